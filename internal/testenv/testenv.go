@@ -1,0 +1,49 @@
+// Package testenv finds what tests need from the machine, and skips them where it is absent.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Root returns the checkout's top folder.
+func Root(t testing.TB) string {
+	t.Helper()
+	_, file, _, ok := runtime.Caller(0)
+	if !ok {
+		t.Fatal("cannot locate the checkout")
+	}
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Shared returns the path of rel in the folder of reference material beside the checkout.
+func Shared(t testing.TB, rel string) string {
+	t.Helper()
+	path := filepath.Join(Root(t), "..", "shared", rel)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("../shared/%s is absent", rel)
+	}
+	return path
+}
+
+// Require returns the path of a program that the test cannot do without.
+func Require(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		Missing(t, program)
+	}
+	return path
+}
+
+// Missing skips the test, except in CI, which installs everything.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is not available, and CI must provide it", what)
+	}
+	t.Skipf("%s is not available", what)
+}
