@@ -1,0 +1,119 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
+	"golang.org/x/sync/singleflight"
+)
+
+const (
+	cloudPlatformScope = "https://www.googleapis.com/auth/cloud-platform"
+	tokenTimeout       = 20 * time.Second
+	signInHint         = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a credentials file"
+)
+
+// ErrNoCredentials means that no usable Application Default Credentials were found.
+var ErrNoCredentials = errors.New("no Google credentials")
+
+// credentials signs requests. Reading a valid token takes no lock.
+type credentials struct {
+	source       oauth2.TokenSource
+	quotaProject string
+	current      atomic.Pointer[signature]
+	renewal      singleflight.Group
+}
+
+type signature struct {
+	token  *oauth2.Token
+	header []string
+}
+
+func findCredentials(ctx context.Context, opts Options) (*credentials, error) {
+	switch {
+	case opts.TokenSource != nil:
+		return &credentials{source: opts.TokenSource}, nil
+	case opts.Handler != nil:
+		return &credentials{source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "sandbox"})}, nil
+	}
+	found, err := defaultCredentials(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w. %s; or add --sandbox to try the gateway with no Google account (%w)", ErrNoCredentials, signInHint, err)
+	}
+	return found, nil
+}
+
+func defaultCredentials(ctx context.Context) (*credentials, error) {
+	// The token source keeps this context for every renewal.
+	lasting := context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{Timeout: tokenTimeout})
+	found, err := google.FindDefaultCredentials(lasting, cloudPlatformScope)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		QuotaProject string `json:"quota_project_id"`
+	}
+	if found.JSON == nil {
+		// A metadata server may have no service account, which shows only when it is asked for a token.
+		_, err = found.TokenSource.Token()
+	} else {
+		err = json.Unmarshal(found.JSON, &file)
+	}
+	quotaProject := cmp.Or(os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT"), file.QuotaProject)
+	return &credentials{source: found.TokenSource, quotaProject: quotaProject}, err
+}
+
+func (c *credentials) sign(ctx context.Context, header http.Header, toGoogle bool) *Error {
+	current := c.current.Load()
+	if current == nil || !current.token.Valid() {
+		select {
+		case <-ctx.Done():
+			failure := interrupted(ctx)
+			failure.Message = "Google's token service did not answer in time"
+			return failure
+		case result := <-c.renewal.DoChan("", c.renew):
+			if result.Err != nil {
+				return tokenFailure(result.Err)
+			}
+			current = c.current.Load()
+		}
+	}
+	header["Authorization"] = current.header
+	if toGoogle && c.quotaProject != "" && header["X-Goog-User-Project"] == nil {
+		header["X-Goog-User-Project"] = []string{c.quotaProject}
+	}
+	return nil
+}
+
+func (c *credentials) renew() (any, error) {
+	token, err := c.source.Token()
+	if err == nil {
+		c.current.Store(&signature{token: token, header: []string{"Bearer " + token.AccessToken}})
+	}
+	return nil, err
+}
+
+func tokenFailure(err error) *Error {
+	var refusal *oauth2.RetrieveError
+	if errors.As(err, &refusal) && refusal.Response != nil &&
+		refusal.Response.StatusCode < http.StatusInternalServerError && refusal.Response.StatusCode != http.StatusTooManyRequests {
+		return &Error{
+			Kind: Unauthenticated, Status: http.StatusUnauthorized, Hint: signInHint + ", and start the gateway again.",
+			Message: "the gateway's Google credentials have expired or were revoked: " + summarize(err.Error()),
+		}
+	}
+	return &Error{
+		Kind: Unavailable, Status: http.StatusServiceUnavailable, transient: true,
+		Message: "cannot get a token with the gateway's Google credentials: " + summarize(err.Error()),
+		Hint:    "Check the network, and that the credentials are still valid.",
+	}
+}
