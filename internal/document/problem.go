@@ -95,3 +95,8 @@ func Suggest(word string, candidates []string) string {
 	}
 	return ""
 }
+
+// ProblemAt makes a list of one problem.
+func ProblemAt(at Position, format string, args ...any) Problems {
+	return Problems{{Position: at, Message: fmt.Sprintf(format, args...)}}
+}

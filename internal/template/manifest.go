@@ -1,0 +1,140 @@
+// Package template expands a Deployment Manager config and its imports into a flat list of resources.
+//
+// Imports, recursion, YAML, schemas and references are done here. Jinja and Python templates are rendered by real
+// Jinja2 and CPython, in a confined process that serves one expansion.
+package template
+
+import (
+	"strconv"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// Import is one uploaded file, under the name that configs and templates know it by.
+type Import struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}
+
+// Source is a config with everything that it imports.
+type Source struct {
+	// ConfigName is the config's file name in messages; the default is "config".
+	ConfigName string   `json:"configName,omitempty"`
+	Config     string   `json:"config"`
+	Imports    []Import `json:"imports,omitempty"`
+}
+
+// Env is what templates read from env.
+type Env struct {
+	Project, ProjectNumber, Deployment, Username string
+	// Time is in seconds since the epoch.
+	Time int64
+}
+
+// Manifest is the result of an expansion.
+type Manifest struct {
+	// Resources is in the order written, depth first. Names are unique among siblings only.
+	Resources []Resource `json:"resources"`
+	Layout    Layout     `json:"layout"`
+	// Warnings names what was written and has no effect.
+	Warnings document.Problems `json:"warnings,omitempty"`
+}
+
+// Resource is one resource or action, with references to other resources still in place.
+type Resource struct {
+	Name          string         `json:"name"`
+	Type          string         `json:"type,omitempty"`
+	Action        string         `json:"action,omitempty"`
+	Properties    map[string]any `json:"properties,omitzero"`
+	Metadata      map[string]any `json:"metadata,omitzero"`
+	AccessControl map[string]any `json:"accessControl,omitzero"`
+
+	// DependsOn is metadata.dependsOn as a flat list of resources: a template instance stands for all that it made,
+	// and the dependsOn of the instances around this resource is included. A name that matches nothing is kept.
+	DependsOn []string          `json:"dependsOn,omitempty"`
+	Position  document.Position `json:"position,omitzero"`
+	Places    Places            `json:"places,omitempty"`
+}
+
+// Places holds the lines of a value's fields, by key or index. One on its parent's line is left out.
+type Places map[string]Place
+
+// Place is where a field was written. File is empty if it is the parent's.
+type Place struct {
+	File   string `json:"f,omitempty"`
+	Line   int    `json:"l,omitempty"`
+	Inside Places `json:"in,omitempty"`
+}
+
+// Layout is the tree of template instances and resources. The root has only Resources and Outputs.
+type Layout struct {
+	Name       string         `json:"name,omitempty"`
+	Type       string         `json:"type,omitempty"`
+	Action     string         `json:"action,omitempty"`
+	Properties map[string]any `json:"properties,omitempty"`
+	Resources  []Layout       `json:"resources,omitempty"`
+	Outputs    []Output       `json:"outputs,omitempty"`
+}
+
+// Output is one output of the config or of a template.
+type Output struct {
+	Name string `json:"name"`
+	// Value is as written.
+	Value any `json:"value"`
+	// FinalValue has templates' outputs substituted, and references to resources left in place.
+	FinalValue any `json:"finalValue"`
+}
+
+// Expanded returns {"resources": [...]} with only the keys of the config language, for printing.
+func (m *Manifest) Expanded() any {
+	resources := make([]Resource, len(m.Resources))
+	for i, r := range m.Resources {
+		r.DependsOn, r.Position, r.Places = nil, document.Position{}, nil
+		resources[i] = r
+	}
+	return map[string][]Resource{"resources": resources}
+}
+
+// Locate returns the nearest known line of a field, such as properties.template.containers[0].
+func (r Resource) Locate(path document.Path) document.Position {
+	at, places := r.Position, r.Places
+	for _, step := range path {
+		key := step.Key
+		if step.Kind == document.Item {
+			key = strconv.Itoa(step.Index)
+		}
+		place, known := places[key]
+		if !known {
+			break
+		}
+		if place.File != "" {
+			at.File = place.File
+		}
+		at.Line, at.Column, places = place.Line, 0, place.Inside
+	}
+	return at
+}
+
+func placesOf(parent *document.Node) Places {
+	var places Places
+	add := func(key string, n *document.Node) {
+		place := Place{Line: n.Line, Inside: placesOf(n)}
+		if n.File != parent.File {
+			place.File = n.File
+		}
+		if place.File == "" && place.Line == parent.Line && place.Inside == nil {
+			return
+		}
+		if places == nil {
+			places = Places{}
+		}
+		places[key] = place
+	}
+	for _, entry := range parent.Entries {
+		add(entry.Key, entry.Value)
+	}
+	for i, item := range parent.Items {
+		add(strconv.Itoa(i), item)
+	}
+	return places
+}

@@ -1,0 +1,178 @@
+package template
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+const referenceOpening = "$(ref."
+
+// Reference is one $(ref.RESOURCE.PATH).
+type Reference struct {
+	Resource string
+	// Path is empty for the whole resource.
+	Path document.Path
+	// Text is the reference as written.
+	Text string
+	// At is the field that holds it, within the value that was searched.
+	At document.Path
+}
+
+// References returns every reference in a JSON value, maps in key order. Malformed ones are document.Problems,
+// whose paths are within v; the others are still returned.
+func References(v any) ([]Reference, error) {
+	var found []Reference
+	var problems document.Problems
+	_, _ = mapStrings(v, nil, func(text string, at document.Path) (any, error) {
+		_, err := replaceReferences(text, func(written string) (any, bool, error) {
+			reference, err := parseReference(written, at)
+			if err == nil {
+				found = append(found, reference)
+			}
+			return nil, false, err
+		})
+		if err != nil {
+			problems = append(problems, document.Problem{Path: at.String(), Message: err.Error()})
+		}
+		return text, nil
+	})
+	return found, problems.Err()
+}
+
+// Substitute returns a copy of v with each reference replaced by its value, or left in place where value says
+// false. A reference that is a whole string keeps its value's type; inside text, a list or map becomes YAML.
+func Substitute(v any, value func(Reference) (any, bool, error)) (any, error) {
+	return mapStrings(v, nil, func(text string, at document.Path) (any, error) {
+		return replaceReferences(text, func(written string) (any, bool, error) {
+			reference, err := parseReference(written, at)
+			if err != nil {
+				return nil, false, err
+			}
+			return value(reference)
+		})
+	})
+}
+
+// mapStrings copies a JSON value, passing each string that has a reference through replace.
+func mapStrings(v any, at document.Path, replace func(string, document.Path) (any, error)) (_ any, err error) {
+	switch v := v.(type) {
+	case string:
+		if strings.Contains(v, referenceOpening) {
+			return replace(v, slices.Clone(at))
+		}
+	case []any:
+		items := slices.Clone(v)
+		for i, item := range v {
+			if items[i], err = mapStrings(item, append(at, document.Step{Kind: document.Item, Index: i}), replace); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	case map[string]any:
+		fields := maps.Clone(v)
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if fields[key], err = mapStrings(v[key], append(at, document.Step{Key: key}), replace); err != nil {
+				return nil, err
+			}
+		}
+		return fields, nil
+	}
+	return v, nil
+}
+
+// replaceReferences returns text with its references replaced, or the value itself if text is one reference.
+func replaceReferences(text string, value func(written string) (any, bool, error)) (any, error) {
+	var out strings.Builder
+	for rest := text; ; {
+		start := strings.Index(rest, referenceOpening)
+		if start < 0 {
+			return out.String() + rest, nil
+		}
+		written, err := cutReference(rest[start:])
+		if err != nil {
+			return nil, err
+		}
+		replacement, known, err := value(written)
+		switch {
+		case err != nil:
+			return nil, err
+		case !known:
+			replacement = written
+		case written == text:
+			return replacement, nil
+		}
+		piece, err := asText(replacement)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", written, err)
+		}
+		if out.Len()+len(piece) > MaxExpandedSize {
+			return nil, fmt.Errorf("with its references replaced, this text is longer than the limit of %d MB", MaxExpandedSize>>20)
+		}
+		out.WriteString(rest[:start])
+		out.WriteString(piece)
+		rest = rest[start+len(written):]
+	}
+}
+
+// cutReference returns the reference that text starts with. It ends at the parenthesis that balances its first.
+func cutReference(text string) (string, error) {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return text[:i+1], nil
+			}
+		}
+	}
+	return "", fmt.Errorf("the reference %.80q has no closing parenthesis", text)
+}
+
+// splitReference returns the resource's name, and the rest from the first dot up to the closing parenthesis.
+func splitReference(written string) (name, rest string) {
+	inside := written[len(referenceOpening) : len(written)-1]
+	if dot := strings.IndexByte(inside, '.'); dot >= 0 {
+		return inside[:dot], inside[dot:]
+	}
+	return inside, ""
+}
+
+func joinReference(name, rest string) string { return referenceOpening + name + rest + ")" }
+
+func parseReference(written string, at document.Path) (Reference, error) {
+	name, rest := splitReference(written)
+	if name = strings.TrimSpace(name); name == "" {
+		return Reference{}, fmt.Errorf("the reference %s names no resource", written)
+	}
+	path, err := document.ParsePath(strings.TrimSpace(strings.TrimPrefix(rest, ".")))
+	if err != nil {
+		return Reference{}, fmt.Errorf("in the reference %s: %w", written, err)
+	}
+	return Reference{Resource: name, Path: path, Text: written, At: at}, nil
+}
+
+// asText is how a value appears inside a longer string.
+func asText(v any) (string, error) {
+	if text, ok := v.(string); ok {
+		return text, nil
+	}
+	n, err := document.FromValue(v)
+	if err != nil {
+		return "", err
+	}
+	if n.IsNull() {
+		return "", errors.New("its value is null, which cannot be part of a longer text")
+	}
+	if text, ok := n.Text(); ok {
+		return text, nil
+	}
+	text, err := document.MarshalYAML(n.Value())
+	return string(text), err
+}
