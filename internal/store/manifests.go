@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Manifest is one version of a deployment's config, and what it expanded to.
+type Manifest struct {
+	ID, DeploymentID  int64
+	Name              string
+	Created           time.Time
+	Source, Expansion json.RawMessage
+}
+
+func (m *Manifest) columns() []any {
+	return []any{&m.ID, &m.DeploymentID, &m.Name, &m.Created, &m.Source, &m.Expansion}
+}
+
+// Manifest returns one manifest, or ErrNotFound.
+func (r reader) Manifest(ctx context.Context, deploymentID int64, name string) (*Manifest, error) {
+	return find(ctx, r, "manifest", name, (*Manifest).columns,
+		`SELECT id, deployment_id, name, created, source, expansion FROM manifests WHERE deployment_id = $1 AND name = $2`,
+		deploymentID, name)
+}
+
+// Manifests lists a deployment's manifests, newest first, without Source and Expansion.
+func (r reader) Manifests(ctx context.Context, deploymentID int64, page Page) ([]Manifest, string, error) {
+	before, err := page.beforeID()
+	if err != nil {
+		return nil, "", err
+	}
+	return paged(ctx, r, page, func(m Manifest) string { return idToken(m.ID) }, (*Manifest).columns,
+		`SELECT id, deployment_id, name, created, NULL, NULL FROM manifests
+		WHERE deployment_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, deploymentID, before)
+}
+
+// InsertManifest fills in ID, and Created where it is zero. A taken name gives ErrExists.
+func (t *Tx) InsertManifest(m *Manifest) (err error) {
+	stamp(&m.Created)
+	m.ID, err = t.insert(`INSERT INTO manifests (deployment_id, name, created, source, expansion) VALUES ($1, $2, $3, $4, $5)`,
+		m.DeploymentID, m.Name, m.Created, m.Source, m.Expansion)
+	if err != nil {
+		return fmt.Errorf("manifest %q: %w", m.Name, err)
+	}
+	return nil
+}
+
+// SetExpansion saves what a manifest's source expanded to.
+func (t *Tx) SetExpansion(manifestID int64, expansion json.RawMessage) error {
+	return t.update(`UPDATE manifests SET expansion = $2 WHERE id = $1`, manifestID, expansion)
+}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// Record is what a deployment knows of one resource.
+type Record struct {
+	ID           string // the key, which survives a rename
+	DeploymentID int64
+	Name         string
+	Owns         string // an identity's key, unique across all deployments; "" for none
+	Data         json.RawMessage
+}
+
+// Records returns a deployment's records by name.
+func (r reader) Records(ctx context.Context, deploymentID int64) ([]Record, error) {
+	return all(ctx, r, func(r *Record) []any { return []any{&r.ID, &r.DeploymentID, &r.Name, &r.Owns, &r.Data} },
+		`SELECT id, deployment_id, name, owns, data FROM records WHERE deployment_id = $1 ORDER BY name, id`, deploymentID)
+}
+
+// Owner names the resource that owns an identity, or returns nil.
+func (r reader) Owner(ctx context.Context, identityKey string) (*OwnedError, error) {
+	return r.otherOwner(ctx, identityKey, "")
+}
+
+func (r reader) otherOwner(ctx context.Context, identityKey, recordID string) (*OwnedError, error) {
+	owner, err := one(ctx, r, func(o *OwnedError) []any { return []any{&o.Project, &o.Deployment, &o.Resource} }, `
+		SELECT (SELECT project FROM deployments WHERE id = r.deployment_id), (SELECT name FROM deployments WHERE id = r.deployment_id), name
+		FROM records r WHERE owns_hash = $1 AND id <> $2`, digest(identityKey), recordID)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &owner, nil
+}
+
+// PutRecord inserts or replaces a record. It gives an *OwnedError if another record owns the same identity.
+func (t *Tx) PutRecord(r Record) error {
+	var ownsHash any
+	if r.Owns != "" {
+		owner, err := t.otherOwner(t.ctx, r.Owns, r.ID)
+		if err != nil {
+			return err
+		}
+		if owner != nil {
+			return owner
+		}
+		ownsHash = digest(r.Owns)
+	}
+	return t.do(`
+		INSERT INTO records (id, deployment_id, name, owns, owns_hash, data) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET deployment_id = excluded.deployment_id, name = excluded.name,
+			owns = excluded.owns, owns_hash = excluded.owns_hash, data = excluded.data`,
+		r.ID, r.DeploymentID, r.Name, r.Owns, ownsHash, r.Data)
+}
+
+// DeleteRecord removes a record, if it exists, with its claims and the provider that it declares.
+func (t *Tx) DeleteRecord(id string) error {
+	if id == "" {
+		return nil // providers that no record declares have this for their record
+	}
+	return t.doEach(id, `DELETE FROM claims WHERE record_id = $1`, `DELETE FROM providers WHERE record_id = $1`, `DELETE FROM records WHERE id = $1`)
+}

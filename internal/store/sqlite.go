@@ -1,0 +1,208 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const sqliteConnections = 6
+
+type sqliteBackend struct {
+	*statements
+	db     *sql.DB
+	conn   *sql.Conn // the one that writes
+	writer *statements
+	turn   chan struct{} // held by the open transaction
+}
+
+func openSQLite(ctx context.Context, path string) (backend, error) {
+	if scheme, _, found := strings.Cut(path, "://"); found || path == "" {
+		return nil, fmt.Errorf("the state must be a file's path or a postgres:// URL; %q is not a known scheme", scheme)
+	}
+	path, err := createPrivateFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the state file: %w", err)
+	}
+	source := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "journal_size_limit(16777216)"},
+		"_txlock": {"immediate"},
+	}.Encode()}
+	db, err := sql.Open("sqlite", source.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(sqliteConnections)
+	db.SetMaxIdleConns(sqliteConnections)
+	b := &sqliteBackend{db: db, turn: make(chan struct{}, 1)}
+	// Switching a new file to WAL does not wait for a second process that is doing the same.
+	err = patiently(ctx, func() (err error) {
+		if b.conn, err = db.Conn(ctx); err != nil {
+			return b.classify(err)
+		}
+		return nil
+	})
+	if err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	}
+	dialect := strings.NewReplacer(
+		"{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT",
+		"{bytes}", "BLOB",
+		"{now}", "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
+		"{lock}", "",
+		"{lock or skip}", "")
+	b.statements = &statements{dialect: dialect, prepare: db.PrepareContext}
+	b.writer = &statements{dialect: dialect, prepare: b.conn.PrepareContext}
+	return b, nil
+}
+
+// createPrivateFile returns the absolute path. SQLite gives its side files the mode of this one.
+func createPrivateFile(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	// An existing file is left unopened: closing it would drop every lock that this process holds on it.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return path, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return path, file.Close()
+}
+
+func (b *sqliteBackend) singleWriter() bool { return true }
+
+func (b *sqliteBackend) migrate(ctx context.Context) error {
+	return runMigrations(ctx, goose.DialectSQLite3, b.db, b.dialect, nil)
+}
+
+func (b *sqliteBackend) listen(func()) (func(context.Context) error, error) {
+	return func(context.Context) error { return nil }, nil
+}
+
+func (b *sqliteBackend) classify(err error) *databaseError {
+	kind := errFailed
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch primary := e.Code() & 0xff; primary {
+		case sqlite3.SQLITE_FULL:
+			kind = ErrFull
+		case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED:
+			kind = errCollision
+		case sqlite3.SQLITE_IOERR:
+			kind = errors.New("the state file cannot be read or written; check its disk for space and faults")
+		}
+	}
+	return &databaseError{kind, err}
+}
+
+func (b *sqliteBackend) close() error {
+	b.turn <- struct{}{}
+	defer func() { <-b.turn }()
+	b.writer.closeAll()
+	b.closeAll()
+	_ = b.conn.Close() // fails only when closed before
+	return b.db.Close()
+}
+
+func (b *sqliteBackend) begin(ctx context.Context) (transaction, error) {
+	select {
+	case b.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if _, err := b.writer.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
+		<-b.turn
+		return nil, err
+	}
+	return &sqliteTransaction{statements: b.writer, turn: b.turn}, nil
+}
+
+// sqliteTransaction is not a sql.Tx, so that its prepared statements outlive it.
+type sqliteTransaction struct {
+	*statements
+	turn  chan struct{}
+	ended bool
+}
+
+func (t *sqliteTransaction) lock(int64, bool) (bool, error) { return true, nil }
+func (t *sqliteTransaction) offer(int64) error              { return nil }
+
+func (t *sqliteTransaction) commit() error {
+	if _, err := t.exec(context.Background(), "COMMIT", nil); err != nil {
+		return err
+	}
+	t.ended = true
+	<-t.turn
+	return nil
+}
+
+func (t *sqliteTransaction) rollback() {
+	if !t.ended {
+		_, _ = t.exec(context.Background(), "ROLLBACK", nil) // some errors have rolled back already
+		t.ended = true
+		<-t.turn
+	}
+}
+
+// statements prepares each query once. It never interrupts one: they are short, and that would spoil the connection.
+type statements struct {
+	dialect  *strings.Replacer
+	prepare  func(context.Context, string) (*sql.Stmt, error)
+	prepared sync.Map
+}
+
+func (s *statements) get(query string) (*sql.Stmt, error) {
+	if known, ok := s.prepared.Load(query); ok {
+		return known.(*sql.Stmt), nil
+	}
+	stmt, err := s.prepare(context.Background(), s.dialect.Replace(query))
+	if err != nil {
+		return nil, err
+	}
+	known, raced := s.prepared.LoadOrStore(query, stmt)
+	if raced {
+		_ = stmt.Close()
+	}
+	return known.(*sql.Stmt), nil
+}
+
+func (s *statements) exec(_ context.Context, query string, args []any) (sql.Result, error) {
+	stmt, err := s.get(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Exec(args...)
+}
+
+func (s *statements) query(_ context.Context, query string, args []any) (*sql.Rows, error) {
+	stmt, err := s.get(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Query(args...)
+}
+
+func (s *statements) closeAll() {
+	for _, stmt := range s.prepared.Range {
+		_ = stmt.(*sql.Stmt).Close()
+	}
+	s.prepared.Clear()
+}
