@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
@@ -13,6 +14,185 @@ linters:
     - usestdlibvars
   exclusions:
     presets: [std-error-handling]
+  settings:
+    # Imports point down the table in docs/architecture.md. Each rule lists all of our packages
+    # that one package may import; tests may import any.
+    depguard:
+      rules:
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**", "!$test"]
+          deny: &ours
+            - pkg: github.com/dm-gateway/gateway/internal
+              desc: imports point down the table in docs/architecture.md
+          allow:
+            - github.com/dm-gateway/gateway/internal/cli
+            - github.com/dm-gateway/gateway/internal/app
+            - github.com/dm-gateway/gateway/internal/server
+            - github.com/dm-gateway/gateway/internal/migrate
+            - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/access
+            - github.com/dm-gateway/gateway/internal/store
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/crud
+            - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/mapping
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        console:
+          list-mode: lax
+          files: ["**/internal/console/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/console
+        app:
+          list-mode: lax
+          files: ["**/internal/app/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/app
+            - github.com/dm-gateway/gateway/internal/server
+            - github.com/dm-gateway/gateway/internal/migrate
+            - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/access
+            - github.com/dm-gateway/gateway/internal/store
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/crud
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        sandbox:
+          list-mode: lax
+          files: ["**/internal/sandbox/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/sandbox
+            - github.com/dm-gateway/gateway/internal/discovery
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/server
+            - github.com/dm-gateway/gateway/internal/migrate
+            - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/access
+            - github.com/dm-gateway/gateway/internal/store
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/crud
+            - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/mapping
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        migrate:
+          list-mode: lax
+          files: ["**/internal/migrate/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/migrate
+            - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/crud
+            - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        deployment:
+          list-mode: lax
+          files: ["**/internal/deployment/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/store
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/crud
+            - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        access:
+          list-mode: lax
+          files: ["**/internal/access/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/access
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/store
+        template:
+          list-mode: lax
+          files: ["**/internal/template/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/document
+        crud:
+          list-mode: lax
+          files: ["**/internal/crud/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/crud
+            - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/mapping
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        merge:
+          list-mode: lax
+          files: ["**/internal/merge/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/document
+        provider:
+          list-mode: lax
+          files: ["**/internal/provider/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/mapping
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        mapping:
+          list-mode: lax
+          files: ["**/internal/mapping/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/mapping
+            - github.com/dm-gateway/gateway/internal/document
+        discovery:
+          list-mode: lax
+          files: ["**/internal/discovery/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/document
+        upstream:
+          list-mode: lax
+          files: ["**/internal/upstream/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/document
+        document:
+          list-mode: lax
+          files: ["**/internal/document/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/document
 
 formatters:
   enable: [gofmt]

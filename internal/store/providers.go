@@ -64,6 +64,11 @@ func (r reader) Definition(ctx context.Context, hash string) (json.RawMessage, e
 
 // PutDefinition keeps a provider's definition for good, so that its resources can be deleted after it changes.
 func (t *Tx) PutDefinition(definition json.RawMessage) (hash string, err error) {
-	hash = hex.EncodeToString(digest(string(definition)))
+	hash = DefinitionHash(definition)
 	return hash, t.do(`INSERT INTO definitions (hash, definition) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash, definition)
+}
+
+// DefinitionHash is the name under which PutDefinition keeps a definition.
+func DefinitionHash(definition json.RawMessage) string {
+	return hex.EncodeToString(digest(string(definition)))
 }
