@@ -237,3 +237,14 @@ func appendScalar(out []byte, scalar any) []byte {
 	text, _ := json.Marshal(scalar) // A Node's scalars always encode.
 	return append(out, text...)
 }
+
+// Leaves returns the items of a list and of the lists within it, without nulls. Any other value is its own leaf.
+func (n *Node) Leaves() (leaves []*Node) {
+	if !n.Is(List) {
+		return asList(n)
+	}
+	for _, item := range n.Items {
+		leaves = append(leaves, item.Leaves()...)
+	}
+	return leaves
+}

@@ -19,7 +19,8 @@ const (
 	MaxWallTime      = 30 * time.Second
 	MaxMemory        = 512 << 20 // bytes of the worker's address space
 
-	maxProblems = 100
+	maxProblems    = 100
+	maxOutputChain = 1000 // outputs that each refer to the next
 )
 
 // Limits on the workers that run at once. An expansion waits for its turn for up to MaxWallTime.

@@ -122,7 +122,7 @@ func placesOf(parent *document.Node) Places {
 		if n.File != parent.File {
 			place.File = n.File
 		}
-		if place.File == "" && place.Line == parent.Line && place.Inside == nil {
+		if n.File == "" || place.File == "" && place.Line == parent.Line && place.Inside == nil {
 			return
 		}
 		if places == nil {

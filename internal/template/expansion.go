@@ -1,0 +1,197 @@
+package template
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// expansion is the state of one call to Expand.
+type expansion struct {
+	expander *Expander
+	env      Env
+	files    map[string]string           // by import name
+	schemas  map[string]*document.Schema // by template; nil for a broken one
+	outputs  map[string]*outputSet       // by the instance's scoped name
+	keyLines map[string]map[string]int   // by Python template
+	worker   *worker
+
+	instances, renderedSize, substitutedSize, outputChain int
+	problems, warnings                                    problemList
+}
+
+// instance is one entry of a resources list, or the config itself.
+type instance struct {
+	name     string
+	scope    string         // its scoped name, which is the scope of its children
+	template string         // "" for a resource and for the config
+	entry    *document.Node // as written, with references scoped
+	children []*instance
+	outputs  *outputSet
+}
+
+func isTemplate(name string) bool { return strings.HasSuffix(name, ".jinja") || isPython(name) }
+
+func isPython(name string) bool { return strings.HasSuffix(name, ".py") }
+
+// expandBody expands a config or a template's result. It notes mistakes and goes on; an error ends the expansion.
+func (x *expansion) expandBody(ctx context.Context, parent *instance, body *document.Node, depth int) error {
+	entries := x.resourceEntries(body)
+	if x.instances += len(entries); x.instances > MaxResources {
+		return document.ProblemAt(body.Position, "there are more resources than the limit of %d", MaxResources)
+	}
+	siblings := x.siblingNames(entries)
+	scoped := func(n *document.Node) *document.Node { return x.scopeReferences(n, parent.scope, siblings) }
+	parent.outputs = x.readOutputs(scoped(body.Get("outputs")))
+	for _, entry := range entries {
+		if !x.checkEntry(entry) {
+			continue
+		}
+		child := &instance{entry: scoped(entry)}
+		child.name, _ = entry.Get("name").Text()
+		child.scope = scopedName(parent.scope, child.name)
+		parent.children = append(parent.children, child)
+		if typeName, _ := entry.Get("type").Text(); isTemplate(typeName) && !x.problems.full() {
+			child.template = typeName
+			if err := x.expandTemplate(ctx, child, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int) error {
+	at := in.entry.Get("type").Position
+	if depth > MaxTemplateDepth {
+		return document.ProblemAt(at, "templates are nested deeper than the limit of %d; does %s use itself without end?", MaxTemplateDepth, in.template)
+	}
+	if _, imported := x.files[in.template]; !imported {
+		x.problems.addf(at, "the template %q is not among the imports%s", in.template, x.suggestImport(in.template))
+		return nil
+	}
+	properties, ok := x.applySchema(in)
+	if !ok {
+		return nil
+	}
+	body, err := x.render(ctx, in, properties)
+	if body == nil {
+		return err
+	}
+	if x.renderedSize += properties.Size() + body.Size(); x.renderedSize > MaxExpandedSize {
+		return expandedTooLarge(at)
+	}
+	if err := x.expandBody(ctx, in, body, depth); err != nil {
+		return err
+	}
+	if in.outputs != nil {
+		x.outputs[in.scope] = in.outputs
+	}
+	return nil
+}
+
+func expandedTooLarge(at document.Position) document.Problems {
+	return document.ProblemAt(at, "the expanded config is larger than the limit of %d MB", MaxExpandedSize>>20)
+}
+
+func (x *expansion) suggestImport(name string) string {
+	if x.problems.full() {
+		return ""
+	}
+	return document.Suggest(name, slices.Collect(maps.Keys(x.files)))
+}
+
+// checkImports reports the files that a config or schema lists and that were not sent with it.
+func (x *expansion) checkImports(owner *document.Node) {
+	imports, problems := listedImports(owner)
+	x.problems.add(problems...)
+	for _, listed := range imports {
+		if _, sent := x.files[listed.name]; !sent && !isGlob(listed.name) {
+			x.problems.addf(listed.at, "the import %q was not sent with the config%s", listed.name, x.suggestImport(listed.name))
+		}
+	}
+}
+
+// resourceEntries insists on the resources key: an update to a config that lost it would delete everything.
+func (x *expansion) resourceEntries(body *document.Node) []*document.Node {
+	resources := body.Get("resources")
+	switch {
+	case body.Shape != document.Map:
+		x.problems.addf(body.Position, "expected a map with the key resources but found %s", body.Describe())
+	case resources == nil:
+		x.problems.addf(body.Position, "the key resources is missing; write \"resources: []\" if there are none")
+	case !resources.IsNull() && resources.Shape != document.List:
+		x.problems.addf(resources.Position, "resources must be a list, not %s", resources.Describe())
+	default:
+		x.checkKeys(body, "imports", "resources", "outputs")
+		return resources.Items
+	}
+	return nil
+}
+
+func (x *expansion) siblingNames(entries []*document.Node) map[string]document.Position {
+	names := make(map[string]document.Position, len(entries))
+	for _, entry := range entries {
+		name, ok := entry.Get("name").Text()
+		if first, repeated := names[name]; repeated {
+			x.problems.addf(entry.Get("name").Position, "the resource name %q is already used at %s", name, first)
+		} else if ok {
+			names[name] = entry.Get("name").Position
+		}
+	}
+	return names
+}
+
+// checkEntry reports whether an entry of a resources list is sound enough to go on with.
+func (x *expansion) checkEntry(entry *document.Node) bool {
+	if entry.Shape != document.Map {
+		x.problems.addf(entry.Position, "a resource must be a map with a name and a type, not %s", entry.Describe())
+		return false
+	}
+	x.checkKeys(entry, "name", "type", "action", "properties", "metadata", "accessControl")
+	name, _ := entry.Get("name").Text()
+	typeName, _ := entry.Get("type").Text()
+	action, _ := entry.Get("action").Text()
+	_, imported := x.files[typeName]
+	switch {
+	case name == "":
+		x.problems.addf(entry.Position, "this resource needs a name")
+	case isBoolean(entry.Get("name")):
+		x.problems.addf(entry.Get("name").Position, "YAML reads this name as %s; put quotes around it", entry.Get("name").Describe())
+	case typeName == "" && action == "":
+		x.problems.addf(entry.Position, "the resource %q needs a type or an action", name)
+	case typeName != "" && action != "":
+		x.problems.addf(entry.Position, "the resource %q has both a type and an action", name)
+	case imported && !isTemplate(typeName):
+		x.problems.addf(entry.Get("type").Position, "to be used as a type, the import %q needs a name that ends in .jinja or .py", typeName)
+	default:
+		return true
+	}
+	return false
+}
+
+func isBoolean(n *document.Node) bool {
+	_, ok := n.Scalar.(bool)
+	return ok
+}
+
+// checkKeys warns of keys that mean nothing, which Deployment Manager passed over. A misspelt "properties" is a
+// mistake, as an update would take it for a wish to clear them all.
+func (x *expansion) checkKeys(n *document.Node, known ...string) {
+	for _, entry := range n.Entries {
+		if slices.Contains(known, entry.Key) || x.warnings.full() {
+			continue
+		}
+		switch {
+		case document.Nearest(entry.Key, known) == "properties" && n.Get("properties") == nil:
+			x.problems.addf(entry.Value.Position, "unknown key %q%s", entry.Key, document.Suggest(entry.Key, known))
+		case entry.Key == "dependsOn":
+			x.warnings.addf(entry.Value.Position, "dependsOn is ignored here; it belongs under metadata")
+		default:
+			x.warnings.addf(entry.Value.Position, "the unknown key %q is ignored%s", entry.Key, document.Suggest(entry.Key, known))
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package template
+
+import "github.com/dm-gateway/gateway/internal/document"
+
+// flattener turns the tree of instances into a Manifest.
+type flattener struct {
+	*expansion
+	resources []Resource
+	made      map[*instance]span
+	listed    map[*instance][]*document.Node // dependsOn as written
+	known     map[string]bool                // names of resources
+	templates map[string][]*instance         // by name
+	edges     int
+}
+
+// span is the part of the resources that an instance made.
+type span struct{ from, to int }
+
+func (x *expansion) manifest(root *instance) *Manifest {
+	f := flattener{
+		expansion: x, resources: []Resource{}, made: map[*instance]span{}, listed: map[*instance][]*document.Node{},
+		known: map[string]bool{}, templates: map[string][]*instance{},
+	}
+	layout := f.flatten(root)
+	f.link(root, nil, nil)
+	return &Manifest{Resources: f.resources, Layout: layout, Warnings: x.warnings.list}
+}
+
+func (f *flattener) flatten(in *instance) Layout {
+	from := len(f.resources)
+	var layout Layout
+	switch {
+	case in.entry == nil:
+	case in.template == "":
+		r := f.resource(in)
+		f.resources, f.known[r.Name] = append(f.resources, r), true
+		layout = Layout{Name: r.Name, Type: r.Type, Action: r.Action}
+	default:
+		layout = Layout{Name: plainReferences(in.name), Type: in.template}
+		layout.Properties, _ = unscoped(in.entry.Get("properties")).Value().(map[string]any)
+		f.listed[in] = f.resolve(in.entry.Get("metadata").Get("dependsOn")).Leaves()
+		f.templates[in.name] = append(f.templates[in.name], in)
+		if policy := in.entry.Get("accessControl"); !policy.IsNull() {
+			f.warnings.addf(policy.Position, "accessControl is ignored on a template; put it on the template's resources")
+		}
+	}
+	for _, child := range in.children {
+		layout.Resources = append(layout.Resources, f.flatten(child))
+	}
+	layout.Outputs = f.finalOutputs(in.outputs)
+	f.made[in] = span{from, len(f.resources)}
+	return layout
+}
+
+func (f *flattener) finalOutputs(set *outputSet) (outputs []Output) {
+	if set == nil {
+		return nil
+	}
+	for _, name := range set.names {
+		out := set.byName[name]
+		f.resolveOutput(out)
+		outputs = append(outputs, Output{Name: plainReferences(name), Value: unscoped(out.written).Value(), FinalValue: out.plain})
+	}
+	return outputs
+}
+
+func (f *flattener) resource(in *instance) Resource {
+	fields := make([]document.Entry, 0, len(in.entry.Entries))
+	for _, field := range in.entry.Entries {
+		switch field.Key {
+		case "name", "type", "action", "properties", "metadata":
+			fields = append(fields, document.Entry{Key: field.Key, Value: f.resolve(field.Value)})
+		case "accessControl":
+			fields = append(fields, document.Entry{Key: field.Key, Value: unscoped(field.Value)})
+		}
+	}
+	entry := document.NewMap(in.entry.Position, fields)
+	f.listed[in] = entry.Get("metadata").Get("dependsOn").Leaves()
+	return Resource{
+		Name:          f.text(entry, "name"),
+		Type:          f.text(entry, "type"),
+		Action:        f.text(entry, "action"),
+		Properties:    f.fields(entry, "properties"),
+		Metadata:      f.fields(entry, "metadata"),
+		AccessControl: f.fields(entry, "accessControl"),
+		Position:      entry.Position,
+		Places:        placesOf(entry),
+	}
+}
+
+func (f *flattener) text(entry *document.Node, key string) string {
+	n := entry.Get(key)
+	text, ok := n.Text()
+	if !ok && !n.IsNull() {
+		f.problems.addf(n.Position, "%s must be text, not %s", key, n.Describe())
+	}
+	return text
+}
+
+func (f *flattener) fields(entry *document.Node, key string) map[string]any {
+	n := entry.Get(key)
+	fields, ok := n.Value().(map[string]any)
+	if !ok && !n.IsNull() {
+		f.problems.addf(n.Position, "%s must be a map, not %s", key, n.Describe())
+	}
+	return fields
+}

@@ -1,0 +1,176 @@
+package template
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+var (
+	// envUse matches the word env. Its group is set where one key is read by name, or the word is only a YAML key.
+	envUse = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\benv\b((?:\[|\.get\()\s*['"]\w+['"]\s*[\]),]|\.(?:name|type|project|deployment|username|current_time)\b|['"]?:|['"]\]| python)?`)
+	})
+	// dictKey matches a quoted key in a dict display or an assignment.
+	dictKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`['"]([\w./-]+)['"](?:\s*:|\] = )`) })
+)
+
+// renderRequest and renderReply are the messages of worker/serve.py, one JSON line each.
+type renderRequest struct {
+	Imports    map[string]string `json:"imports,omitempty"` // in the first request only
+	Template   string            `json:"template"`
+	Resource   *document.Node    `json:"resource"`
+	Properties *document.Node    `json:"properties"`
+	Env        map[string]string `json:"env"`
+}
+
+type renderReply struct {
+	Text        *string           `json:"text"`
+	Value       json.RawMessage   `json:"value"`
+	Line        int               `json:"line"`    // of a Python template's function
+	Origins     []origin          `json:"origins"` // for each line of a Jinja template's text
+	Problem     *document.Problem `json:"problem"`
+	OutOfMemory bool              `json:"outOfMemory"`
+}
+
+type origin struct {
+	File string `json:"f"` // "" for the template itself
+	Line int    `json:"l"`
+}
+
+// render runs an instance's template. The result is nil if that failed; a mistake of the user's is noted.
+func (x *expansion) render(ctx context.Context, in *instance, properties *document.Node) (*document.Node, error) {
+	request := renderRequest{Template: in.template, Resource: withoutProperties(in.entry), Properties: properties, Env: x.envOf(in)}
+	if x.worker == nil {
+		worker, err := x.expander.pool.acquire(ctx, x.env.Project, x.expander.wallTime)
+		if err != nil {
+			return nil, err
+		}
+		x.worker, request.Imports = worker, x.files
+	}
+	if isPython(in.template) && !x.worker.confined && !x.expander.trustTemplates {
+		x.problems.addf(in.entry.Get("type").Position,
+			"this system cannot confine Python templates such as %s; run the server on Linux, or start it with --trust-templates", in.template)
+		return nil, nil
+	}
+	reply, err := x.worker.render(request)
+	if problems, ours := errors.AsType[document.Problems](err); ours {
+		return nil, document.ProblemAt(document.Position{File: in.template}, "%v (%s)", problems, in.describe())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w (%s)", in.template, err, in.describe())
+	}
+	body, problems := x.readReply(in.template, reply)
+	for _, problem := range problems {
+		problem.Message = fmt.Sprintf("%s (%s)", plainReferences(problem.Message), in.describe())
+		x.problems.add(problem)
+	}
+	return body, nil
+}
+
+func (in *instance) describe() string {
+	return fmt.Sprintf("expanding %q at %s", plainReferences(in.name), in.entry.Position)
+}
+
+func (x *expansion) releaseWorker() {
+	if x.worker != nil {
+		x.worker.release()
+		x.worker = nil
+	}
+}
+
+func withoutProperties(entry *document.Node) *document.Node {
+	var rest []document.Entry
+	for _, field := range entry.Entries {
+		if field.Key != "properties" {
+			rest = append(rest, field)
+		}
+	}
+	return document.NewMap(entry.Position, rest)
+}
+
+func (x *expansion) envOf(in *instance) map[string]string {
+	name, _ := in.entry.Get("name").Text()
+	return map[string]string{
+		"project":        x.env.Project,
+		"project_number": x.env.ProjectNumber,
+		"deployment":     x.env.Deployment,
+		"username":       x.env.Username,
+		"current_time":   strconv.FormatInt(x.env.Time, 10),
+		"name":           name,
+		"type":           in.template,
+	}
+}
+
+func (x *expansion) readReply(template string, reply renderReply) (*document.Node, document.Problems) {
+	if reply.Problem != nil {
+		return nil, document.Problems{*reply.Problem}
+	}
+	text := string(reply.Value)
+	if reply.Text != nil {
+		text = *reply.Text
+	}
+	body, problems := document.ParseText(text, func(line, _ int) document.Position {
+		at := document.Position{File: template, Line: reply.Line}
+		if line > 0 && len(reply.Origins) > 0 {
+			from := reply.Origins[min(line, len(reply.Origins))-1]
+			if at.Line = from.Line; from.File != "" {
+				at.File = from.File
+			}
+		}
+		return at
+	})
+	if problems == nil && isPython(template) {
+		body = placeKeys(body, x.keyLinesOf(template), reply.Line)
+	}
+	return body, problems
+}
+
+// keyLinesOf finds the keys that a Python template spells out on one line only. Its result has no lines of its own.
+func (x *expansion) keyLinesOf(template string) map[string]int {
+	if lines, known := x.keyLines[template]; known {
+		return lines
+	}
+	lines, number := map[string]int{}, 0
+	for line := range strings.Lines(x.files[template]) {
+		number++
+		for _, match := range dictKey().FindAllStringSubmatch(line, -1) {
+			if earlier, seen := lines[match[1]]; seen && earlier != number {
+				lines[match[1]] = 0
+			} else {
+				lines[match[1]] = number
+			}
+		}
+	}
+	x.keyLines[template] = lines
+	return lines
+}
+
+// placeKeys puts n on a line, and each value within it on its key's line where that is known.
+func placeKeys(n *document.Node, keyLines map[string]int, line int) *document.Node {
+	at := document.Position{File: n.File, Line: line}
+	switch n.Shape {
+	case document.List:
+		items := make([]*document.Node, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = placeKeys(item, keyLines, line)
+		}
+		return document.NewList(at, items)
+	case document.Map:
+		entries := make([]document.Entry, len(n.Entries))
+		for i, entry := range n.Entries {
+			entries[i] = document.Entry{Key: entry.Key, Value: placeKeys(entry.Value, keyLines, cmp.Or(keyLines[entry.Key], line))}
+		}
+		return document.NewMap(at, entries)
+	default:
+		return n.At(at)
+	}
+}

@@ -1,0 +1,117 @@
+package template
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// A template instance often has the name of a resource inside it, so $(ref.net.selfLink) means the instance's output
+// in the config and the resource in the template, wherever the text is passed to. While expanding, a reference
+// therefore carries the scope that it was written in. The spelling is Deployment Manager's, because templates can
+// see it, and some take it apart or hash it into a resource's name.
+const (
+	rootScope    = "yaml"
+	foreignScope = "%raw" // the name is not a sibling's
+	scopeMark    = "%"
+)
+
+func scopedName(scope, name string) string {
+	return scope + scopeMark + strings.Map(func(r rune) rune {
+		// These would end the reference's name early; each has a stand-in of its own in a private-use range.
+		if strings.ContainsRune(".()", r) {
+			return '\ue000' + r
+		}
+		return r
+	}, name)
+}
+
+func isScoped(name string) bool {
+	return strings.HasPrefix(name, rootScope+scopeMark) || strings.HasPrefix(name, foreignScope+scopeMark)
+}
+
+func plainName(name string) string {
+	if !isScoped(name) {
+		return name
+	}
+	return name[strings.LastIndex(name, scopeMark)+1:]
+}
+
+// scopeReferences gives a scope to the references in n that have none yet.
+func (x *expansion) scopeReferences(n *document.Node, scope string, siblings map[string]document.Position) *document.Node {
+	return x.rewrite(n, func(written string) (any, bool, error) {
+		name, rest := splitReference(written)
+		if rest == "" || isScoped(name) || strings.Contains(name, "(") {
+			return nil, false, nil
+		}
+		if _, sibling := siblings[name]; sibling {
+			return joinReference(scopedName(scope, name), rest), true, nil
+		}
+		return joinReference(foreignScope+scopeMark+name, rest), true, nil
+	})
+}
+
+// plainReferences takes the scopes out of a text's references.
+func plainReferences(text string) string {
+	if !strings.Contains(text, scopeMark) {
+		return text
+	}
+	pieces := strings.Split(text, referenceOpening)
+	for i := 1; i < len(pieces); i++ {
+		if end := strings.IndexAny(pieces[i], ".)"); end >= 0 {
+			pieces[i] = plainName(pieces[i][:end]) + pieces[i][end:]
+		}
+	}
+	return strings.Join(pieces, referenceOpening)
+}
+
+// rewrite replaces the references in n's strings with texts or nodes.
+func (x *expansion) rewrite(n *document.Node, replace func(written string) (any, bool, error)) *document.Node {
+	return mapNodes(n, func(leaf *document.Node, text string) *document.Node {
+		replaced, err := replaceReferences(text, replace)
+		if err != nil {
+			x.problems.addf(leaf.Position, "%s", plainReferences(err.Error()))
+			return leaf
+		}
+		if value, whole := replaced.(*document.Node); whole {
+			return value.At(leaf.Position)
+		}
+		return document.NewScalar(leaf.Position, replaced)
+	})
+}
+
+// unscoped returns n as the user wrote it.
+func unscoped(n *document.Node) *document.Node {
+	return mapNodes(n, func(leaf *document.Node, text string) *document.Node {
+		return document.NewScalar(leaf.Position, plainReferences(text))
+	})
+}
+
+// mapNodes passes each string that has a reference through replace, and shares what has none. A key is never
+// substituted, so it only loses its scopes.
+func mapNodes(n *document.Node, replace func(leaf *document.Node, text string) *document.Node) *document.Node {
+	switch {
+	case n.Is(document.List):
+		items := make([]*document.Node, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = mapNodes(item, replace)
+		}
+		if !slices.Equal(items, n.Items) {
+			return document.NewList(n.Position, items)
+		}
+	case n.Is(document.Map):
+		entries := make([]document.Entry, len(n.Entries))
+		for i, entry := range n.Entries {
+			entries[i] = document.Entry{Key: plainReferences(entry.Key), Value: mapNodes(entry.Value, replace)}
+		}
+		if !slices.Equal(entries, n.Entries) {
+			return document.NewMap(n.Position, entries)
+		}
+	default:
+		if text, _ := n.Text(); strings.Contains(text, referenceOpening) {
+			return replace(n, text)
+		}
+	}
+	return n
+}

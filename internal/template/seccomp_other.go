@@ -1,0 +1,6 @@
+//go:build !linux || !(amd64 || arm64)
+
+package template
+
+// seccompFilter returns nil: this system cannot confine the worker.
+func seccompFilter() []byte { return nil }

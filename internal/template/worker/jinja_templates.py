@@ -1,0 +1,82 @@
+"""Renders Jinja templates, and notes which line of which file made each line of the text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+import yaml
+from jinja2 import nodes
+from jinja2.compiler import CodeGenerator, Frame
+from jinja2.sandbox import SandboxedEnvironment
+
+
+class Mark(str):
+    """An empty piece of output that says where the next piece comes from."""
+
+    file: str
+    line: int
+    literal: bool
+
+
+def new_mark(file: str, line: int, literal: bool) -> Mark:
+    mark = Mark()
+    mark.file, mark.line, mark.literal = file, line, literal
+    return mark
+
+
+class MarkingGenerator(CodeGenerator):
+    """Puts a Mark before each piece of output. What a macro prints counts as the line that calls it."""
+
+    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        if frame.buffer is not None:
+            super().visit_Output(node, frame)
+            return
+        for child in node.nodes:
+            literal = isinstance(child, nodes.TemplateData)
+            self.writeline(f"yield environment.new_mark(name, {child.lineno}, {literal})")
+            super().visit_Output(nodes.Output([child], lineno=child.lineno), frame)
+
+
+class JinjaTemplates:
+    def __init__(self, imports: dict[str, str], confined: bool) -> None:
+        self.imports = imports
+        self.environment = (jinja2.Environment if confined else SandboxedEnvironment)(
+            loader=jinja2.FunctionLoader(self.source), auto_reload=False
+        )
+        self.environment.code_generator_class = MarkingGenerator
+        self.environment.extend(new_mark=new_mark)
+        self.environment.filters["yaml"] = to_yaml
+
+    def source(self, name: str) -> tuple[str, str, None] | None:
+        return (self.imports[name], name, None) if name in self.imports else None
+
+    def render(self, name: str, resource: dict[str, Any], properties: Any, env: dict[str, str]) -> dict[str, Any]:
+        variables = {**resource, "properties": {} if properties is None else properties}
+        variables.update(env=env, imports=self.imports)
+        pieces = list(self.environment.get_template(name).generate(variables))
+        return {"text": "".join(pieces), "origins": origins(name, pieces)}
+
+
+def to_yaml(value: object) -> str:
+    return yaml.safe_dump(value, default_flow_style=False)
+
+
+def origins(template: str, pieces: Iterable[str]) -> list[dict[str, object]]:
+    """Gives, for each line of the text, the place of its first visible character."""
+    lines: list[dict[str, object]] = [{"l": 1}]
+    mark, blank = new_mark(template, 1, False), True
+    for piece in pieces:
+        if isinstance(piece, Mark):
+            mark = piece
+            continue
+        for offset, text in enumerate(piece.split("\n")):
+            if offset:
+                lines.append({})
+            if offset or blank:
+                lines[-1] = {"l": mark.line + offset if mark.literal else mark.line}
+                if mark.file != template:
+                    lines[-1]["f"] = mark.file
+                blank = not text.strip()
+    return lines
