@@ -112,7 +112,7 @@ func (c *Cache) update(ctx context.Context, url string, entry *cached) error {
 		return err
 	}
 	if digest := sha256.Sum256(data); digest != entry.digest {
-		document, err := Parse(data)
+		document, err := ParseFrom(url, data)
 		if err != nil {
 			return fmt.Errorf("API description %s: %w", url, err)
 		}

@@ -35,6 +35,8 @@ type Method struct {
 	*api.RestMethod
 	Name       string
 	Collection *Collection
+	// MediaTypes are those that an OpenAPI method accepts for its body, sorted.
+	MediaTypes []string
 }
 
 // namedSchema is decoded on first use: a deployment touches few of a large API's schemas.

@@ -20,34 +20,45 @@ const (
 // phrases holds each fact's wording, in the order of its bit.
 var phrases = [...]string{"Output only", "Input only", "Immutable", "Required"}
 
-// ReadFacts finds the facts that stand as a sentence or a bracketed tag of their own, as in
-// "Optional. Immutable." or "[Output Only]". A condition such as "Required if ..." is no fact.
+// ReadFacts finds the facts that make up a sentence or tag its beginning, as in "Optional. Immutable." or
+// "[Output Only] The ...". A condition such as "Required if ..." is no fact.
 func ReadFacts(prose string) Facts {
 	var facts Facts
 	opening := true
-	for clause := range strings.FieldsFuncSeq(prose, endsClause) {
-		fact := clauseFact(clause)
-		switch {
-		case fact != 0 && (opening || fact != Required):
-			// Further on, "Required." is mostly about a part of the value.
-			facts |= fact
-		case strings.Contains(strings.TrimSpace(clause), " "):
-			opening = false
+	for sentence := range strings.SplitSeq(prose, ".") {
+		found, rest := sentenceFacts(sentence)
+		if !opening {
+			found &^= Required // further on, it is mostly about a part of the value
 		}
+		facts |= found
+		opening = opening && !strings.Contains(rest, " ")
 	}
 	return facts
 }
 
-func endsClause(r rune) bool {
-	return r == '.' || r == '[' || r == ']' || r == ':' || r == '\n'
+func sentenceFacts(sentence string) (facts Facts, rest string) {
+	rest = strings.TrimSpace(sentence)
+	for strings.HasPrefix(rest, "[") {
+		var tags string
+		tags, rest, _ = strings.Cut(rest[1:], "]")
+		rest = strings.TrimSpace(rest)
+		for tag := range strings.SplitSeq(tags, ",") {
+			facts |= phraseFact(tag)
+		}
+	}
+	label, after, _ := strings.Cut(rest, ":")
+	if fact := phraseFact(label); fact != 0 {
+		return facts | fact, after
+	}
+	return facts, rest
 }
 
-func clauseFact(clause string) Facts {
-	clause = strings.TrimSpace(clause)
-	if len(clause) > len("Output only") {
+func phraseFact(phrase string) Facts {
+	phrase = strings.TrimSpace(phrase)
+	if len(phrase) > len("Output only") {
 		return 0
 	}
-	switch strings.ToLower(clause) {
+	switch strings.ToLower(strings.ReplaceAll(phrase, "\n", " ")) {
 	case "output only", "output-only", "output_only", "read-only", "read only":
 		return OutputOnly
 	case "input only", "input-only", "input_only":
