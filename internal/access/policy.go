@@ -1,0 +1,186 @@
+package access
+
+import (
+	"encoding/hex"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+const (
+	tokenPrefix   = "token:"
+	mainTokenName = "gateway"
+	// minTokenLength keeps a token from being guessed.
+	minTokenLength = 16
+)
+
+// accessFile is the operator's file as it is written.
+type accessFile struct {
+	Audiences []string     `json:"audiences"`
+	Tokens    []tokenEntry `json:"tokens"`
+	Grants    []grantEntry `json:"grants"`
+}
+
+type tokenEntry struct {
+	Name   string `json:"name"`
+	Token  string `json:"token"`
+	SHA256 string `json:"sha256"`
+}
+
+type grantEntry struct {
+	Role       string   `json:"role"`
+	Projects   []string `json:"projects"`
+	Members    []string `json:"members"`
+	Permission string   `json:"permission"`
+}
+
+// policy is the access file, checked and indexed.
+type policy struct {
+	audiences   []string
+	tokens      map[digest]string          // to the member, token:NAME
+	members     map[string]roles           // by token:NAME, or e-mail address in lower case
+	permissions map[string]map[string]Role // by project, then IAM permission
+}
+
+func (p *policy) needsGoogle() bool {
+	return len(p.permissions) > 0 || len(p.members) > len(p.tokens)
+}
+
+func loadPolicy(path string) (*policy, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the access file: %w", err)
+	}
+	var file accessFile
+	if err := document.Unmarshal(path, data, &file); err != nil {
+		return nil, err
+	}
+	r := policyReader{
+		policy: policy{
+			audiences: file.Audiences, tokens: map[digest]string{},
+			members: map[string]roles{}, permissions: map[string]map[string]Role{},
+		},
+		path:       path,
+		project:    regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`),
+		permission: regexp.MustCompile(`^[\w./-]+\.\w+\.\w+$`),
+	}
+	for i, token := range file.Tokens {
+		r.addToken(fmt.Sprintf("tokens[%d]", i), token)
+	}
+	for i, grant := range file.Grants {
+		r.addGrant(fmt.Sprintf("grants[%d]", i), grant)
+	}
+	return &r.policy, r.problems.Err()
+}
+
+// policyReader builds a policy, and collects every mistake in the file.
+type policyReader struct {
+	policy
+	path                string
+	project, permission *regexp.Regexp
+	problems            document.Problems
+}
+
+func (r *policyReader) report(at, format string, args ...any) {
+	r.problems = append(r.problems, document.Problem{
+		Position: document.Position{File: r.path}, Path: at, Message: fmt.Sprintf(format, args...),
+	})
+}
+
+func (r *policyReader) addToken(at string, entry tokenEntry) {
+	member := tokenPrefix + entry.Name
+	if entry.Name == "" || entry.Name == mainTokenName || r.members[member] != nil {
+		r.report(at, "needs a name of its own, other than %q", mainTokenName)
+	}
+	r.members[member] = roles{}
+	hash, problem := entry.digest()
+	switch {
+	case problem != "":
+		r.report(at, "%s", problem)
+	case r.tokens[hash] != "":
+		r.report(at, "is the same token as %s", r.tokens[hash])
+	default:
+		r.tokens[hash] = member
+	}
+}
+
+func (e tokenEntry) digest() (hash digest, problem string) {
+	token := strings.TrimSpace(e.Token)
+	decoded, err := hex.DecodeString(strings.TrimSpace(e.SHA256))
+	switch {
+	case (token == "") == (e.SHA256 == ""):
+		return hash, "needs either token or sha256"
+	case token != "" && (len(token) < minTokenLength || !fitsHeader(token)):
+		return hash, fmt.Sprintf("a token needs at least %d printable ASCII characters, with no spaces", minTokenLength)
+	case token != "":
+		return digestOf(token), ""
+	case err != nil || len(decoded) != len(hash):
+		return hash, "sha256 must be 64 hexadecimal digits"
+	}
+	return digest(decoded), ""
+}
+
+func (r *policyReader) addGrant(at string, grant grantEntry) {
+	role := Role(slices.Index(roleNames[:], grant.Role))
+	if role <= None {
+		r.report(at+".role", "must be viewer, editor or admin")
+	}
+	if len(grant.Projects) == 0 {
+		r.report(at+".projects", `must list project ids, or "*" for all`)
+	}
+	for _, project := range grant.Projects {
+		if project != AnyProject && !r.project.MatchString(project) {
+			r.report(at+".projects", "%q is not a project id", project)
+		}
+	}
+	if (len(grant.Members) == 0) == (grant.Permission == "") {
+		r.report(at, "needs either members or permission")
+	}
+	for _, member := range grant.Members {
+		held := r.rolesOf(at+".members", member)
+		for _, project := range grant.Projects {
+			held[project] = max(held[project], role)
+		}
+	}
+	if grant.Permission != "" {
+		r.addPermission(at, grant, role)
+	}
+}
+
+func (r *policyReader) rolesOf(at, member string) roles {
+	switch kind, name, _ := strings.Cut(member, ":"); {
+	case kind+":" == tokenPrefix:
+		if r.members[member] != nil {
+			return r.members[member]
+		}
+		r.report(at, "no token is named %q", name)
+	case (kind == "user" || kind == "serviceAccount") && strings.Contains(name, "@") && fitsHeader(name) && !strings.ContainsAny(name, ":*"):
+		email := strings.ToLower(name)
+		if r.members[email] == nil {
+			r.members[email] = roles{}
+		}
+		return r.members[email]
+	default:
+		r.report(at, "%q is not user:EMAIL, serviceAccount:EMAIL or token:NAME; for groups, domains and workload identities, grant by permission", member)
+	}
+	return roles{}
+}
+
+func (r *policyReader) addPermission(at string, grant grantEntry, role Role) {
+	if !r.permission.MatchString(grant.Permission) || strings.HasPrefix(grant.Permission, "roles/") {
+		r.report(at+".permission", "%q is not an IAM permission such as run.services.update", grant.Permission)
+	}
+	for _, project := range grant.Projects {
+		if project == AnyProject {
+			r.report(at+".projects", `a permission cannot be granted on "*": anyone holds it in a project of their own`)
+		}
+		if r.permissions[project] == nil {
+			r.permissions[project] = map[string]Role{}
+		}
+		r.permissions[project][grant.Permission] = max(r.permissions[project][grant.Permission], role)
+	}
+}
