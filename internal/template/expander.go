@@ -45,7 +45,7 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 		return nil, problems
 	}
 	x := &expansion{
-		expander: e, env: env, files: files,
+		expander: e, env: env, files: files, scopes: map[string]bool{},
 		schemas: map[string]*document.Schema{}, outputs: map[string]*outputSet{}, keyLines: map[string]map[string]int{},
 	}
 	defer x.releaseWorker()

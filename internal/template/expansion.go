@@ -17,6 +17,7 @@ type expansion struct {
 	schemas  map[string]*document.Schema // by template; nil for a broken one
 	outputs  map[string]*outputSet       // by the instance's scoped name
 	keyLines map[string]map[string]int   // by Python template
+	scopes   map[string]bool
 	worker   *worker
 
 	instances, renderedSize, substitutedSize, outputChain int
@@ -26,7 +27,7 @@ type expansion struct {
 // instance is one entry of a resources list, or the config itself.
 type instance struct {
 	name     string
-	scope    string         // its scoped name, which is the scope of its children
+	scope    string         // of the references written in its result
 	template string         // "" for a resource and for the config
 	entry    *document.Node // as written, with references scoped
 	children []*instance
@@ -52,13 +53,13 @@ func (x *expansion) expandBody(ctx context.Context, parent *instance, body *docu
 		}
 		child := &instance{entry: scoped(entry)}
 		child.name, _ = entry.Get("name").Text()
-		child.scope = scopedName(parent.scope, child.name)
 		parent.children = append(parent.children, child)
 		if typeName, _ := entry.Get("type").Text(); isTemplate(typeName) && !x.problems.full() {
-			child.template = typeName
+			child.template, child.scope = typeName, x.newScope(parent.scope, child.name)
 			if err := x.expandTemplate(ctx, child, depth+1); err != nil {
 				return err
 			}
+			x.outputs[scopedName(parent.scope, child.name)] = child.outputs
 		}
 	}
 	return nil
@@ -84,13 +85,7 @@ func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int)
 	if x.renderedSize += properties.Size() + body.Size(); x.renderedSize > MaxExpandedSize {
 		return expandedTooLarge(at)
 	}
-	if err := x.expandBody(ctx, in, body, depth); err != nil {
-		return err
-	}
-	if in.outputs != nil {
-		x.outputs[in.scope] = in.outputs
-	}
-	return nil
+	return x.expandBody(ctx, in, body, depth)
 }
 
 func expandedTooLarge(at document.Position) document.Problems {

@@ -2,6 +2,7 @@ package template
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -17,18 +18,20 @@ const (
 	scopeMark    = "%"
 )
 
-func scopedName(scope, name string) string {
-	return scope + scopeMark + strings.Map(func(r rune) rune {
-		// These would end the reference's name early; each has a stand-in of its own in a private-use range.
-		if strings.ContainsRune(".()", r) {
-			return '\ue000' + r
-		}
-		return r
-	}, name)
+func scopedName(scope, name string) string { return scope + scopeMark + name }
+
+// newScope names the scope inside an instance: the names around it, run together.
+func (x *expansion) newScope(outer, name string) string {
+	scope := outer + name
+	if x.scopes[scope] || strings.ContainsAny(name, ".()") { // These would end a reference's name early.
+		scope = outer + scopeMark + strconv.Itoa(len(x.scopes))
+	}
+	x.scopes[scope] = true
+	return scope
 }
 
 func isScoped(name string) bool {
-	return strings.HasPrefix(name, rootScope+scopeMark) || strings.HasPrefix(name, foreignScope+scopeMark)
+	return (strings.HasPrefix(name, rootScope) || strings.HasPrefix(name, foreignScope)) && strings.Contains(name, scopeMark)
 }
 
 func plainName(name string) string {
@@ -48,7 +51,7 @@ func (x *expansion) scopeReferences(n *document.Node, scope string, siblings map
 		if _, sibling := siblings[name]; sibling {
 			return joinReference(scopedName(scope, name), rest), true, nil
 		}
-		return joinReference(foreignScope+scopeMark+name, rest), true, nil
+		return joinReference(scopedName(foreignScope, name), rest), true, nil
 	})
 }
 
