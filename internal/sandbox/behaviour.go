@@ -1,0 +1,138 @@
+package sandbox
+
+import (
+	"net/http"
+	"strings"
+)
+
+// behaviour is what an API does that its description does not tell.
+type behaviour struct {
+	// legacy marks the APIs from before proto3. They ignore unknown fields, keep zero values, and take a
+	// PATCH as a JSON merge patch.
+	legacy   bool
+	envelope envelope
+	linkHost string   // the host in self links, if not the API's own
+	optional []string // proto3 fields that keep a zero value
+
+	// admit sees every call first. It may refuse it or respell its path.
+	admit func(*call) error
+	// missing, exists and stale word the three common refusals.
+	missing, exists, stale func(c *call, path string) error
+	// implied returns a resource that exists without having been made, or nil.
+	implied func(c *call, path string) object
+	// complete runs for every collection, after the kind's own.
+	complete func(c *call, body, old object) error
+	// inUse runs for every collection, before the kind's own.
+	inUse func(c *call, body object) error
+	// view turns a stored body into an answer.
+	view func(c *call, body object) object
+
+	// kinds and methods are keyed by the end of a collection's name or of a method's id.
+	kinds   map[string]*kind
+	methods map[string]handler
+	// handler replaces the generic handler of other methods, unless it returns nil.
+	handler func(*api, *route) handler
+}
+
+// kind is what one collection does that its description does not tell. In each hook, c.path is the resource's.
+type kind struct {
+	// id returns a new resource's id from the request. Here c.path is the collection's.
+	id func(c *call, sent object) (string, error)
+	// complete checks a resource and adds its defaults. On a create, old is nil.
+	complete func(c *call, body, old object) error
+	// created makes what comes with a new resource.
+	created func(c *call, body object)
+	// inUse refuses a delete.
+	inUse func(c *call, body object) error
+	// removed tidies up when a delete is accepted.
+	removed func(c *call, body object)
+	// immutable names top-level fields that the description does not mark.
+	immutable []string
+	// maskRequired refuses a PATCH without a mask.
+	maskRequired bool
+}
+
+func behaviourOf(name string) *behaviour {
+	switch name {
+	case "run":
+		return runBehaviour()
+	case "iam":
+		return iamBehaviour()
+	case "secretmanager":
+		return secretBehaviour()
+	case "cloudresourcemanager":
+		return resourceManagerBehaviour()
+	}
+	return &behaviour{}
+}
+
+// bySuffix looks a dotted name up by ever shorter endings.
+func bySuffix[T any](table map[string]T, dotted string) (value T, found bool) {
+	for more := true; more && !found; _, dotted, more = strings.Cut(dotted, ".") {
+		value, found = table[dotted]
+	}
+	return value, found
+}
+
+func (a *api) kindOf(collection string) *kind {
+	if k, ok := bySuffix(a.kinds, collection); ok {
+		return k
+	}
+	return &kind{}
+}
+
+func (a *api) handlerOf(r *route) handler {
+	if h, ok := bySuffix(a.methods, r.Id); ok {
+		return h
+	}
+	if h := sharedHandler(r); h != nil {
+		return h
+	}
+	if a.handler != nil {
+		if h := a.handler(a, r); h != nil {
+			return h
+		}
+	}
+	return resourceHandler(r)
+}
+
+// sharedHandler serves policies and operations, which are alike in every API.
+func sharedHandler(r *route) handler {
+	operations := strings.HasSuffix(strings.ToLower(r.Collection.Name), "operations")
+	switch {
+	case r.Name == "getIamPolicy":
+		return getPolicy
+	case r.Name == "setIamPolicy":
+		return setPolicy
+	case r.Name == "testIamPermissions":
+		return testPermissions
+	case operations && r.Name == "get":
+		return getOperation
+	case operations && r.Name == "wait":
+		return waitOperation
+	case operations && r.Name == "list":
+		return listOperations
+	case operations:
+		return func(*call) (any, error) { return object{}, nil }
+	}
+	return nil
+}
+
+func resourceHandler(r *route) handler {
+	plain := r.verb == ""
+	switch {
+	case r.Name == "aggregatedList":
+		return listAggregated
+	case plain && r.Name == "list":
+		return listResources
+	case plain && (r.Name == "create" || r.Name == "insert"):
+		return createResource
+	case plain && r.onItem() && r.HttpMethod == http.MethodGet:
+		return getResource
+	case plain && r.onItem() && r.HttpMethod == http.MethodDelete:
+		return deleteResource
+	case plain && r.onItem() && (r.HttpMethod != http.MethodPost || r.Name == "update" || r.Name == "patch"):
+		return updateResource
+	}
+	return customVerb
+}

@@ -1,0 +1,180 @@
+// Package sandbox is a strict offline stand-in for Google's APIs. A call for https://HOST/PATH is served
+// at /HOST/PATH. Any described collection is served from its description; the APIs named in behaviour.go
+// also have the defaults and refusals that a description cannot tell.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const maxRequestBytes = 32 << 20
+
+// Options configures a Sandbox. The zero value answers at once and keeps everything in memory.
+type Options struct {
+	// Latency delays every answer.
+	Latency time.Duration
+	// Rollout is how long an operation takes. At zero, one is unfinished in its own answer and done by the next call.
+	Rollout time.Duration
+	// StateFile keeps resources between runs. Several processes may share it.
+	StateFile string
+	// WritesPerMinute is Cloud Run's write quota for each project and region; zero means none.
+	WritesPerMinute int
+	// EventualConsistency makes new service accounts flap, as Google's do.
+	EventualConsistency bool
+	// RequireToken answers 401 to an API call without a bearer token.
+	RequireToken bool
+	// Record keeps every call for Calls.
+	Record bool
+}
+
+// Sandbox is an http.Handler.
+type Sandbox struct {
+	options      Options
+	descriptions descriptions
+	hooks        hooks
+
+	mu     sync.Mutex // held while a call reads or changes the fields below
+	store  *store
+	quotas map[string]*quotaWindow
+}
+
+// New returns a sandbox. Descriptions and saved resources are read on first use.
+func New(options Options) (*Sandbox, error) {
+	s := &Sandbox{options: options, store: newStore(), quotas: map[string]*quotaWindow{}}
+	if options.StateFile != "" {
+		journal, err := openJournal(options.StateFile)
+		if err != nil {
+			return nil, err
+		}
+		s.store.journal = journal
+	}
+	return s, nil
+}
+
+// Close releases the state file. Every answered write is in it already.
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store.journal == nil {
+		return nil
+	}
+	return s.store.journal.close()
+}
+
+// answer is an HTTP status and a JSON body.
+type answer struct {
+	status int
+	body   []byte
+}
+
+func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := s.newCall(w, r)
+	fault := s.hooks.begin(c)
+	reply, err := s.answer(r.Context(), c, fault)
+	if err != nil {
+		reply = c.refusal(err)
+	}
+	if s.options.Record {
+		s.hooks.keep(c, reply.status)
+	}
+	if !sleep(r.Context(), s.options.Latency) {
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "application/json; charset=UTF-8")
+	header.Set("Content-Length", strconv.Itoa(len(reply.body)))
+	if fault != nil && fault.Cut {
+		reply.body = reply.body[:len(reply.body)/2]
+	}
+	w.WriteHeader(reply.status)
+	_, _ = w.Write(reply.body) // a caller that left needs no answer
+}
+
+func (s *Sandbox) newCall(w http.ResponseWriter, r *http.Request) *call {
+	host, path, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
+	c := &call{sandbox: s, store: s.store, request: r, host: host, urlPath: path}
+	if r.URL.RawQuery != "" {
+		c.query = r.URL.Query()
+	}
+	if r.Body != nil && r.Body != http.NoBody {
+		var err error
+		if c.rawBody, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
+			c.unreadable = invalid("The request body cannot be read: %v.", err)
+		}
+	}
+	s.descriptions.route(c)
+	return c
+}
+
+func (s *Sandbox) answer(ctx context.Context, c *call, fault *Fault) (answer, error) {
+	switch {
+	case fault != nil && fault.Hang:
+		<-ctx.Done()
+		return answer{}, failure(codeUnavailable, "The caller stopped waiting.")
+	case fault != nil && fault.Status != 0 && !fault.AfterActing:
+		return fault.answer(c), nil
+	case c.unreadable != nil:
+		return answer{}, c.unreadable
+	case c.route == nil:
+		return s.descriptions.serve(c)
+	case s.options.RequireToken && !c.authorized():
+		return answer{}, failure(codeUnauthenticated, "Request is missing required authentication credential.")
+	}
+	reply, err := s.perform(ctx, c)
+	if fault != nil && fault.Status != 0 {
+		return fault.answer(c), nil
+	}
+	return reply, err
+}
+
+func (s *Sandbox) perform(ctx context.Context, c *call) (answer, error) {
+	if err := c.parse(); err != nil {
+		return answer{}, err
+	}
+	for {
+		var result any
+		err := s.transact(func(now time.Time) (err error) {
+			c.now = now
+			result, err = c.dispatch()
+			return err
+		})
+		if wait, ok := errors.AsType[*notYet](err); ok && sleep(ctx, time.Until(wait.until)) {
+			continue
+		}
+		if err != nil {
+			return answer{}, err
+		}
+		return c.encode(result)
+	}
+}
+
+// transact runs work alone on the store, after finishing the operations that are due.
+func (s *Sandbox) transact(work func(now time.Time) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.store.transact(func() error {
+		now := time.Now()
+		s.store.finishDue(now)
+		return work(now)
+	})
+}
+
+// sleep reports false if the caller left first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return true
+	}
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

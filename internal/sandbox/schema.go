@@ -1,0 +1,194 @@
+package sandbox
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/discovery"
+)
+
+// conformer checks a request body against its schema, and respells values as Google returns them.
+type conformer struct {
+	lenient bool // unknown fields are dropped, and any scalar passes for a string
+}
+
+func (k conformer) object(o object, schema *discovery.Field, where string) (object, error) {
+	result := make(object, len(o))
+	for key, value := range o {
+		if schema.Child(key) == nil && !k.lenient && schema.Has(camelCase(key)) {
+			key = camelCase(key)
+		}
+		field := schema.Child(key)
+		if field == nil && k.lenient {
+			continue
+		}
+		if field == nil {
+			return nil, invalid("Invalid JSON payload received. Unknown name %q at '%s': Cannot find field.", key, where)
+		}
+		var err error
+		if result[key], err = k.value(value, field, strings.TrimPrefix(where+"."+key, ".")); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+func (k conformer) value(v any, schema *discovery.Field, where string) (any, error) {
+	if v == nil {
+		return nil, nil
+	}
+	switch schema.Type() {
+	case "any", "":
+		return v, nil
+	case "array":
+		return k.list(v, schema, where)
+	case "object":
+		if o, ok := v.(object); ok {
+			return k.object(o, schema, where)
+		}
+	default:
+		if scalar, ok := k.scalar(v, schema); ok {
+			return scalar, nil
+		}
+	}
+	shown, _ := json.Marshal(v) // it was decoded from JSON
+	kind := strings.ToUpper(schema.Type())
+	if len(schema.Enum()) > 0 {
+		kind = "ENUM"
+	}
+	return nil, invalid("Invalid value at '%s' (TYPE_%s), %.200s", where, kind, shown)
+}
+
+func (k conformer) list(v any, schema *discovery.Field, where string) (any, error) {
+	items, ok := v.([]any)
+	if !ok {
+		items = []any{v} // Google takes a lone value for a list of one
+	}
+	result := make([]any, 0, len(items))
+	for i, item := range items {
+		checked, err := k.value(item, schema.Items(), where+"["+strconv.Itoa(i)+"]")
+		if err != nil {
+			return nil, err
+		}
+		if checked != nil {
+			result = append(result, checked)
+		}
+	}
+	return result, nil
+}
+
+func (k conformer) scalar(v any, schema *discovery.Field) (any, bool) {
+	s := text(v)
+	_, isString := v.(string)
+	if s == "" && !isString {
+		return nil, false
+	}
+	switch format := schema.Format(); {
+	case schema.Type() == "boolean":
+		return strings.EqualFold(s, "true"), strings.EqualFold(s, "true") || strings.EqualFold(s, "false")
+	case schema.Type() == "number":
+		f, err := strconv.ParseFloat(s, 64)
+		return json.Number(strconv.FormatFloat(f, 'f', -1, 64)), err == nil && !math.IsNaN(f) && !math.IsInf(f, 0)
+	case schema.Type() == "integer":
+		n, err := strconv.ParseInt(strings.TrimSuffix(s, ".0"), 10, 64)
+		return json.Number(strconv.FormatInt(n, 10)), err == nil && (format != "int32" || n == int64(int32(n)))
+	case format == "int64" || format == "uint64":
+		_, err := strconv.ParseUint(strings.TrimPrefix(s, "-"), 10, 64)
+		return s, err == nil
+	case len(schema.Enum()) > 0:
+		return enumValue(s, schema.Enum(), k.lenient)
+	case format == "google-duration":
+		return canonicalDuration(s)
+	case format == "google-datetime":
+		_, err := time.Parse(time.RFC3339Nano, s)
+		return s, err == nil
+	case format == "byte" && !k.lenient:
+		_, err := decodeBytes(s)
+		return s, err == nil
+	}
+	return s, isString || k.lenient
+}
+
+func enumValue(s string, values []string, lenient bool) (any, bool) {
+	if s == "" {
+		return nil, lenient
+	}
+	if i := slices.IndexFunc(values, func(value string) bool { return strings.EqualFold(value, s) }); i >= 0 {
+		return values[i], true
+	}
+	return nil, false
+}
+
+// canonicalDuration spells a duration with 0, 3, 6 or 9 decimals.
+func canonicalDuration(s string) (string, bool) {
+	seconds, ok := strings.CutSuffix(s, "s")
+	whole, fraction, _ := strings.Cut(seconds, ".")
+	n, err := strconv.ParseInt(whole, 10, 64)
+	if !ok || err != nil || len(fraction) > 9 || strings.Trim(fraction, "0123456789") != "" {
+		return "", false
+	}
+	if fraction = strings.TrimRight(fraction, "0"); fraction == "" {
+		return fmt.Sprintf("%ds", n), true
+	}
+	return whole + "." + fraction + strings.Repeat("0", (3-len(fraction)%3)%3) + "s", true
+}
+
+// decodeBytes reads either base64 alphabet, padded or not.
+func decodeBytes(s string) ([]byte, error) {
+	return base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(s))
+}
+
+// without returns a deep copy of a body that lacks the fields for which drop holds.
+func without(o object, schema *discovery.Field, drop func(name string, field *discovery.Field, value any) bool) object {
+	result := make(object, len(o))
+	for key, value := range o {
+		field := schema.Child(key)
+		switch v := value.(type) {
+		case object:
+			value = without(v, field, drop)
+		case []any:
+			items := slices.Clone(v)
+			for i, item := range items {
+				if nested, ok := item.(object); ok {
+					items[i] = without(nested, field.Items(), drop)
+				}
+			}
+			value = items
+		}
+		if value != nil && (!schema.Has(key) || !drop(key, field, value)) {
+			result[key] = value
+		}
+	}
+	return result
+}
+
+// settable returns what Google keeps of a body: no nulls, empty lists or output-only fields and, where
+// the API is built on proto3, no zero values.
+func (a *api) settable(body object, schema *discovery.Field) object {
+	return without(body, schema, func(name string, field *discovery.Field, value any) bool {
+		switch v := value.(type) {
+		case []any:
+			return len(v) == 0 || field.OutputOnly()
+		case object:
+			return len(v) == 0 && field.Open() || field.OutputOnly()
+		}
+		return field.OutputOnly() || !a.legacy && isZero(value, field) && !slices.Contains(a.optional, name)
+	})
+}
+
+func isZero(v any, field *discovery.Field) bool {
+	if values := field.Enum(); len(values) > 0 {
+		return strings.HasSuffix(text(v), "_UNSPECIFIED")
+	}
+	return v == false || v == "" || v == json.Number("0") || v == "0" && field.Format() == "int64"
+}
+
+func readable(body object, schema *discovery.Field) object {
+	return without(body, schema, func(_ string, field *discovery.Field, _ any) bool { return field.InputOnly() })
+}
