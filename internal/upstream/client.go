@@ -22,6 +22,8 @@ const (
 	maxAttempts       = 7
 	// maxTimeouts is lower than maxAttempts because each one takes the whole time limit.
 	maxTimeouts = 2
+	// maxRefusals ends a call that has long been rate limited although others get through.
+	maxRefusals = 30
 )
 
 // Options configures a Client.
@@ -224,8 +226,27 @@ type retries struct {
 	began          time.Time
 	failures       int
 	timeouts       int
+	refusals       int
 	outcomeUnknown bool
 	pauses         *backoff.ExponentialBackOff
+}
+
+// next counts a failure, and returns the pause before another attempt if one is left.
+func (r *retries) next(call *call, failure *Error, firstPause time.Duration) (pause time.Duration, again bool) {
+	if failure.Kind == RateLimited && call.purpose == apiCall {
+		r.refusals++
+		return 0, r.refusals < maxRefusals || time.Since(r.began) < patience // the throttle does the pausing
+	}
+	r.failures++
+	if failure.timedOut {
+		r.timeouts++
+	}
+	if r.pauses == nil {
+		r.pauses = &backoff.ExponentialBackOff{
+			InitialInterval: firstPause, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: maxRetryAfter,
+		}
+	}
+	return max(r.pauses.NextBackOff(), failure.retryAfter), r.failures < call.attemptLimit() && r.timeouts < maxTimeouts
 }
 
 // awaitRetry reports whether to send the call again, after pausing if so.
@@ -233,22 +254,9 @@ func (c *Client) awaitRetry(ctx context.Context, call *call, failure *Error, ret
 	if !failure.transient || ctx.Err() != nil || failure.OutcomeUnknown && !call.Repeatable {
 		return false
 	}
-	var pause time.Duration
-	// The throttle paces rate-limited calls, and decides when to give up on them.
-	if failure.Kind != RateLimited || call.purpose != apiCall {
-		retry.failures++
-		if failure.timedOut {
-			retry.timeouts++
-		}
-		if retry.failures >= call.attemptLimit() || retry.timeouts >= maxTimeouts {
-			return false
-		}
-		if retry.pauses == nil {
-			retry.pauses = &backoff.ExponentialBackOff{
-				InitialInterval: c.firstPause, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: maxRetryAfter,
-			}
-		}
-		pause = max(retry.pauses.NextBackOff(), failure.retryAfter)
+	pause, again := retry.next(call, failure, c.firstPause)
+	if !again {
+		return false
 	}
 	c.metrics.retries.WithLabelValues(failure.Kind.String()).Inc()
 	c.log.Debug("retrying an upstream call", zap.String("method", call.MethodID), zap.String("host", call.target.Host),

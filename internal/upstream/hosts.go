@@ -133,7 +133,7 @@ func parseTarget(text string) (*url.URL, *Error) {
 
 func checkHeaders(call *call) *Error {
 	// With an override, what was allowed as a read could delete.
-	overridden := strings.Contains(call.target.RawQuery, "httpMethod") && call.target.Query().Has("$httpMethod")
+	overridden := strings.ContainsAny(call.target.RawQuery, "$%") && call.target.Query().Has("$httpMethod")
 	for name, values := range call.Header {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(strings.Join(values, "")) {
 			return refuse(fmt.Sprintf("the header %q holds a line break or another character that HTTP forbids", name), "")

@@ -30,7 +30,7 @@ type throttles struct {
 }
 
 // throttle lets calls through in turn, a gap apart. A rate limit doubles the gap and a call that gets
-// through halves it, so the pace follows a quota whether it refills steadily or all at once.
+// through cuts it by a third, so the pace follows a quota whether it refills steadily or all at once.
 type throttle struct {
 	turn     chan struct{} // held by the call that goes next
 	narrowed chan struct{} // wakes that call
@@ -155,7 +155,7 @@ func (sent ticket) passed() {
 	if sent.round != t.round {
 		return
 	}
-	if t.gap /= 2; t.gap < narrowestGap {
+	if t.gap -= t.gap / 3; t.gap < narrowestGap {
 		t.gap = 0
 	}
 	select {
