@@ -34,8 +34,9 @@ var valueCases = map[string]string{
 	`.resource.properties.labels | to_entries | map(.key + "=" + .value) | join(",")`: `"a.x/y=1,b=2"`,
 	`[.resource.properties.ports[] | .n? | select(. > 100)]`:                          `[443]`,
 	`.resource.properties.labels | del(.b) + {c: (.b | tonumber * 1024)}`:             `{"a.x/y": "1", "c": 2048}`,
-	`.nothing // "fallback"`:                                                          `"fallback"`,
-	`select(.nothing)`:                                                                `null`,
+	`.1`:                     `0.1`,
+	`.nothing // "fallback"`: `"fallback"`,
+	`select(.nothing)`:       `null`,
 }
 
 func TestValues(t *testing.T) {
@@ -45,8 +46,9 @@ func TestValues(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 			continue
 		}
-		got, err := e.Eval(t.Context(), sampleInput(t))
-		if diff := cmp.Diff(decode(t, want), got); err != nil || diff != "" {
+		in := sampleInput(t)
+		got, err := e.Eval(t.Context(), in)
+		if diff := cmp.Diff(decode(t, want), got) + cmp.Diff(sampleInput(t), in); err != nil || diff != "" {
 			t.Errorf("%s: %v %s", text, err, diff)
 		}
 	}

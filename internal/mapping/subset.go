@@ -13,7 +13,7 @@ const (
 	// escapeGrowth is the most that writing a value as JSON adds: one byte can become \u0000.
 	escapeGrowth = 6
 	// numberSize covers any computed number, true, false or a type's name.
-	numberSize = 2 * nodeSize
+	numberSize = 3 * nodeSize
 )
 
 // cost bounds a part of a program. The subset has no variables, loops or products of streams, so every
@@ -180,7 +180,7 @@ func (m *meter) term(term *gojq.Term) cost {
 	case gojq.TermTypeIndex:
 		return scaled(1, 0).beside(m.index(term.Index))
 	case gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber:
-		return fixed(nodeSize + float64(len(term.Number)))
+		return fixed(numberSize + float64(len(term.Number)))
 	case gojq.TermTypeString:
 		return m.text(term.Str, scaled(escapeGrowth, 0))
 	case gojq.TermTypeFormat:

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-
-	"github.com/dm-gateway/gateway/internal/discovery"
 )
 
 const googleDomain = ".googleapis.com"
@@ -166,16 +164,25 @@ func isLabel(text string) bool {
 	})
 }
 
-// holdsStrangersContent reports whether a Google address is on a host that serves customers' files
-// (storage, storage-download, commondatastorage and the like) and outside that host's API.
+// fileHosts serve customers' files beside an API, which keeps to paths that no customer can have. A name
+// also stands for its variants, such as storage-download and LOCATION-storage.
+var fileHosts = [...]struct{ name, apiPath string }{
+	{"storage", "/storage/v"},
+	{"commondatastorage", "/storage/v"},
+	{"firebasestorage", "/v1"},
+}
+
+// holdsStrangersContent reports whether a Google address is on a file host and outside its API.
 func holdsStrangersContent(u *url.URL) bool {
 	service, _, _ := strings.Cut(u.Host, ".")
-	if !strings.HasSuffix(service, "storage") && !strings.Contains(service, "storage-") {
-		return false
+	for word := range strings.SplitSeq(service, "-") {
+		for _, host := range fileHosts {
+			if word == host.name {
+				return !strings.HasPrefix(u.EscapedPath(), host.apiPath)
+			}
+		}
 	}
-	return !slices.ContainsFunc(discovery.ForHost(u.Hostname()), func(api discovery.Entry) bool {
-		return strings.HasPrefix(u.EscapedPath(), "/"+cmp.Or(api.ServicePath, api.Version+"/"))
-	})
+	return false
 }
 
 // isGoogleDescription reports whether Google itself serves a description at one of its addresses.

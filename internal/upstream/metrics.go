@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-
-	"github.com/dm-gateway/gateway/internal/discovery"
 )
 
 type metrics struct {
@@ -36,10 +34,10 @@ func newMetrics(registerer prometheus.Registerer) (*metrics, error) {
 }
 
 func (m *metrics) observe(call *call, response *Response, took time.Duration) {
-	// Callers choose hosts, so a host would make an unbounded label.
+	// Callers choose locations, so the host would make an unbounded label. Method ids come from Google.
 	api, access, status := "other", "read", "0"
-	if known := discovery.ForHost(call.target.Host); len(known) > 0 {
-		api = strings.TrimSuffix(known[0].Host, googleDomain)
+	if name, _, dotted := strings.Cut(call.MethodID, "."); dotted && call.google {
+		api = strings.ToValidUTF8(name, "")
 	}
 	if call.write {
 		access = "write"

@@ -65,7 +65,7 @@ func TestWritesKeepUpWithTheQuota(t *testing.T) {
 		"sliding window": {window(func(now time.Time) time.Time { return now.Add(-time.Minute) }), 180 * time.Second},
 		"token bucket":   {rate.NewLimiter(3, 180).Allow, 140 * time.Second},
 		"small bucket":   {rate.NewLimiter(3, 10).Allow, 197 * time.Second},
-		"one in ten":     {func() bool { return random.IntN(10) > 0 }, 8 * time.Second},
+		"one in ten":     {func() bool { return random.IntN(10) > 0 }, 5 * time.Second},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			server := &quotaServer{allow: quota.allow}
