@@ -1,0 +1,153 @@
+// Package crud does the uniform verbs on one resource of any type: it sends what package provider builds,
+// waits until the resource is ready, and edits IAM policies without losing others' changes.
+package crud
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// Options configure a Client.
+type Options struct {
+	Upstream *upstream.Client
+	Catalog  *provider.Catalog
+	Log      *zap.Logger
+}
+
+// Client is safe for concurrent use. Share one: it batches policy edits and remembers its recent writes.
+type Client struct {
+	upstream *upstream.Client
+	catalog  *provider.Catalog
+	log      *zap.Logger
+
+	recent   recentWrites
+	policies policyQueues
+	flights  singleflight.Group
+	projects sync.Map // id or number to project
+}
+
+// New returns a Client.
+func New(opts Options) *Client {
+	if opts.Log == nil {
+		opts.Log = zap.NewNop()
+	}
+	return &Client{upstream: opts.Upstream, catalog: opts.Catalog, log: opts.Log}
+}
+
+// Resource is what a caller says about one resource.
+type Resource struct {
+	Type                            *provider.Type
+	Project, Name, Location, Parent string
+	// Properties feed mappings and per-call parameters. For Get and Delete they are the last applied ones.
+	Properties map[string]any
+	// Identity, when known, addresses the resource.
+	Identity provider.Identity
+	// Deployment is the one that declares the resource; Name is then only the default for its id.
+	// Without one, Name is the id.
+	Deployment string
+}
+
+func (r Resource) subject() provider.Subject {
+	return provider.Subject{
+		Project: r.Project, Name: r.Name, Location: r.Location, Parent: r.Parent,
+		Properties: r.Properties, Identity: r.Identity, Deployment: r.Deployment,
+	}
+}
+
+// located returns r with its identity.
+func (r Resource) located(ctx context.Context, purpose provider.Purpose) (Resource, error) {
+	if r.isBundle() {
+		return r.locatedBundle(ctx)
+	}
+	id, err := r.Type.Locate(ctx, r.subject(), purpose)
+	if err == nil && r.Deployment == "" && !r.Identity.Known() && len(r.Properties) > 0 {
+		err = r.checkAddressed(ctx, id, purpose)
+	}
+	r.Identity = id
+	return r, err
+}
+
+// checkAddressed refuses properties that name another resource than the one that the caller addressed.
+func (r Resource) checkAddressed(ctx context.Context, id provider.Identity, purpose provider.Purpose) error {
+	if r.Type.Kind() != provider.Resource {
+		return nil
+	}
+	r.Properties = nil
+	addressed, _ := r.Type.Locate(ctx, r.subject(), purpose) // what it lacks, the properties may give
+	differs := func(given, found string) bool { return given != "" && given != found }
+	if differs(addressed.ID, id.ID) || differs(addressed.Location, id.Location) ||
+		len(addressed.Parts) == len(id.Parts) && r.Parent != "" && addressed.Family() != id.Family() {
+		return provider.Invalid("the properties name %s, but the request is for %s", id, addressed)
+	}
+	return nil
+}
+
+// State says whether a resource has caught up with its last write.
+type State = provider.State
+
+// The states of an Object.
+const (
+	Ready  = provider.Ready
+	Failed = provider.Failed
+	// NotReady is the state PENDING.
+	NotReady = provider.Pending
+)
+
+// Object is a resource as the API returned it.
+type Object struct {
+	Identity provider.Identity
+	Body     map[string]any
+	State    State
+	// Reason says why the state is not Ready.
+	Reason, ETag string
+}
+
+// WriteOptions apply to any write. ValidateOnly gives ErrNoValidation where the API cannot.
+type WriteOptions = provider.WriteOptions
+
+var (
+	// ErrFailed marks an operation or rollout that ended badly. The resource may exist all the same.
+	ErrFailed = errors.New("failed")
+	// ErrTimeout marks a wait that outlasted the type's deadline. The write may still finish.
+	ErrTimeout = errors.New("timed out")
+	// ErrNoValidation means that the API cannot check a write without making it.
+	ErrNoValidation = errors.New("the API cannot validate this write without making it")
+	// ErrPrecondition means that the resource does not have the etag that the caller asked for.
+	ErrPrecondition = errors.New("the resource has changed since it was read")
+)
+
+// StatusOf gives the HTTP status that fits an error from this package or package provider.
+func StatusOf(err error) int {
+	if called, ok := errors.AsType[*upstream.Error](err); ok {
+		return called.Status
+	}
+	switch {
+	case is[*provider.NotFoundError](err):
+		return http.StatusNotFound
+	case is[*provider.UnsupportedError](err):
+		return http.StatusMethodNotAllowed
+	case is[*provider.InputError](err), is[document.Problems](err), errors.Is(err, ErrNoValidation), errors.Is(err, ErrFailed):
+		return http.StatusBadRequest
+	case errors.Is(err, ErrPrecondition):
+		return http.StatusPreconditionFailed
+	case errors.Is(err, ErrTimeout), errors.Is(err, context.DeadlineExceeded):
+		return http.StatusGatewayTimeout
+	}
+	return http.StatusInternalServerError
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func isNotFound(err error) bool { return upstream.KindOf(err) == upstream.NotFound }

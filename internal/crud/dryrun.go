@@ -1,0 +1,54 @@
+package crud
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/dm-gateway/gateway/internal/provider"
+)
+
+// PlannedRequest is a call that a dry run would have made, with Google's own URL and credentials masked.
+type PlannedRequest struct {
+	Method  string            `json:"method"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+	Body    json.RawMessage   `json:"body,omitempty"`
+}
+
+// errPlanned stops a verb at the call that a dry run kept back.
+var errPlanned = errors.New("dry run")
+
+type dryRunKey struct{}
+
+type dryRun struct {
+	reads    bool
+	requests []PlannedRequest
+}
+
+func dryRunOf(ctx context.Context) *dryRun {
+	dry, _ := ctx.Value(dryRunKey{}).(*dryRun)
+	return dry
+}
+
+// DryRun returns the writes that do would make with this Client under the context that it is given. None is
+// sent, while the reads that they depend on are. With reads, the first read is kept back and returned instead.
+func DryRun(ctx context.Context, reads bool, do func(context.Context) error) ([]PlannedRequest, error) {
+	dry := &dryRun{reads: reads, requests: []PlannedRequest{}}
+	if err := do(context.WithValue(ctx, dryRunKey{}, dry)); err != nil && !errors.Is(err, errPlanned) {
+		return nil, err
+	}
+	return dry.requests, nil
+}
+
+func (d *dryRun) intercept(c *Client, request *provider.Request) error {
+	if !d.reads && !request.Writes() {
+		return nil
+	}
+	if err := c.upstream.Check(request.Request); err != nil {
+		return err
+	}
+	url, headers := request.Redacted()
+	d.requests = append(d.requests, PlannedRequest{Method: request.Method, URL: url, Headers: headers, Body: request.Body})
+	return errPlanned
+}

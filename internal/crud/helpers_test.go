@@ -1,0 +1,136 @@
+package crud_test
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/sandbox"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+const project = "my-project"
+
+// world is a client on a sandbox of its own.
+type world struct {
+	*crud.Client
+	t        *testing.T
+	sandbox  *sandbox.Sandbox
+	upstream *upstream.Client
+	catalog  *provider.Catalog
+}
+
+func newWorld(t *testing.T, opts sandbox.Options, allowHosts ...string) *world {
+	t.Helper()
+	opts.Record = true
+	w := &world{t: t, sandbox: must(sandbox.New(opts))}
+	w.upstream = must(upstream.New(t.Context(), upstream.Options{Handler: w.sandbox, FirstPause: time.Millisecond, AllowHosts: allowHosts}))
+	w.catalog = must(provider.NewCatalog(provider.Options{Upstream: w.upstream}))
+	w.Client = w.anotherProcess()
+	return w
+}
+
+func (w *world) anotherProcess() *crud.Client {
+	return crud.New(crud.Options{Upstream: w.upstream, Catalog: w.catalog})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func object(text string) map[string]any {
+	var value map[string]any
+	if err := document.Unmarshal("test", []byte(text), &value); err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// resource declares one of a built-in type, as a deployment would.
+func (w *world) resource(typeName, name, properties string) crud.Resource {
+	w.t.Helper()
+	typ, err := w.catalog.Resolve(w.t.Context(), typeName)
+	w.ok(err)
+	return crud.Resource{Type: typ, Project: project, Deployment: "dep", Name: name, Properties: object(properties)}
+}
+
+func (w *world) ok(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+// await returns a function that finishes a write, and fails the test if it cannot.
+func (w *world) await(r crud.Resource) func(*crud.Pending, error) *crud.Object {
+	return func(p *crud.Pending, err error) *crud.Object {
+		w.t.Helper()
+		w.ok(err)
+		result, err := w.Await(w.t.Context(), r, p)
+		w.ok(err)
+		return result
+	}
+}
+
+// create makes r, and returns it with the identity that it got.
+func (w *world) create(r crud.Resource) crud.Resource {
+	w.t.Helper()
+	problems, _ := r.Type.Validate(w.t.Context(), r.Properties)
+	w.ok(problems.Err())
+	r.Identity = w.await(r)(w.Create(w.t.Context(), r, crud.WriteOptions{})).Identity
+	return r
+}
+
+func (w *world) get(r crud.Resource) *crud.Object {
+	w.t.Helper()
+	live, err := w.Get(w.t.Context(), r)
+	w.ok(err)
+	return live
+}
+
+// calls lists the methods called since the last time.
+func (w *world) calls() []string {
+	var ids []string
+	for _, call := range w.sandbox.Calls() {
+		ids = append(ids, call.MethodID)
+	}
+	w.sandbox.ResetCalls()
+	return ids
+}
+
+func (w *world) writes() []sandbox.Call {
+	return slices.DeleteFunc(w.sandbox.Calls(), func(call sandbox.Call) bool { return !call.Write })
+}
+
+// at gives the JSON of the value at a path, or "" if there is none.
+func at(body any, path string) string {
+	found := must(document.ParsePath(path)).Lookup(body)
+	if len(found) == 0 {
+		return ""
+	}
+	return string(must(json.Marshal(found[0])))
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func roundTrip[T any](value *T) *T {
+	var copied T
+	if err := json.Unmarshal(must(json.Marshal(value)), &copied); err != nil {
+		panic(err)
+	}
+	return &copied
+}

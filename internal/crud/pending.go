@@ -1,0 +1,289 @@
+package crud
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// Pending is a write that the API has accepted. Its JSON holds no body, secret or host, and Await checks it
+// as untrusted, so it may be handed to a caller and taken back.
+type Pending struct {
+	Identity provider.Identity `json:"identity"`
+	Verb     provider.Verb     `json:"verb,omitempty"`
+	// Method is the id of the method that was called.
+	Method string `json:"method,omitempty"`
+	// Operation is the path to poll, on the host that the identity's location gives.
+	Operation string `json:"operation,omitempty"`
+
+	// written is the resource as our own write left it, if the answer held it.
+	written map[string]any
+	// extras are the answer's fields that no read returns, such as a new certificate's key.
+	extras  map[string]any
+	outcome *outcome
+}
+
+type outcome struct {
+	object *Object
+	err    error
+}
+
+func finished(object *Object) *Pending {
+	return &Pending{Identity: object.Identity, Verb: provider.Update, outcome: &outcome{object: object}}
+}
+
+// Finished reports whether Await will make no call.
+func (p *Pending) Finished() bool { return p.outcome != nil }
+
+// accept reads the answer to a write. The write has happened, so what goes wrong here is Await's to report.
+func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, answer map[string]any) {
+	op, err := m.Operation(ctx, r.subject(), answer)
+	resource, whole := m.ResourceIn(answer)
+	if p.Verb == provider.Create && resource != nil && (op == nil || !whole) {
+		p.Identity = r.Type.IdentityFrom(p.Identity, resource)
+		if !whole {
+			p.extras = answer
+		}
+	}
+	switch {
+	case err != nil:
+		p.outcome = &outcome{err: err}
+	case op != nil:
+		p.advance(ctx, r, op, answer)
+	case p.Verb == call:
+		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: answer, State: Ready}}
+	case p.Verb == provider.Delete && !r.Type.DeletesSlowly():
+		p.outcome = &outcome{}
+	case p.Verb != provider.Delete && whole:
+		p.written = resource
+		p.judge(newObject(ctx, r.Type, p.Identity, resource))
+	}
+}
+
+// advance takes in the state of the operation.
+func (p *Pending) advance(ctx context.Context, r Resource, op *provider.Operation, answer map[string]any) {
+	if p.Verb == provider.Create && p.Identity.ID == "" {
+		p.Identity = r.Type.IdentityAt(p.Identity, op.Target)
+	}
+	if !op.Done {
+		if p.Operation = cmp.Or(op.Path, p.Operation); p.Operation == "" {
+			p.outcome = &outcome{err: fmt.Errorf("%s returned an operation that cannot be followed; "+
+				"a provider's asyncOptions can say how", p.Method)}
+		}
+		return
+	}
+	if op.Err != nil {
+		op.Err.MethodID = p.Method
+		p.outcome = &outcome{err: fmt.Errorf("the operation on %s %w: %w", p.Identity, ErrFailed, op.Err)}
+		return
+	}
+	p.Operation = ""
+	switch {
+	case p.Verb == provider.Delete:
+		p.outcome = &outcome{}
+	case p.Verb == call:
+		if op.Result != nil {
+			answer = op.Result
+		}
+		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: answer, State: Ready}}
+	case r.Type.Kind() == provider.Resource:
+		if p.Verb == provider.Create {
+			p.Identity = r.Type.IdentityFrom(p.Identity, op.Result)
+		}
+		if len(op.Result) > 1 { // a name alone is no resource
+			p.judge(newObject(ctx, r.Type, p.Identity, op.Result))
+		}
+	}
+}
+
+// judge ends the wait if the resource has come to rest.
+func (p *Pending) judge(object *Object, err error) {
+	switch {
+	case err != nil:
+		p.outcome = &outcome{err: err}
+	case object.State == Ready:
+		p.outcome = &outcome{object: object}
+	case object.State == Failed:
+		p.outcome = &outcome{err: fmt.Errorf("the rollout of %s %w: %s", p.Identity, ErrFailed, cmp.Or(object.Reason, "no reason was given"))}
+	}
+}
+
+// Await waits for a write's operation and then for readiness, under the type's deadline. It works on a Pending
+// from another process. It returns the resource as of our write, an action's response, or nil after a delete.
+// A failed operation or rollout is an ErrFailed. The Pending's Identity gains an id that the server made.
+func (c *Client) Await(ctx context.Context, r Resource, p *Pending) (*Object, error) {
+	if p.outcome != nil {
+		return p.outcome.object, p.outcome.err
+	}
+	timeout := fmt.Errorf("the wait for %s %w after %s", p.Identity, ErrTimeout, r.Type.Timeout())
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Type.Timeout(), timeout)
+	defer cancel()
+	w := &waiter{client: c, resource: r, pending: p, start: time.Now(), mayBlock: true}
+	if err := w.run(ctx); err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return nil, err
+	}
+	return p.outcome.object, p.outcome.err
+}
+
+// AwaitReady waits for a resource that a read shows as not ready, whoever wrote it.
+func (c *Client) AwaitReady(ctx context.Context, r Resource) (*Object, error) {
+	r, err := r.located(ctx, provider.ForExisting)
+	if err != nil {
+		return nil, err
+	}
+	return c.Await(ctx, r, &Pending{Identity: r.Identity, Verb: provider.Update})
+}
+
+// Poll takes one look at a write, without waiting. Once it is done, the results are those of Await.
+func (c *Client) Poll(ctx context.Context, r Resource, p *Pending) (object *Object, done bool, err error) {
+	w := &waiter{client: c, resource: r, pending: p}
+	if p.outcome == nil && p.Operation != "" {
+		err = w.poll(ctx)
+	}
+	if p.outcome == nil && p.Operation == "" && err == nil {
+		err = w.read(ctx)
+	}
+	if p.outcome == nil {
+		return nil, false, err
+	}
+	return p.outcome.object, true, p.outcome.err
+}
+
+type waiter struct {
+	client   *Client
+	resource Resource
+	pending  *Pending
+	start    time.Time
+	mayBlock bool
+	// lostOperation is set when the operation has expired, and only the resource can tell what happened.
+	lostOperation bool
+	absentSince   time.Time
+}
+
+func (w *waiter) run(ctx context.Context) error {
+	p := w.pending
+	for p.outcome == nil {
+		began, polling := time.Now(), p.Operation != ""
+		step := w.read
+		if polling {
+			step = w.poll
+		}
+		if err := step(ctx); err != nil && (ctx.Err() != nil || !isTransient(err)) {
+			return err
+		}
+		if p.outcome == nil && polling == (p.Operation != "") {
+			if err := pause(ctx, w.interval()-time.Since(began)); err != nil {
+				return err
+			}
+		}
+	}
+	if w.resource.Identity = p.Identity; p.Verb == provider.Create && p.outcome.err == nil {
+		w.client.remember(w.resource, p.Verb)
+	}
+	return nil
+}
+
+// interval keeps the time lost between polls to a tenth of the wait so far.
+func (w *waiter) interval() time.Duration {
+	return min(max(time.Since(w.start)/10, 50*time.Millisecond), 5*time.Second)
+}
+
+// isTransient reports an outage that outlasted one call's retries. The write goes on, so the wait does too.
+func isTransient(err error) bool {
+	kind := upstream.KindOf(err)
+	return kind == upstream.Unavailable || kind == upstream.RateLimited
+}
+
+func (w *waiter) poll(ctx context.Context) error {
+	r, p := w.resource, w.pending
+	r.Identity = p.Identity
+	m := r.Type.MethodByID(p.Method)
+	if m == nil {
+		return provider.Invalid("%s has no method %q", r.Type.Name(), p.Method)
+	}
+	request, blocking, err := m.PollRequest(ctx, r.subject(), p.Operation, w.mayBlock)
+	if err != nil {
+		return err
+	}
+	answer, err := w.client.call(ctx, r, request)
+	switch {
+	case blocking && is[*upstream.Error](err): // some APIs list a wait that they do not serve
+		w.mayBlock = false
+		return nil
+	case isNotFound(err) && p.Verb != call && p.Identity.Known():
+		p.Operation, w.lostOperation = "", true
+		return nil
+	case isNotFound(err):
+		return fmt.Errorf("the operation %s has expired, so its outcome is unknown", p.Operation)
+	case err != nil:
+		return err
+	}
+	op, err := m.Operation(ctx, r.subject(), answer)
+	if err == nil {
+		p.advance(ctx, r, op, answer)
+	}
+	return err
+}
+
+// read looks at the resource itself.
+func (w *waiter) read(ctx context.Context) error {
+	r, p := w.resource, w.pending
+	r.Identity = p.Identity
+	switch {
+	case p.Verb == call || !r.Type.Can(provider.Get):
+		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: map[string]any{}, State: Ready}}
+		return nil
+	case !p.Identity.Known():
+		return errors.New("the API accepted the resource but did not say what it named it; " +
+			"a provider's nameProperty or asyncOptions can say where to look")
+	}
+	object, err := w.client.Get(ctx, r)
+	switch {
+	case p.Verb == provider.Delete && isNotFound(err):
+		p.outcome = &outcome{}
+	case isNotFound(err) && !w.lostOperation && w.mayYetShow():
+	case isNotFound(err):
+		return fmt.Errorf("the write %w, since the resource is not there: %w", ErrFailed, err)
+	case err != nil:
+		return err
+	case p.Verb == provider.Delete && w.lostOperation && !r.Type.DeletesSlowly():
+		return fmt.Errorf("the deletion of %s %w: its operation has expired and it is still there", p.Identity, ErrFailed)
+	case p.Verb != provider.Delete:
+		p.judge(p.asWritten(r.Type, object), nil)
+	}
+	return nil
+}
+
+func (w *waiter) mayYetShow() bool {
+	if w.absentSince.IsZero() {
+		w.absentSince = time.Now()
+	}
+	return w.pending.Verb == provider.Create && time.Since(w.absentSince) < max(flapPatience, w.resource.Type.SettleTime())
+}
+
+// asWritten keeps someone else's later write from passing for the result of ours.
+func (p *Pending) asWritten(t *provider.Type, read *Object) *Object {
+	object := *read
+	if p.written != nil && t.Generation(p.written) != t.Generation(read.Body) {
+		object.Body = maps.Clone(p.written)
+		for name, value := range read.Body {
+			if t.Field().Child(name).OutputOnly() {
+				object.Body[name] = value
+			}
+		}
+	}
+	if p.extras != nil {
+		object.Body = maps.Clone(p.extras)
+		maps.Copy(object.Body, read.Body)
+	}
+	return &object
+}

@@ -1,0 +1,183 @@
+package crud
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// Declaration is what a resource's properties come to.
+type Declaration struct {
+	Identity provider.Identity
+	// Body is the create body after mappings, in the shape that Get returns, without the fields that only carry
+	// the identity. For an action it is what decides whether the call has changed.
+	Body map[string]any
+	// Grant is set for a type of that kind, whose Identity is the resource that has the policy.
+	Grant *Binding
+}
+
+// Declare works out a resource's identity and desired body. It makes no call, and tolerates values that are
+// not known yet.
+func (c *Client) Declare(ctx context.Context, r Resource) (Declaration, error) {
+	r, err := r.located(ctx, provider.ForCreate)
+	if err != nil {
+		return Declaration{}, err
+	}
+	d := Declaration{Identity: r.Identity}
+	switch {
+	case r.isBundle():
+		d.Body, err = declareBundle(ctx, r)
+	case r.Type.Kind() == provider.Grant:
+		if _, err = r.Type.Method(provider.SetPolicy); err == nil {
+			d.Grant, err = parseGrant(r.Properties)
+		}
+	default:
+		d.Body, err = r.Type.Desired(ctx, r.subject())
+	}
+	return d, err
+}
+
+// Get reads a resource. The error's kind is NotFound only when the resource is really gone.
+func (c *Client) Get(ctx context.Context, r Resource) (*Object, error) {
+	r, err := r.located(ctx, provider.ForExisting)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.isBundle():
+		return c.getBundle(ctx, r)
+	case r.Type.ReadsByList():
+		return c.findInList(ctx, r)
+	}
+	request, err := r.Type.GetRequest(ctx, r.subject())
+	if err != nil {
+		return nil, err
+	}
+	body, err := c.call(ctx, r, request)
+	if err != nil {
+		return nil, err
+	}
+	object, err := newObject(ctx, r.Type, r.Identity, body)
+	if err == nil && object.State == provider.Gone {
+		return nil, notFound(r)
+	}
+	return object, err
+}
+
+func newObject(ctx context.Context, t *provider.Type, id provider.Identity, body map[string]any) (*Object, error) {
+	summary, err := t.Summarize(ctx, id, body)
+	if err != nil {
+		return nil, err
+	}
+	return &Object{Identity: id, Body: body, State: summary.State, Reason: summary.Reason, ETag: summary.ETag}, nil
+}
+
+func notFound(r Resource) error {
+	return &upstream.Error{
+		Kind: upstream.NotFound, Status: http.StatusNotFound, Code: "NOT_FOUND",
+		Message: fmt.Sprintf("%s was not found", r.Identity),
+	}
+}
+
+// RawObject is an Object whose body is still the API's own text, which is valid JSON.
+type RawObject struct {
+	Identity provider.Identity
+	Body     json.RawMessage
+	provider.Summary
+}
+
+// GetRaw is Get for a caller that passes the body on. It decodes only what the state and etag need.
+func (c *Client) GetRaw(ctx context.Context, r Resource) (*RawObject, error) {
+	if r.Type.ReadsByList() {
+		object, err := c.Get(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		body, err := json.Marshal(object.Body)
+		return &RawObject{object.Identity, body, provider.Summary{State: object.State, Reason: object.Reason, ETag: object.ETag}}, err
+	}
+	r, err := r.located(ctx, provider.ForExisting)
+	if err != nil {
+		return nil, err
+	}
+	request, err := r.Type.GetRequest(ctx, r.subject())
+	if err != nil {
+		return nil, err
+	}
+	body, err := c.send(ctx, r, request)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := r.Type.SummarizeJSON(ctx, r.Identity, body)
+	if err != nil {
+		return nil, err
+	}
+	if summary.State == provider.Gone {
+		return nil, notFound(r)
+	}
+	return &RawObject{Identity: r.Identity, Body: body, Summary: summary}, nil
+}
+
+// Page is one page of a list.
+type Page struct {
+	Objects       []*Object
+	NextPageToken string
+}
+
+// List reads one page of the collection under r's project, location and parent. A page size of zero leaves
+// it to the API.
+func (c *Client) List(ctx context.Context, r Resource, pageToken string, pageSize int) (*Page, error) {
+	if _, err := r.Type.Method(provider.List); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.Identity, err = r.Type.Locate(ctx, r.subject(), provider.ForList); err != nil {
+		return nil, err
+	}
+	return c.listPage(ctx, r, pageToken, pageSize)
+}
+
+func (c *Client) listPage(ctx context.Context, r Resource, token string, size int) (*Page, error) {
+	request, err := r.Type.ListRequest(ctx, r.subject(), token, size)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := c.call(ctx, r, request)
+	if err != nil {
+		return nil, err
+	}
+	items, next := r.Type.Items(answer)
+	page := &Page{NextPageToken: next}
+	for _, item := range items {
+		object, err := newObject(ctx, r.Type, r.Type.IdentityOfItem(r.Identity, item), item)
+		if err != nil {
+			return nil, err
+		}
+		if object.State != provider.Gone {
+			page.Objects = append(page.Objects, object)
+		}
+	}
+	return page, nil
+}
+
+// findInList reads a resource of a collection that has no get.
+func (c *Client) findInList(ctx context.Context, r Resource) (*Object, error) {
+	seen := map[string]bool{}
+	for token := ""; !seen[token]; {
+		page, err := c.listPage(ctx, r, token, 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range page.Objects {
+			if r.Type.IsSubject(r.subject(), object.Body) {
+				object.Identity = r.Identity
+				return object, nil
+			}
+		}
+		seen[token], token = true, page.NextPageToken
+	}
+	return nil, notFound(r)
+}

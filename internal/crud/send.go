@@ -1,0 +1,242 @@
+package crud
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.uber.org/zap"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+const (
+	// flapPatience bounds one call's wait for a new resource to show, since it may really have been deleted.
+	flapPatience = 8 * time.Second
+	// lingerTime is how long the name of a resource that goes slowly may stay taken.
+	lingerTime = 2 * time.Minute
+	// enableTime is how long an API may still say that it is disabled.
+	enableTime       = 5 * time.Minute
+	conflictPatience = 2 * time.Minute
+)
+
+// send makes a call for r, and repeats it for as long as its failure is a symptom that will pass.
+func (c *Client) send(ctx context.Context, r Resource, request *provider.Request) ([]byte, error) {
+	if err := c.admit(ctx, request); err != nil {
+		return nil, err
+	}
+	if dry := dryRunOf(ctx); dry != nil {
+		if err := dry.intercept(c, request); err != nil {
+			return nil, err
+		}
+	}
+	start := time.Now()
+	var pauses *backoff.ExponentialBackOff
+	for {
+		response, err := c.upstream.Do(ctx, request.Request)
+		if err == nil {
+			return response.Body, nil
+		}
+		if !c.willPass(r, request, err, time.Since(start)) {
+			return nil, err
+		}
+		if pauses == nil {
+			pauses = newBackOff(50*time.Millisecond, 5*time.Second)
+			c.log.Info("waiting for a refusal to pass", zap.String("method", request.MethodID),
+				zap.Stringer("resource", r.Identity), zap.Stringer("refusal", upstream.KindOf(err)))
+		}
+		if interrupted := pause(ctx, pauses.NextBackOff()); interrupted != nil {
+			// The refusal is only quoted: a "not found" that was in doubt must not count as gone.
+			return nil, fmt.Errorf("%w while waiting out: %s", interrupted, err.Error())
+		}
+	}
+}
+
+// call is send for an answer that is an object, or nothing.
+func (c *Client) call(ctx context.Context, r Resource, request *provider.Request) (map[string]any, error) {
+	text, err := c.send(ctx, r, request)
+	if err != nil {
+		return nil, err
+	}
+	return decodeAnswer(request, text)
+}
+
+func decodeAnswer(request *provider.Request, text []byte) (map[string]any, error) {
+	var answer any
+	if len(bytes.TrimSpace(text)) > 0 {
+		if err := document.DecodeJSON(text, &answer); err != nil {
+			return nil, &upstream.Error{
+				Status: http.StatusBadGateway, Code: "UNKNOWN", Message: "the answer is not JSON: " + err.Error(),
+				MethodID: request.MethodID, HTTPMethod: request.Method, URL: withoutQuery(request.URL),
+				OutcomeUnknown: request.Writes(),
+			}
+		}
+	}
+	switch answer := answer.(type) {
+	case map[string]any:
+		return answer, nil
+	case []any:
+		return map[string]any{"items": answer}, nil
+	}
+	return map[string]any{}, nil
+}
+
+func withoutQuery(url string) string {
+	path, _, _ := strings.Cut(url, "?")
+	return path
+}
+
+var absence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)not exist|not found|not be found|unknown|denied`)
+})
+
+func (c *Client) willPass(r Resource, request *provider.Request, err error, waited time.Duration) bool {
+	refusal, ok := errors.AsType[*upstream.Error](err)
+	if !ok || refusal.OutcomeUnknown || waited > r.Type.Timeout() {
+		return false
+	}
+	switch refusal.Kind {
+	case upstream.Busy:
+		return true
+	case upstream.APIDisabled:
+		return c.recent.any(enabled, func(key, service string) bool {
+			return strings.Contains(key, "/"+request.Project+"/") &&
+				(strings.Contains(request.URL, service) || strings.Contains(refusal.Message, service))
+		})
+	case upstream.AlreadyExists:
+		return c.recent.has(deleted, r.Identity.Key())
+	case upstream.NotFound, upstream.Denied, upstream.Invalid:
+		own := r.Identity.Key()
+		if refusal.Kind != upstream.Invalid && c.recent.has(created, own) {
+			return waited < flapPatience
+		}
+		// Something that this client has just made is named as missing.
+		return absence().MatchString(refusal.Message) && c.recent.any(created, func(key, id string) bool {
+			return key != own && mentions(refusal.Message, id) &&
+				(bytes.Contains(request.Body, []byte(id)) || request.Writes() && strings.Contains(request.URL, id))
+		})
+	}
+	return false
+}
+
+// mentions reports whether a message holds id as a whole word.
+func mentions(message, id string) bool {
+	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" \t\n/:,'\"`()[]=", r) }) {
+		if strings.TrimSuffix(word, ".") == id {
+			return true
+		}
+	}
+	return false
+}
+
+func newBackOff(first, longest time.Duration) *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 1.6, RandomizationFactor: 0.5}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-timer.C:
+		return nil
+	}
+}
+
+// RetryConflicts runs attempt again, after a jittered pause, for as long as it meets a stale etag.
+func (c *Client) RetryConflicts(ctx context.Context, attempt func() error) error {
+	pauses, start := newBackOff(20*time.Millisecond, 2*time.Second), time.Now()
+	for {
+		err := attempt()
+		if upstream.KindOf(err) != upstream.Conflict || time.Since(start) > conflictPatience {
+			return err
+		}
+		if err := pause(ctx, pauses.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+// An event is a write whose effect takes time to reach all of an API's servers.
+type event int
+
+const (
+	created event = iota
+	deleted
+	enabled
+)
+
+// recentWrites remembers events until they have settled. It is what tells a refusal that will pass from
+// one that will not.
+type recentWrites struct {
+	mu     sync.Mutex
+	writes map[string]recentWrite
+	// sweepAt is the size at which settled writes are next removed.
+	sweepAt int
+}
+
+type recentWrite struct {
+	event   event
+	id      string
+	settles time.Time
+}
+
+func (w *recentWrites) note(e event, id provider.Identity, settleTime time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	if len(w.writes) >= w.sweepAt {
+		live := map[string]recentWrite{}
+		for key, write := range w.writes {
+			if write.settles.After(now) {
+				live[key] = write
+			}
+		}
+		w.writes, w.sweepAt = live, 2*len(live)+64
+	}
+	w.writes[id.Key()] = recentWrite{event: e, id: id.ID, settles: now.Add(settleTime)}
+}
+
+func (w *recentWrites) has(e event, key string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	write := w.writes[key]
+	return write.event == e && time.Now().Before(write.settles)
+}
+
+func (w *recentWrites) any(e event, matches func(key, id string) bool) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	for key, write := range w.writes {
+		if write.event == e && now.Before(write.settles) && matches(key, write.id) {
+			return true
+		}
+	}
+	return false
+}
+
+// remember notes an accepted write of r.
+func (c *Client) remember(r Resource, verb provider.Verb) {
+	switch t := r.Type; {
+	case !r.Identity.Known():
+	case verb == provider.Create && t.Kind() == provider.Switch:
+		c.recent.note(enabled, r.Identity, enableTime)
+	case verb == provider.Create:
+		c.recent.note(created, r.Identity, t.SettleTime())
+	case verb == provider.Delete && t.DeletesSlowly():
+		c.recent.note(deleted, r.Identity, lingerTime)
+	case verb == provider.Delete:
+		c.recent.note(deleted, r.Identity, 0)
+	}
+}

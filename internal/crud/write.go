@@ -1,0 +1,153 @@
+package crud
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+)
+
+// call is the Pending.Verb of an action or a custom verb.
+const call provider.Verb = "call"
+
+// Create returns once the API has accepted the resource. It waits out busy parents, APIs that have just been
+// enabled and accounts that have just been made.
+func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
+	if _, err := r.Type.Method(provider.Create); err != nil {
+		return nil, err
+	}
+	r, err := r.located(ctx, provider.ForCreate)
+	if err != nil {
+		return nil, err
+	}
+	if r.isBundle() {
+		return c.writeBundle(ctx, r, nil, r.Properties, opts)
+	}
+	request, err := r.Type.CreateRequest(ctx, r.subject(), opts)
+	if err != nil {
+		return nil, err
+	}
+	return c.write(ctx, r, provider.Create, request, opts)
+}
+
+// Write is a change to a live resource.
+type Write struct {
+	// Body is the live resource with the changes merged in.
+	Body map[string]any
+	// Paths are the leaves that are written or cleared.
+	Paths []document.Path
+}
+
+// Update makes one attempt under live's precondition. An error of kind Conflict means: read and merge again.
+// Where several methods share the change, all but the last have finished when it returns.
+func (c *Client) Update(ctx context.Context, r Resource, live *Object, w Write, opts WriteOptions) (*Pending, error) {
+	if !r.Identity.Known() {
+		r.Identity = live.Identity
+	}
+	if r.Type.Each() != "" && (r.isBundle() || live.Body[r.Type.Each()] != nil) {
+		return c.writeBundle(ctx, r, live.Body, w.Body, opts)
+	}
+	requests, err := r.Type.UpdateRequests(ctx, r.subject(), provider.Change{Live: live.Body, Body: w.Body, Paths: w.Paths}, opts)
+	if err != nil {
+		return nil, err
+	}
+	pending := finished(live)
+	for i, request := range requests {
+		pending, err = c.write(ctx, r, provider.Update, request, opts)
+		last := i == len(requests)-1
+		if errors.Is(err, errPlanned) && !last {
+			continue
+		}
+		if err == nil && !last {
+			_, err = c.Await(ctx, r, pending)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return pending, nil
+}
+
+// Unchangeable returns the paths that no method can update; all of them for a type with no update.
+func (c *Client) Unchangeable(t *provider.Type, paths []document.Path) []document.Path {
+	return t.Unchangeable(paths)
+}
+
+// Delete returns once the API has accepted the deletion. NotFound is returned as such.
+func (c *Client) Delete(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
+	return c.delete(ctx, r, "", opts)
+}
+
+func (c *Client) delete(ctx context.Context, r Resource, etag string, opts WriteOptions) (*Pending, error) {
+	if _, err := r.Type.Method(provider.Delete); err != nil {
+		return nil, err
+	}
+	r, err := r.located(ctx, provider.ForExisting)
+	if err != nil {
+		return nil, err
+	}
+	if r.isBundle() {
+		return c.deleteBundle(ctx, r, opts)
+	}
+	target := r.subject()
+	if r.Type.ReadsByList() { // only the list knows how the server spells the name
+		object, err := c.Get(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		target.Identity = r.Type.IdentityOfItem(r.Identity, object.Body)
+	}
+	request, err := r.Type.DeleteRequest(ctx, target, etag, opts)
+	if err != nil {
+		return nil, err
+	}
+	return c.write(ctx, r, provider.Delete, request, opts)
+}
+
+// Call runs an action. One with gcpIamPolicyPatch changes only those members, whatever its `policy` says.
+func (c *Client) Call(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
+	if r.Type.Kind() != provider.Action {
+		return nil, provider.Invalid("%s is not an action", r.Type.Name())
+	}
+	r, err := r.located(ctx, provider.ForCreate)
+	if err != nil {
+		return nil, err
+	}
+	if patch := r.Properties[provider.PolicyPatch]; patch != nil {
+		if opts.ValidateOnly {
+			return nil, ErrNoValidation
+		}
+		policy, err := c.PatchPolicy(ctx, r, patch)
+		if err != nil {
+			return nil, err
+		}
+		p := finished(&Object{Identity: r.Identity, Body: policy.JSON(), State: Ready})
+		p.Verb = call
+		return p, nil
+	}
+	request, err := r.Type.CreateRequest(ctx, r.subject(), opts)
+	if err != nil {
+		return nil, err
+	}
+	return c.write(ctx, r, call, request, opts)
+}
+
+// write sends a request and reads what the API made of it.
+func (c *Client) write(ctx context.Context, r Resource, verb provider.Verb, request *provider.Request, opts WriteOptions) (*Pending, error) {
+	if opts.ValidateOnly && !request.Source.CanValidate() {
+		return nil, ErrNoValidation
+	}
+	answer, err := c.call(ctx, r, request)
+	if err != nil {
+		return nil, err
+	}
+	if opts.ValidateOnly {
+		return finished(&Object{Identity: r.Identity, Body: answer, State: Ready}), nil
+	}
+	p := &Pending{Identity: r.Identity, Verb: verb, Method: request.Source.Id}
+	p.accept(ctx, r, request.Source, answer)
+	r.Identity = p.Identity
+	c.remember(r, verb)
+	return p, nil
+}

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.clusters|*.backups"
+  holdsData: true

@@ -1,0 +1,4 @@
+collectionOverrides:
+- collection: apps.services.versions
+  aliases: [versions]
+  options: {nameProperty: id}

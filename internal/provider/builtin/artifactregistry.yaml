@@ -1,0 +1,5 @@
+collectionOverrides:
+- collection: "*.repositories"
+  holdsData: true
+- collection: projects.locations.repositories
+  immutable: [format, mode, kmsKeyName]

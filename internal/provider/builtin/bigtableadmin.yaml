@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.instances|*.tables|*.backups"
+  holdsData: true

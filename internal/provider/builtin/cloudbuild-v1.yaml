@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.triggers"
+  serverId: true

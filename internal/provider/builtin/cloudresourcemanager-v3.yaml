@@ -1,0 +1,4 @@
+collectionOverrides:
+- collection: projects
+  immutable: [parent]
+  options: {nameProperty: projectId}

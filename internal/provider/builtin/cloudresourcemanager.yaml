@@ -1,0 +1,25 @@
+collectionOverrides:
+- collection: projects|folders
+  readiness:
+    fields: [lifecycleState, state]
+    state: if (.resource.self | .lifecycleState // .state // "" | startswith("DELETE_")) then "GONE" else "READY" end
+- collection: projects
+  holdsData: true
+  outputOnly: [projectNumber, lifecycleState, createTime]
+- collection: folders
+  immutable: [parent]
+- collection: folders|tagKeys|tagValues|liens
+  serverId: true
+- collection: tagBindings
+  regionalHost: "{location}-cloudresourcemanager.googleapis.com"
+  location: |
+    .resource.properties.parent // ""
+    | if startswith("//cloudresourcemanager.googleapis.com/") or contains("/global/") then "global"
+      else capture("/(locations|regions|zones)/(?<location>[^/]+)").location end
+  id: |
+    .resource.properties
+    | (.tagValue // .tagValueNamespacedName // empty) as $value
+    | .parent // empty
+    | if contains("$(ref.") then . else "\(@uri)/\($value)" end
+  slashInId: true
+  findBy: [tagValue, tagValueNamespacedName]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: typeProviders
+  kind: typeProvider

@@ -1,0 +1,10 @@
+collectionOverrides:
+- collection: "*"
+  outputOnly: [kind]
+- collection: managedZones
+  methodMap: {update: update}
+  immutable: [dnsName, visibility]
+  ignoredProperties: [project_id]
+- collection: resourceRecordSets
+  each: records
+  unordered: [rrdatas]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.datasets|*Stores"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.clusters|*.topics"
+  holdsData: true

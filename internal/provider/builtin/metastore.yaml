@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.services"
+  holdsData: true

@@ -1,0 +1,8 @@
+collectionOverrides:
+- collection: "*.alertPolicies|*.groups|*.notificationChannels|*.uptimeCheckConfigs|*.snoozes"
+  serverId: true
+- collection: "*.alertPolicies"
+  listKeys: {conditions: displayName}
+- collection: projects.metricDescriptors
+  outputOnly: [name]
+  options: {nameProperty: type}

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.volumes|*.backups"
+  holdsData: true

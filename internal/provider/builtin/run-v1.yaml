@@ -1,0 +1,53 @@
+collectionOverrides:
+- collection: "*"
+  regionalHost: "{location}-run.googleapis.com"
+- collection: "*.services|*.jobs|*.workerpools|*.instances|*.domainmappings|*.revisions|*.configurations|*.routes|*.executions|*.tasks"
+  identityFields: {metadata.namespace: project}
+  outputOnly: [status, metadata.uid, metadata.selfLink, metadata.generation, metadata.creationTimestamp]
+  readiness:
+    fields: [metadata, status]
+    # A domain mapping rests at CertificatePending until its owner has set the DNS records that it lists.
+    state: |
+      .resource.self
+      | (first(.status.conditions[]? | select(.type == "Ready" or .type == "Completed")) // {}) as $ready
+      | if (.status.observedGeneration // 0) < (.metadata.generation // 0) then "PENDING"
+        elif $ready.status == "True" or $ready.reason == "CertificatePending" then "READY"
+        elif $ready.status == "False" then "FAILED"
+        else "PENDING" end
+    reason: first(.resource.self.status.conditions[]? | select(.type == "Ready" or .type == "Completed") | .message // .reason)
+- collection: "*.services|*.workerpools"
+  dropOnChange: {spec.template.metadata.name: spec.template}
+- collection: "*.services"
+  options:
+    inputMappings:
+    - {fieldName: apiVersion, location: BODY, methodMatch: ^create$, value: '.resource.properties.apiVersion // "serving.knative.dev/v1"'}
+    - {fieldName: kind, location: BODY, methodMatch: ^create$, value: '.resource.properties.kind // "Service"'}
+- collection: "*.jobs"
+  options:
+    inputMappings:
+    - {fieldName: apiVersion, location: BODY, methodMatch: ^create$, value: '.resource.properties.apiVersion // "run.googleapis.com/v1"'}
+    - {fieldName: kind, location: BODY, methodMatch: ^create$, value: '.resource.properties.kind // "Job"'}
+- collection: "*.workerpools"
+  options:
+    inputMappings:
+    - {fieldName: apiVersion, location: BODY, methodMatch: ^create$, value: '.resource.properties.apiVersion // "run.googleapis.com/v1"'}
+    - {fieldName: kind, location: BODY, methodMatch: ^create$, value: '.resource.properties.kind // "WorkerPool"'}
+- collection: "*.instances"
+  options:
+    inputMappings:
+    - {fieldName: apiVersion, location: BODY, methodMatch: ^create$, value: '.resource.properties.apiVersion // "run.googleapis.com/v1"'}
+    - {fieldName: kind, location: BODY, methodMatch: ^create$, value: '.resource.properties.kind // "Instance"'}
+- collection: "*.domainmappings"
+  options:
+    inputMappings:
+    - {fieldName: apiVersion, location: BODY, methodMatch: ^create$, value: '.resource.properties.apiVersion // "domains.cloudrun.com/v1"'}
+    - {fieldName: kind, location: BODY, methodMatch: ^create$, value: '.resource.properties.kind // "DomainMapping"'}
+# Short names choose the family that gcloud writes through.
+- {collection: namespaces.services, aliases: [services]}
+- {collection: namespaces.jobs, aliases: [jobs]}
+- {collection: namespaces.workerpools, aliases: [workerpools]}
+- {collection: namespaces.instances, aliases: [instances]}
+- {collection: namespaces.domainmappings, aliases: [domainmappings]}
+- {collection: namespaces.revisions, aliases: [revisions]}
+- {collection: namespaces.configurations, aliases: [configurations]}
+- {collection: namespaces.routes, aliases: [routes]}

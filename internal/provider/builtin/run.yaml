@@ -1,0 +1,4 @@
+projectSegment: namespaces
+collectionOverrides:
+- collection: "*"
+  timeoutSeconds: 1200

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: projects.configs.waiters
+  timeoutSeconds: 7200

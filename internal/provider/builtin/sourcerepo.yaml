@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "projects.repos"
+  holdsData: true

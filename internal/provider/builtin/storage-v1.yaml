@@ -1,0 +1,10 @@
+collectionOverrides:
+- collection: buckets|objects
+  holdsData: true
+  precondition: {field: metageneration, query: ifMetagenerationMatch}
+  outputOnly: [kind, id, selfLink, etag, generation, metageneration, owner, timeCreated, updated]
+- collection: buckets
+  immutable: [location, customPlacementConfig, hierarchicalNamespace]
+  outputOnly: [projectNumber, locationType, retentionPolicy.effectiveTime, softDeletePolicy.effectiveTime]
+- collection: objects|folders|managedFolders
+  slashInId: true

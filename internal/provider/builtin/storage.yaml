@@ -1,0 +1,1 @@
+owner: {segment: b, field: projectNumber}

@@ -1,0 +1,236 @@
+package provider
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/mapping"
+)
+
+// Definition is Deployment Manager's TypeProvider resource with the gateway's own keys. Built-in files,
+// operators' files, the REST API and configs share it. docs/providers.md explains each key.
+type Definition struct {
+	Name                            string      `json:"name,omitempty"`
+	Description                     string      `json:"description,omitempty"`
+	DescriptorURL                   string      `json:"descriptorUrl,omitempty"`
+	Labels                          []Label     `json:"labels,omitempty"`
+	Credential                      *Credential `json:"credential,omitempty"`
+	CustomCertificateAuthorityRoots []string    `json:"customCertificateAuthorityRoots,omitempty"`
+	Options                         *Settings   `json:"options,omitempty"`
+	CollectionOverrides             []Override  `json:"collectionOverrides,omitempty"`
+
+	// The keys below describe a Google API as a whole, and count only in built-in files.
+
+	// Successor is the version that serves this one's calls today.
+	Successor string `json:"successor,omitempty"`
+	// ProjectSegment is a path segment that, like "projects", is followed by a project.
+	ProjectSegment string `json:"projectSegment,omitempty"`
+	// Owner finds the project of resources whose URLs name none.
+	Owner *Owner `json:"owner,omitempty"`
+}
+
+// Label is one label of a provider.
+type Label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Credential is what a provider presents to its service.
+type Credential struct {
+	BasicAuth         *BasicAuth `json:"basicAuth,omitempty"`
+	UseProjectDefault bool       `json:"useProjectDefault,omitempty"`
+}
+
+// BasicAuth is a user and password for HTTP basic authentication.
+type BasicAuth struct {
+	User     string `json:"user"`
+	Password string `json:"password"`
+}
+
+// Owner says that URLs under Segment belong to the project in Field of the resource that Segment names.
+type Owner struct {
+	Segment string `json:"segment"`
+	Field   string `json:"field"`
+}
+
+// Settings are Deployment Manager's `options`, for a provider or one collection.
+type Settings struct {
+	InputMappings     []mapping.Spec    `json:"inputMappings,omitempty"`
+	VirtualProperties string            `json:"virtualProperties,omitempty"`
+	ValidationOptions ValidationOptions `json:"validationOptions,omitzero"`
+	AsyncOptions      []AsyncOptions    `json:"asyncOptions,omitempty"`
+	NameProperty      string            `json:"nameProperty,omitempty"`
+}
+
+// ValidationOptions say what to do with properties that do not fit the description.
+type ValidationOptions struct {
+	SchemaValidation     string `json:"schemaValidation,omitempty"`
+	UndeclaredProperties string `json:"undeclaredProperties,omitempty"`
+}
+
+// AsyncOptions describe the operations that the matching methods return.
+type AsyncOptions struct {
+	MethodMatch    string         `json:"methodMatch,omitempty"`
+	PollingOptions PollingOptions `json:"pollingOptions"`
+}
+
+// PollingOptions are expressions over an operation.
+type PollingOptions struct {
+	PollingLink     string       `json:"pollingLink,omitempty"`
+	FinishCondition string       `json:"finishCondition,omitempty"`
+	FailCondition   string       `json:"failCondition,omitempty"`
+	TargetLink      string       `json:"targetLink,omitempty"`
+	Diagnostics     []Diagnostic `json:"diagnostics,omitempty"`
+}
+
+// Diagnostic points at a message in an operation.
+type Diagnostic struct {
+	Field string `json:"field"`
+	Level string `json:"level,omitempty"`
+}
+
+// Override holds what a description cannot tell about the collections that match a pattern.
+type Override struct {
+	// Collection is a name, or several joined by "|"; "*" stands for any text.
+	Collection     string            `json:"collection"`
+	Options        *Settings         `json:"options,omitempty"`
+	MethodMap      map[string]string `json:"methodMap,omitempty"`
+	MethodMappings []MethodMapping   `json:"methodMappings,omitempty"`
+
+	Aliases []string `json:"aliases,omitempty"`
+	Base    string   `json:"base,omitempty"`
+	Kind    string   `json:"kind,omitempty"`
+
+	ID             string            `json:"id,omitempty"`
+	ServerID       bool              `json:"serverId,omitempty"`
+	SlashInID      bool              `json:"slashInId,omitempty"`
+	IdentityFields map[string]string `json:"identityFields,omitempty"`
+	FindBy         []string          `json:"findBy,omitempty"`
+	Location       string            `json:"location,omitempty"`
+	RegionalHost   string            `json:"regionalHost,omitempty"`
+	Each           string            `json:"each,omitempty"`
+
+	Readiness      *Readiness `json:"readiness,omitempty"`
+	TimeoutSeconds int        `json:"timeoutSeconds,omitempty"`
+	SettleSeconds  int        `json:"settleSeconds,omitempty"`
+
+	Precondition  *Precondition     `json:"precondition,omitempty"`
+	NestedMasks   bool              `json:"nestedMasks,omitempty"`
+	Setters       map[string]string `json:"setters,omitempty"`
+	DropOnChange  map[string]string `json:"dropOnChange,omitempty"`
+	PolicyVersion int               `json:"policyVersion,omitempty"`
+	HoldsData     bool              `json:"holdsData,omitempty"`
+
+	Immutable         []string          `json:"immutable,omitempty"`
+	OutputOnly        []string          `json:"outputOnly,omitempty"`
+	InputOnly         []string          `json:"inputOnly,omitempty"`
+	Unordered         []string          `json:"unordered,omitempty"`
+	ListKeys          map[string]string `json:"listKeys,omitempty"`
+	IgnoredProperties []string          `json:"ignoredProperties,omitempty"`
+}
+
+// MethodMapping is Deployment Manager's way to name the method that sets a field.
+type MethodMapping struct {
+	PathSelector struct {
+		FieldName string `json:"fieldName"`
+	} `json:"pathSelector"`
+	Behavior struct {
+		Field struct {
+			Set string `json:"set"`
+		} `json:"field"`
+	} `json:"behavior"`
+}
+
+// Readiness tells a resource's state from the top-level Fields of `.resource.self`.
+type Readiness struct {
+	Fields []string `json:"fields"`
+	// State gives READY, PENDING, FAILED or GONE.
+	State  string `json:"state"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Precondition names the field that guards a write. It goes in the body unless Query or Header is set.
+// An empty Field says that the API honours none.
+type Precondition struct {
+	Field  string `json:"field"`
+	Query  string `json:"query,omitempty"`
+	Header string `json:"header,omitempty"`
+}
+
+// ParseDefinition reads a TypeProvider body. Mistakes are document.Problems.
+func ParseDefinition(body map[string]any) (*Definition, error) {
+	body = maps.Clone(body)
+	for _, serverSet := range []string{"id", "insertTime", "operation", "selfLink"} {
+		delete(body, serverSet)
+	}
+	var def Definition
+	if err := Decode(body, &def); err != nil {
+		return nil, err
+	}
+	if def.DescriptorURL == "" {
+		return nil, document.Problems{{Path: "descriptorUrl", Message: "is required: the URL of the API's description"}}
+	}
+	return &def, nil
+}
+
+// Redacted is what stands for a secret in answers and dry runs.
+const Redacted = "(redacted)"
+
+// Redacted returns a copy without the password and the values of secret headers and parameters.
+func (d *Definition) Redacted() *Definition {
+	copied := *d
+	if d.Credential != nil && d.Credential.BasicAuth != nil {
+		copied.Credential = &Credential{BasicAuth: &BasicAuth{User: d.Credential.BasicAuth.User, Password: Redacted}}
+	}
+	copied.Options = d.Options.redacted()
+	copied.CollectionOverrides = slices.Clone(d.CollectionOverrides)
+	for i, override := range copied.CollectionOverrides {
+		copied.CollectionOverrides[i].Options = override.Options.redacted()
+	}
+	return &copied
+}
+
+func (s *Settings) redacted() *Settings {
+	if s == nil {
+		return nil
+	}
+	copied := *s
+	copied.InputMappings = slices.Clone(s.InputMappings)
+	for i, spec := range copied.InputMappings {
+		copied.InputMappings[i] = redactSpec(spec)
+	}
+	return &copied
+}
+
+func redactSpec(spec mapping.Spec) mapping.Spec {
+	if !isAt(spec, mapping.Path) && IsSecretName(spec.FieldName) && !strings.Contains(spec.Value, "googleOauth2AccessToken") {
+		spec.Value = Redacted
+	}
+	return spec
+}
+
+var secretName = lazyPattern(`(?i)authorization|cookie|password|secret$|token$|api[-_]?key|^key$|[-_](key|auth)$`)
+
+// IsSecretName reports whether a header or parameter of that name usually holds a credential.
+func IsSecretName(name string) bool { return name != "pageToken" && secretName().MatchString(name) }
+
+// matches reports whether the override applies to a collection.
+func (o *Override) matches(collection string) bool {
+	for pattern := range strings.SplitSeq(o.Collection, "|") {
+		pattern = strings.TrimSpace(pattern)
+		if !strings.Contains(pattern, "*") {
+			if pattern == collection {
+				return true
+			}
+			continue
+		}
+		glob := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
+		if matched, _ := regexp.MatchString(glob, collection); matched {
+			return true
+		}
+	}
+	return false
+}

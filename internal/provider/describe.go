@@ -1,0 +1,123 @@
+package provider
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/mapping"
+)
+
+// Description is what a type offers, and how the gateway calls it.
+type Description struct {
+	Type       string `json:"type"`
+	Collection string `json:"collection"`
+	Kind       string `json:"kind"`
+	// Identity is the form of a resource's full name.
+	Identity  string `json:"identity"`
+	Host      string `json:"host"`
+	HoldsData bool   `json:"holdsData,omitempty"`
+	// Verbs are the uniform verbs that the type has; Methods are the calls behind them, and its other methods.
+	Verbs   []Verb              `json:"verbs"`
+	Methods []MethodDescription `json:"methods"`
+	// Parameters are the properties that the type takes besides its schema's.
+	Parameters []string           `json:"parameters"`
+	Schema     *SchemaDescription `json:"schema,omitempty"`
+	// Mappings are those in force: the generated ones, then the provider's, which win.
+	Mappings []mapping.Spec `json:"mappings"`
+	Warnings []string       `json:"warnings,omitempty"`
+}
+
+// MethodDescription is one method of the API. Verb is empty for a custom one, which is called by its Name.
+type MethodDescription struct {
+	Verb       Verb   `json:"verb,omitempty"`
+	Name       string `json:"name"`
+	ID         string `json:"id"`
+	HTTPMethod string `json:"httpMethod"`
+	Path       string `json:"path"`
+}
+
+// SchemaDescription is a JSON schema. A named schema is spelt out once, with its ID; later uses give Ref.
+type SchemaDescription struct {
+	ID                   string                        `json:"id,omitempty"`
+	Ref                  string                        `json:"$ref,omitempty"`
+	Type                 string                        `json:"type,omitempty"`
+	Format               string                        `json:"format,omitempty"`
+	Enum                 []string                      `json:"enum,omitempty"`
+	ReadOnly             bool                          `json:"readOnly,omitempty"`
+	WriteOnly            bool                          `json:"writeOnly,omitempty"`
+	Immutable            bool                          `json:"immutable,omitempty"`
+	Properties           map[string]*SchemaDescription `json:"properties,omitempty"`
+	AdditionalProperties *SchemaDescription            `json:"additionalProperties,omitempty"`
+	Items                *SchemaDescription            `json:"items,omitempty"`
+}
+
+// Verbs returns the uniform verbs that the type has.
+func (t *Type) Verbs() []Verb {
+	return filter([]Verb{Create, Get, List, Update, Delete, GetPolicy, SetPolicy}, t.Can)
+}
+
+// Describe returns the type's verbs, schema and mappings, with secrets masked.
+func (t *Type) Describe() Description {
+	t = t.current()
+	d := Description{
+		Type: t.Name(), Collection: t.name, Kind: t.kind.String(), Identity: t.address.template,
+		Host: t.edition.root.Host, HoldsData: t.HoldsData(), Verbs: t.Verbs(), Warnings: t.Warnings(),
+		Parameters: filter(slices.Sorted(maps.Keys(t.parameters)), func(name string) bool { return t.roleOf(name) == asParameter }),
+		Schema:     describeSchema(t.field, map[string]bool{}),
+	}
+	if t.rules.RegionalHost != "" {
+		d.Host = t.rules.RegionalHost
+	}
+	listed := map[*Method]bool{}
+	add := func(verb Verb, m *Method) {
+		if m == nil || listed[m] && verb == "" {
+			return
+		}
+		d.Methods = append(d.Methods, MethodDescription{verb, m.Name, m.Id, m.HttpMethod, flatPath(m.Method)})
+		for _, spec := range m.generate() {
+			spec.MethodMatch = "^" + regexp.QuoteMeta(m.Name) + "$"
+			d.Mappings = append(d.Mappings, spec)
+		}
+		listed[m] = true
+	}
+	if t.action != nil {
+		add("", t.action)
+	} else {
+		for _, verb := range d.Verbs {
+			add(verb, t.verbs[verb])
+		}
+		for _, name := range slices.Sorted(maps.Keys(t.collection.Methods)) {
+			add("", t.bind(t.collection.Methods[name]))
+		}
+	}
+	for _, given := range t.rules.mappings {
+		d.Mappings = append(d.Mappings, redactSpec(given.Spec()))
+	}
+	return d
+}
+
+func describeSchema(f *Field, seen map[string]bool) *SchemaDescription {
+	if f == nil {
+		return nil
+	}
+	d := &SchemaDescription{
+		Type: f.Type(), Format: f.Format(), Enum: f.described().Enum(),
+		ReadOnly: f.OutputOnly(), WriteOnly: f.InputOnly(), Immutable: f.Immutable(),
+	}
+	name := f.described().SchemaName()
+	if seen[name] {
+		d.Ref = name
+		return d
+	}
+	d.ID, seen[name] = name, name != ""
+	for _, property := range f.Names() {
+		if d.Properties == nil {
+			d.Properties = map[string]*SchemaDescription{}
+		}
+		d.Properties[property] = describeSchema(f.Child(property), seen)
+	}
+	d.Items = describeSchema(f.Items(), seen)
+	d.AdditionalProperties = describeSchema(f.Child(""), seen)
+	return d
+}

@@ -1,0 +1,190 @@
+package provider
+
+import (
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// Field is a node of a resource's schema, with what provider files add to it. Every method accepts a nil
+// Field, of which nothing is known.
+type Field struct {
+	schema *discovery.Field
+	marks  *marks
+}
+
+// marks are what provider files say of a field and of those below it.
+type marks struct {
+	immutable, outputOnly, inputOnly, unordered bool
+	listKey                                     string
+	children                                    map[string]*marks
+	items                                       *marks
+	// added is the schema of a field that only the create request has.
+	added *discovery.Field
+}
+
+func (m *marks) at(path document.Path) *marks {
+	for _, step := range path {
+		if step.Kind != document.Field {
+			if m.items == nil {
+				m.items = &marks{}
+			}
+			m = m.items
+			continue
+		}
+		if m.children[step.Key] == nil {
+			m.children = union(m.children, map[string]*marks{step.Key: {}})
+		}
+		m = m.children[step.Key]
+	}
+	return m
+}
+
+func (t *Type) newField() *Field {
+	root := &Field{schema: t.bodySchema(), marks: &marks{}}
+	if root.schema == nil {
+		return nil
+	}
+	if !t.takesResource() {
+		return root
+	}
+	mark := func(paths []string, set func(*marks)) {
+		for _, path := range paths {
+			set(root.marks.at(pathOf(path)))
+		}
+	}
+	mark(t.rules.Immutable, func(m *marks) { m.immutable = true })
+	mark(t.rules.OutputOnly, func(m *marks) { m.outputOnly = true })
+	mark(t.rules.InputOnly, func(m *marks) { m.inputOnly = true })
+	mark(t.rules.Unordered, func(m *marks) { m.unordered = true })
+	for path, key := range t.rules.ListKeys {
+		root.marks.at(pathOf(path)).listKey = key
+	}
+	if create := t.verbs[Create]; create != nil {
+		for _, name := range create.request.Names() {
+			locates := create.wrapper != "" && t.parameters[name]
+			if name != create.wrapper && !t.resource.Has(name) && !locates {
+				m := root.marks.at(document.Path{}.Field(name))
+				m.added, m.inputOnly, m.immutable = create.request.Child(name), true, true
+			}
+		}
+	}
+	return root
+}
+
+// Field returns the schema of the type's body, or nil if nothing is known of it.
+func (t *Type) Field() *Field { return t.current().field }
+
+var noMarks marks
+
+func (f *Field) parts() (*discovery.Field, *marks) {
+	switch {
+	case f == nil:
+		return nil, &noMarks
+	case f.marks == nil:
+		return f.schema, &noMarks
+	}
+	return f.schema, f.marks
+}
+
+func (f *Field) described() *discovery.Field { schema, _ := f.parts(); return schema }
+func (f *Field) marked() *marks              { _, m := f.parts(); return m }
+
+// Child returns a property, or the schema of a map's values; nil if there is no such field.
+func (f *Field) Child(key string) *Field {
+	child := Field{schema: f.described().Child(key), marks: f.marked().children[key]}
+	if added := child.marked().added; added != nil {
+		child.schema = added
+	}
+	if child.schema == nil {
+		return nil
+	}
+	return &child
+}
+
+// Has reports whether the field declares a property by that name.
+func (f *Field) Has(key string) bool {
+	m := f.marked().children[key]
+	return f.described().Has(key) || m != nil && m.added != nil
+}
+
+// Items returns the schema of a list's elements.
+func (f *Field) Items() *Field {
+	if items := f.described().Items(); items != nil {
+		return &Field{schema: items, marks: f.marked().items}
+	}
+	return nil
+}
+
+// Names returns the declared properties, sorted.
+func (f *Field) Names() []string {
+	names := f.described().Names()
+	for name, m := range f.marked().children {
+		if m.added != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Open reports whether any key fits: the field is a map or free-form.
+func (f *Field) Open() bool { return f.described().Open() }
+
+// Type is object, array, string, integer, number, boolean or any; "" if unknown.
+func (f *Field) Type() string { return f.described().Type() }
+
+// Format refines Type, as in int64 or google-duration.
+func (f *Field) Format() string { return f.described().Format() }
+
+// OutputOnly reports whether only the server sets the field.
+func (f *Field) OutputOnly() bool { return f.marked().outputOnly || f.described().OutputOnly() }
+
+// InputOnly reports whether reads never return the field.
+func (f *Field) InputOnly() bool { return f.marked().inputOnly || f.described().InputOnly() }
+
+// Immutable reports whether the field cannot change after creation.
+func (f *Field) Immutable() bool { return f.marked().immutable || f.described().Immutable() }
+
+// ListKey names the field that identifies a list's elements, if a provider file gives one.
+func (f *Field) ListKey() string { return f.marked().listKey }
+
+// Unordered reports whether the server may reorder a list.
+func (f *Field) Unordered() bool { return f.marked().unordered }
+
+// anyAlong reports whether a path leads to or through a field that has a quality.
+func (f *Field) anyAlong(path document.Path, has func(*Field) bool) bool {
+	for _, step := range path {
+		if step.Kind == document.Field {
+			f = f.Child(step.Key)
+		} else {
+			f = f.Items()
+		}
+		if has(f) {
+			return true
+		}
+	}
+	return false
+}
+
+// Prune returns a copy of a JSON value without the fields that drop accepts.
+func (f *Field) Prune(value any, drop func(*Field) bool) any {
+	switch value := value.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for key, child := range value {
+			if field := f.Child(key); !drop(field) {
+				object[key] = field.Prune(child, drop)
+			}
+		}
+		return object
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = f.Items().Prune(item, drop)
+		}
+		return list
+	}
+	return value
+}

@@ -1,0 +1,199 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// Validate checks properties against the type's schema. Before it calls a field unknown it fetches the
+// description again, so that a new field works on its first day. Paths are relative to the properties.
+func (t *Type) Validate(ctx context.Context, properties map[string]any) (problems document.Problems, warnings []string) {
+	return t.judge(ctx, func(t *Type) *validation { return t.validate(properties) })
+}
+
+// judge sorts what check finds into problems and warnings, by the provider's validationOptions.
+func (t *Type) judge(ctx context.Context, check func(*Type) *validation) (problems document.Problems, warnings []string) {
+	v := check(t.current())
+	if len(v.unknown) > 0 {
+		t.provider.refresh(ctx)
+		v = check(t.current())
+	}
+	report := func(found document.Problems, policy string) {
+		if policy == "FAIL" {
+			problems = append(problems, found...)
+		} else if strings.HasSuffix(policy, "_WITH_WARNINGS") {
+			for _, problem := range found {
+				warnings = append(warnings, problem.String())
+			}
+		}
+	}
+	policy := cmp.Or(t.rules.validation.SchemaValidation, "FAIL")
+	report(v.unknown, cmp.Or(t.rules.validation.UndeclaredProperties, policy))
+	report(v.mistyped, policy)
+	report(v.ignored, "IGNORE_WITH_WARNINGS")
+	return problems, warnings
+}
+
+type validation struct{ unknown, mistyped, ignored document.Problems }
+
+func (v *validation) ignore(t *Type, path document.Path) {
+	v.ignored = append(v.ignored, problemAt(path, "is ignored: %s does not take it", t.Name()))
+}
+
+func problemAt(path document.Path, format string, args ...any) document.Problem {
+	return document.Problem{Path: path.String(), Message: fmt.Sprintf(format, args...)}
+}
+
+func (t *Type) validate(properties map[string]any) *validation {
+	v := &validation{}
+	switch t.kind {
+	case TypeProvider:
+		v.mistyped = validateDefinition(properties)
+		return v
+	case Grant:
+		t.validateGrant(v, properties)
+		return v
+	}
+	for _, schema := range t.rules.virtual {
+		for _, problem := range schema.Validate(union(properties, nil)) {
+			problem.Position = document.Position{}
+			v.mistyped = append(v.mistyped, problem)
+		}
+	}
+	for _, path := range t.rules.IgnoredProperties {
+		if valueAt(properties, pathOf(path)) != nil {
+			v.ignore(t, pathOf(path))
+		}
+	}
+	t.validateProperties(v, nil, t.withoutIgnored(properties))
+	return v
+}
+
+func validateDefinition(properties map[string]any) document.Problems {
+	def, err := ParseDefinition(properties)
+	if err == nil && !holdsUnknown([]any{def.Options, def.CollectionOverrides}) {
+		err = callersLayer(def).check()
+	}
+	if problems, ok := errors.AsType[document.Problems](err); ok || err == nil {
+		return problems
+	}
+	return document.Problems{{Message: err.Error()}}
+}
+
+func (t *Type) validateGrant(v *validation, properties map[string]any) {
+	known := append(slices.Sorted(maps.Keys(t.parameters)), "role", "member", "condition")
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		if !slices.Contains(known, name) {
+			v.unknown = append(v.unknown, problemAt(document.Path{}.Field(name), "unknown field%s", document.Suggest(name, known)))
+		}
+	}
+	for _, name := range []string{"role", "member"} {
+		if text, _ := properties[name].(string); text == "" {
+			v.mistyped = append(v.mistyped, problemAt(pathOf(name), "is required, as a string"))
+		}
+	}
+}
+
+func (t *Type) validateProperties(v *validation, at document.Path, properties map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		value, path := properties[name], at.Field(name)
+		inner, isObject := value.(map[string]any)
+		if m := t.primary(); m != nil && t.takesResource() && name == m.wrapper && len(at) == 0 && !t.isVirtual(name) {
+			if isObject {
+				t.validateProperties(v, path, inner)
+				continue
+			}
+			if document.IsUnknown(scalarText(value)) {
+				continue
+			}
+		}
+		if items, ok := value.([]any); ok && name == t.Each() {
+			for i, item := range items {
+				member, _ := item.(map[string]any)
+				t.validateProperties(v, path.Item(i), member)
+			}
+			continue
+		}
+		switch t.roleOf(name) {
+		case inTheBody:
+			v.check(path, t.field.Child(name), value)
+		case asParameter:
+			if t.locates(name) && value != nil && scalarText(value) == "" && value != "" && !t.isVirtual(name) {
+				v.mistyped = append(v.mistyped, problemAt(path, "must be a string, not %s", kindOf(value)))
+			}
+		case dropped:
+			v.ignore(t, path)
+		case undeclared:
+			known := slices.Concat(t.field.Names(), slices.Sorted(maps.Keys(t.parameters)))
+			v.unknown = append(v.unknown, problemAt(path, "unknown field%s", document.Suggest(name, known)))
+		}
+	}
+}
+
+// locates reports whether a property gives a part of the identity.
+func (t *Type) locates(name string) bool {
+	return name == "name" || name == "parent" ||
+		slices.ContainsFunc(t.address.slots, func(s *slot) bool { return slices.Contains(s.sources, name) })
+}
+
+func (v *validation) check(path document.Path, field *Field, value any) {
+	want := field.Type()
+	if text, ok := value.(string); value == nil || want == "" || want == "any" || ok && document.IsUnknown(text) {
+		return
+	}
+	fits := false
+	switch value := value.(type) {
+	case map[string]any:
+		if fits = want == "object"; fits {
+			v.checkObject(path, field, value)
+		}
+	case []any:
+		if fits = want == "array"; fits {
+			for i, item := range value {
+				v.check(path.Item(i), field.Items(), item)
+			}
+		}
+	default:
+		_, fits = convertScalar(want, field.Format(), value)
+	}
+	if !fits {
+		v.mistyped = append(v.mistyped, problemAt(path, "must be %s, not %s", typeNames[want], kindOf(value)))
+	}
+}
+
+func (v *validation) checkObject(path document.Path, field *Field, object map[string]any) {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if child := field.Child(key); child != nil || field.Open() {
+			v.check(path.Field(key), child, object[key])
+		} else {
+			v.unknown = append(v.unknown, problemAt(path.Field(key), "unknown field%s", document.Suggest(key, field.Names())))
+		}
+	}
+}
+
+var typeNames = map[string]string{
+	"object": "an object", "array": "a list", "string": "a string",
+	"integer": "a whole number", "number": "a number", "boolean": "true or false",
+}
+
+// kindOf names a value's type. It never quotes the value, which may be a secret.
+func kindOf(value any) string {
+	switch value.(type) {
+	case map[string]any:
+		return "an object"
+	case []any:
+		return "a list"
+	case string:
+		return "this string"
+	case bool:
+		return "a boolean"
+	}
+	return "this number"
+}
