@@ -18,6 +18,7 @@ import (
 
 const (
 	cloudPlatformScope = "https://www.googleapis.com/auth/cloud-platform"
+	emailScope         = "https://www.googleapis.com/auth/userinfo.email"
 	tokenTimeout       = 20 * time.Second
 	signInHint         = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a credentials file"
 )
@@ -52,10 +53,19 @@ func findCredentials(ctx context.Context, opts Options) (*credentials, error) {
 	return found, nil
 }
 
-func defaultCredentials(ctx context.Context) (*credentials, error) {
+// UserCredentials are Application Default Credentials whose tokens also tell a gateway who is calling.
+func UserCredentials(ctx context.Context) (oauth2.TokenSource, error) {
+	found, err := defaultCredentials(ctx, emailScope)
+	if err != nil {
+		return nil, err
+	}
+	return found.source, nil
+}
+
+func defaultCredentials(ctx context.Context, moreScopes ...string) (*credentials, error) {
 	// The token source keeps this context for every renewal.
 	lasting := context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{Timeout: tokenTimeout})
-	found, err := google.FindDefaultCredentials(lasting, cloudPlatformScope)
+	found, err := google.FindDefaultCredentials(lasting, append(moreScopes, cloudPlatformScope)...)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func parseHostRule(text string) (hostRule, bool) {
 	if strings.HasPrefix(name, "*.") {
 		name = name[1:]
 	}
-	rule := hostRule{name: name, port: explicitPort(u), plainHTTP: u.Scheme == "http" || isLoopback(name)}
+	rule := hostRule{name: name, port: explicitPort(u), plainHTTP: u.Scheme == "http" || IsLoopback(name)}
 	return rule, strings.Trim(name, ".") != "" && !strings.Contains(name, "*")
 }
 
@@ -193,7 +193,8 @@ func isGoogleDescription(u *url.URL) bool {
 	return strings.HasPrefix(u.Path, "/discovery/v1/apis/") && strings.HasSuffix(u.Path, "/rest") && !holdsStrangersContent(u)
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host's name or address is this machine's.
+func IsLoopback(host string) bool {
 	if host == "localhost" {
 		return true
 	}

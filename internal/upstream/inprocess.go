@@ -9,7 +9,9 @@ import (
 	"net/http"
 )
 
-// handlerTransport serves requests with a handler in this process.
+// HandlerTransport serves requests with a handler in this process.
+func HandlerTransport(handler http.Handler) http.RoundTripper { return handlerTransport{handler} }
+
 type handlerTransport struct{ handler http.Handler }
 
 func (t handlerTransport) RoundTrip(request *http.Request) (response *http.Response, err error) {

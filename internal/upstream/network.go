@@ -40,7 +40,7 @@ func newNetwork(upstream string, handler http.Handler) (*network, error) {
 		if err != nil || relay.Host == "" || relay.Scheme != "http" && relay.Scheme != "https" {
 			return nil, fmt.Errorf("--upstream %q is not a URL such as http://127.0.0.1:9090", upstream)
 		}
-		if relay.Scheme == "http" && !isLoopback(relay.Hostname()) {
+		if relay.Scheme == "http" && !IsLoopback(relay.Hostname()) {
 			return nil, fmt.Errorf("--upstream %s would get Google's token in the clear: use https, or a loopback address", relay.Redacted())
 		}
 		n.relay, n.relayTransport = relay, n.public
@@ -65,7 +65,7 @@ func newTransport(roots *x509.CertPool) *http.Transport {
 }
 
 func (n *network) relays(target *url.URL) bool {
-	return n.relay != nil && !isLoopback(target.Hostname())
+	return n.relay != nil && !IsLoopback(target.Hostname())
 }
 
 func (n *network) address(target *url.URL) *url.URL {
