@@ -1,0 +1,12 @@
+// Command gateway deploys Deployment Manager templates to any Google API, from a terminal or as a server.
+package main
+
+import (
+	"os"
+
+	"github.com/dm-gateway/gateway/internal/cli"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int { return cli.Main(sandboxCommand()) }
