@@ -1,0 +1,133 @@
+// Starts the console: signs in, then shows the page that the address names.
+
+import { ApiError, get, session } from "./api.js";
+import { fill, h } from "./dom.js";
+import { errorView } from "./faults.js";
+import { refreshTimes } from "./format.js";
+import { currentAddress, links } from "./links.js";
+import { deploymentPage } from "./pages/deployment.js";
+import { deploymentsPage } from "./pages/deployments.js";
+import { operationPage } from "./pages/operation.js";
+import { homePage, projectsPage } from "./pages/projects.js";
+import { signInPage } from "./pages/signin.js";
+import { typePage } from "./pages/type.js";
+import { collectionsPage, providersPage } from "./pages/types.js";
+import { navLink } from "./widgets.js";
+
+// A page takes the route's ":" parts, with the query and a signal that ends with the visit.
+const ROUTES = [
+  ["", homePage],
+  ["projects", projectsPage],
+  ["projects/:project", deploymentsPage],
+  ["projects/:project/deployments/:name", deploymentPage],
+  ["projects/:project/deployments/:name/:tab", deploymentPage],
+  ["projects/:project/operations/:name", operationPage],
+  ["projects/:project/types", providersPage],
+  ["projects/:project/types/:provider", collectionsPage],
+  ["projects/:project/types/:provider/:collection", typePage],
+];
+const THEME = "gateway.theme";
+
+const main = document.querySelector("main");
+const byId = (id) => document.getElementById(id);
+let visit = new AbortController();
+let caller;
+
+function match(segments) {
+  for (const [pattern, page] of ROUTES) {
+    const parts = pattern.split("/").filter(Boolean);
+    if (parts.length !== segments.length) continue;
+    if (!parts.every((part, i) => part.startsWith(":") || part === segments[i])) continue;
+    const named = parts.flatMap((part, i) => (part.startsWith(":") ? [[part.slice(1), segments[i]]] : []));
+    return { page, parameters: Object.fromEntries(named) };
+  }
+  throw new ApiError(404, "The console has no such page.");
+}
+
+async function navigate() {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  main.setAttribute("aria-busy", "true");
+  let content;
+  try {
+    caller ??= await get("/whoami", signal);
+    const { segments, query } = currentAddress();
+    const { page, parameters } = match(segments);
+    showHeader(parameters.project, segments[2] === "types");
+    content = await page({ ...parameters, query, signal });
+  } catch (error) {
+    if (signal.aborted) return;
+    content = error.status === 401 ? signOut() : failurePage(error);
+  }
+  if (!signal.aborted) show(content);
+}
+
+function show(content) {
+  // Where the new page has the control that was in use, such as a tab, the keyboard stays on it.
+  const focused = document.activeElement?.id;
+  fill(main, content).removeAttribute("aria-busy");
+  byId("trouble").textContent = "";
+  document.title = [main.querySelector("h1")?.textContent, "DM Gateway"].filter(Boolean).join(" · ");
+  scrollTo(0, 0);
+  (main.querySelector("[autofocus]") ?? byId(focused) ?? main).focus({ preventScroll: true });
+}
+
+function showHeader(project, inTypes) {
+  fill(byId("sections"), project && [
+    h("a.project", { href: links.projects(), title: "Choose another project" }, project),
+    navLink("Deployments", links.deployments(project), !inTypes),
+    navLink("Types", links.providers(project), inTypes),
+  ]);
+  const leave = () => {
+    session.end();
+    caller = undefined;
+    navigate();
+  };
+  fill(byId("account"), session.token() && [
+    h("span.muted", caller.name),
+    h("button.quiet", { id: "sign-out", type: "button", onclick: leave }, "Sign out"),
+  ]);
+}
+
+function signOut() {
+  const expired = Boolean(session.token());
+  session.end();
+  caller = undefined;
+  showHeader();
+  return signInPage(expired, navigate);
+}
+
+function failurePage(error) {
+  const titles = { 403: "Not allowed", 404: "Not found" };
+  return [
+    h("h1", titles[error.status] ?? "This page did not load"),
+    errorView(error),
+    h("p.toolbar", h("button", { type: "button", onclick: navigate }, "Try again"), h("a", { href: links.projects() }, "All projects")),
+  ];
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const chosen = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  // Choosing the system's own theme goes back to following the system.
+  root.dataset.theme = chosen === system ? "" : chosen;
+  localStorage.setItem(THEME, root.dataset.theme);
+}
+
+function focusFilter(event) {
+  const filter = main.querySelector("input[type=search]");
+  if (event.key !== "/" || !filter || event.target.matches("input, select")) return;
+  event.preventDefault();
+  filter.select();
+}
+
+document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+byId("theme").addEventListener("click", switchTheme);
+byId("skip").addEventListener("click", () => main.focus());
+addEventListener("keydown", focusFilter);
+addEventListener("hashchange", navigate);
+addEventListener("signedout", navigate);
+setInterval(refreshTimes, 10_000);
+navigate();

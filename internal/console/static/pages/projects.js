@@ -1,0 +1,39 @@
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { links } from "../links.js";
+import { empty, filteredTable, snippet } from "../widgets.js";
+
+const readProjects = async (signal) => (await get("/projects", signal)).projects ?? [];
+
+/** Goes straight to the project if there is only one. */
+export async function homePage({ signal }) {
+  const projects = await readProjects(signal);
+  if (projects.length !== 1) return projectsView(projects);
+  location.replace(links.deployments(projects[0]));
+}
+
+export const projectsPage = async ({ signal }) => projectsView(await readProjects(signal));
+
+export const firstDeployment = (project) => empty("No deployments yet",
+  h("p", "Deploy a config, and it will appear here."),
+  snippet(`gateway apply config.yaml --server ${location.origin} --project ${project} --deployment first`));
+
+function projectsView(projects) {
+  const list = filteredTable({
+    label: "Filter projects",
+    columns: { Project: (project) => h("a.name", { href: links.deployments(project) }, project) },
+    text: (project) => project,
+    none: firstDeployment("PROJECT"),
+  });
+  list.show(projects);
+  const field = h("input", { id: "project", required: true, placeholder: "project-id", pattern: "\\s*[a-z0-9][a-z0-9.:\\-]*\\s*" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    location.hash = links.deployments(field.value.trim());
+  };
+  return [
+    h("h1", "Projects"),
+    list.element,
+    h("form.toolbar", { onsubmit }, h("label.muted", { for: "project" }, "Open a project by its id"), field, h("button", "Open")),
+  ];
+}
