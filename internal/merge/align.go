@@ -1,0 +1,112 @@
+package merge
+
+import (
+	"slices"
+)
+
+// entry is one element of a list, by its index in each version, or none.
+type entry struct{ applied, desired, live int }
+
+// versions are the four versions of a list of objects.
+type versions struct {
+	applied, observed, desired, live []any
+	key                              string
+}
+
+// align tells which elements are the same one. The entries are the desired elements in order, then the removed ones.
+// It returns false if the list has to be taken as one value.
+func (m *merger) align(n node, v versions) ([]entry, bool) {
+	if !allObjects(v.applied) || !allObjects(v.desired) || !allObjects(v.live) {
+		return nil, false
+	}
+	byKey := keyed(v.applied, v.key) && keyed(v.desired, v.key)
+	if !byKey && !keyed(v.applied, v.key) && len(v.observed) != len(v.applied) {
+		return nil, false // the server gave back more or fewer elements than it was sent
+	}
+	entries := m.pairDeclared(n, v, byKey)
+
+	// Each is looked for as it was last seen, and a new one as it is declared.
+	declared, seen := make([]any, len(entries)), make([]any, len(entries))
+	for i, e := range entries {
+		declared[i], seen[i] = at(v.desired, e.desired), at(v.desired, e.desired)
+		if e.applied != none {
+			declared[i], seen[i] = v.applied[e.applied], withoutNotes(at(v.observed, e.applied))
+		}
+	}
+	p := newPairing(seen, v.live)
+	if byKey {
+		m.findKeyed(n, v, p, declared)
+	} else if !m.findUnkeyed(n, v, p, entries) {
+		return nil, false
+	}
+	for i := range entries {
+		entries[i].live = p.partner[i]
+	}
+	return entries, true
+}
+
+// pairDeclared matches the desired elements with the applied ones.
+func (m *merger) pairDeclared(n node, v versions, byKey bool) []entry {
+	p := newPairing(v.desired, v.applied)
+	if byKey {
+		p.byKey(v.key, v.desired)
+	} else {
+		items := n.items()
+		p.byContent(equal)
+		p.byKey(v.key, v.desired)
+		p.byContent(func(desired, applied any) bool { return m.satisfies(items, applied, desired) })
+		if free := p.lonelyRight(); len(free) == len(p.lonelyLeft()) {
+			p.inOrder(free)
+		}
+		p.inPlace(func(i int) bool { return len(follow(n.ignore, item(i))) > 0 })
+	}
+	entries := make([]entry, len(v.desired))
+	for i, j := range p.partner {
+		entries[i] = entry{applied: j, desired: i}
+	}
+	for _, j := range p.lonelyRight() {
+		entries = append(entries, entry{applied: j, desired: none})
+	}
+	return entries
+}
+
+// findKeyed allows for a server that respells keys or leaves them out.
+func (m *merger) findKeyed(n node, v versions, p *pairing, declared []any) {
+	p.byKey(v.key, declared)
+	p.byKey(v.key, p.left)
+	keyField := n.items().child(v.key)
+	p.byContent(func(seen, live any) bool {
+		name := asObject(seen)[v.key]
+		return name != nil && m.satisfies(keyField, name, asObject(live)[v.key])
+	})
+	if len(declared) == len(v.live) {
+		p.inPlace(func(i int) bool {
+			return keyOf(v.live[i], v.key) == "" && (n.firstContact || p.left[i] != nil && keyOf(p.left[i], v.key) == "")
+		})
+	}
+}
+
+// findUnkeyed goes by content, then by position. It succeeds if all that was there is found,
+// and whatever else is there has a key to show that it is another element.
+func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bool {
+	items := n.items()
+	p.byContent(func(seen, live any) bool { return seen != nil && m.satisfies(items, seen, live) })
+	p.byKey(v.key, p.left)
+	nameless := func(j int) bool { return keyOf(v.live[j], v.key) == "" }
+	missing := slices.DeleteFunc(p.lonelyLeft(), func(i int) bool { return entries[i].applied == none && len(v.applied) > 0 })
+	slices.SortStableFunc(missing, func(a, b int) int { return entries[a].applied - entries[b].applied })
+	free := p.lonelyRight()
+	if len(free) > len(missing) && len(missing) > 0 {
+		candidates := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return !nameless(j) })
+		if len(candidates) >= len(missing) {
+			free = candidates
+		}
+	}
+	if len(free) < len(missing) {
+		return false
+	}
+	for k, i := range missing {
+		p.join(i, free[k])
+	}
+	return !slices.ContainsFunc(p.lonelyRight(), nameless)
+}

@@ -1,0 +1,191 @@
+// Package merge decides what an update writes. It compares four versions of a resource: what was declared last time
+// (applied), what the server made of that (observed), what is declared now (desired) and a fresh read (live).
+//
+// Its functions are pure. Null counts as absent. Results share parts with the input, so neither may be modified.
+package merge
+
+import (
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// Schema is what is known of a field. A nil Schema knows nothing.
+type Schema interface {
+	Child(key string) Schema
+	Items() Schema
+	Open() bool // a map: any key fits
+	OutputOnly() bool
+	InputOnly() bool
+	Immutable() bool
+	Format() string
+	ListKey() string
+	Unordered() bool
+}
+
+// Input is all that a merge depends on.
+type Input struct {
+	// Applied is nil at first contact, and Live for a create. Observed is what Observe returned.
+	Applied, Observed, Desired, Live map[string]any
+	// Unconfirmed is what the writes that failed since then touched: see Touched.
+	// Those fields count as declared, and are compared as at first contact.
+	Unconfirmed []document.Path
+	// Ignore keeps live values. An index counts in the declared list, wherever the element is in the live one.
+	Ignore   []document.Path
+	FixDrift bool
+	Schema   Schema
+	// Same, if given, knows of more strings that mean the same, such as a project's id and number.
+	Same func(declared, live string) bool
+	// Conceal, if given, says how a live value may be compared, reported and stored. It has no effect on Body.
+	Conceal func(declared, live any) any
+}
+
+// Reason says why a field differs.
+type Reason int
+
+// The reasons.
+const (
+	Template Reason = iota // the declaration changed
+	Drift                  // the resource changed
+)
+
+// Change is one difference. An index in Path counts in the declared list: the old one, for an element that is removed.
+type Change struct {
+	Path     document.Path
+	From, To any // From is the live value
+	Reason   Reason
+	Cleared  bool
+
+	touches      []document.Path
+	unverifiable bool // reading back the same proves nothing
+}
+
+// Result is what to write, report and store.
+type Result struct {
+	Changes  []Change // empty: send nothing
+	Drift    []Change // what is kept as it is
+	HeldBack []Change // the user's edits that an ignore rule holds back
+	// Body is Live with the changes, and with the declared value of each undrifted field that the server respells or hides.
+	Body map[string]any
+	// Paths is what a write must name: the changes (a block that goes whole, in place of its leaves),
+	// and those fields outside lists whose declared value the server does not show.
+	Paths []document.Path
+	// Applied is to be stored: Desired, but with the old value where an edit was held back.
+	Applied map[string]any
+
+	memo *memo
+}
+
+// Merge works out the least write that carries the user's edits into the live resource.
+func Merge(in Input) Result {
+	if in.Desired == nil {
+		in.Desired = map[string]any{}
+	}
+	m := &merger{comparer: comparerOf(in), fixDrift: in.FixDrift}
+	root := node{
+		applied: in.Applied, observed: in.Observed, desired: in.Desired, live: in.Live,
+		field: field{schema: in.Schema}, ignore: in.Ignore, unconfirmed: treeOf(in.Unconfirmed), firstContact: in.Applied == nil,
+	}
+	if in.Live == nil {
+		m.object(node{desired: in.Desired, live: map[string]any{}, field: root.field})
+		return Result{Changes: m.changes, Body: in.Desired, Paths: m.paths, Applied: in.Desired}
+	}
+	out := m.object(root)
+	result := Result{Changes: m.changes, Drift: m.drift, HeldBack: m.heldBack, Body: asObject(out.body), Applied: in.Desired, memo: out.memo}
+	if len(m.changes) > 0 {
+		result.Paths = m.paths
+	}
+	if out.held {
+		result.Applied = asObject(out.applied)
+	}
+	return result
+}
+
+// Touched returns what to add to Input.Unconfirmed when a write of these changes fails or is in doubt. Unlike the
+// changes' own paths, these name list elements by their key, so they stay true whether or not the write landed.
+func Touched(changes []Change) []document.Path {
+	var paths []document.Path
+	for _, change := range changes {
+		paths = append(paths, change.touches...)
+	}
+	return paths
+}
+
+// merger collects the findings of one walk.
+type merger struct {
+	comparer
+	fixDrift                 bool
+	changes, drift, heldBack []Change
+	paths                    []document.Path
+}
+
+// outcome is what the walk makes of one node.
+type outcome struct {
+	body    any
+	memo    *memo
+	held    bool // an edit was held back, so applied is stored and not the desired value
+	applied any
+	spare   bool // nothing is left in body that anyone but the server put there
+}
+
+func (m *merger) value(n node) outcome {
+	declared := n.declared()
+	switch {
+	case n.outputOnly() || n.desired == nil && n.applied == nil && n.unconfirmed == nil:
+		return outcome{body: n.live}
+	case n.ignored():
+		return m.ignored(n)
+	case n.element && (n.desired == nil || n.live == nil):
+		return m.wholeElement(n)
+	case isObject(declared) && (n.live == nil || isObject(n.live)):
+		if n.desired == nil {
+			return m.removedObject(n)
+		}
+		return m.declaredObject(n)
+	case isList(declared) && (n.live == nil || isList(n.live)):
+		return m.list(n)
+	}
+	return m.leaf(n)
+}
+
+// trial returns a merger whose findings do not count.
+func (m *merger) trial() *merger { return &merger{comparer: m.comparer} }
+
+// write records a change that makes the node what is desired.
+func (m *merger) write(n node, reason Reason) {
+	change := m.change(n, reason)
+	change.touches = []document.Path{n.trail.address()}
+	m.record(change)
+}
+
+func (m *merger) record(change Change) {
+	m.changes = append(m.changes, change)
+	m.paths = append(m.paths, change.Path)
+}
+
+func (m *merger) change(n node, reason Reason) Change {
+	change := Change{Path: n.trail.path(), From: m.shown(n), To: n.desired, Reason: reason, Cleared: n.desired == nil}
+	if change.Cleared {
+		// What reads back may be the server's default, unless it is the very value that was declared.
+		change.unverifiable = n.live == nil || isZero(n.applied) || !m.satisfies(n.field, n.applied, n.live)
+	} else {
+		change.unverifiable = n.hidden() || n.live == nil && isZero(n.desired)
+	}
+	return change
+}
+
+// shown is the live value, concealed if either declaration asks for it.
+func (m *merger) shown(n node) any {
+	if seen := m.view(n.applied, n.live); !equal(seen, n.live) {
+		return seen
+	}
+	return m.view(n.desired, n.live)
+}
+
+// drifted reports a node that someone else has changed, and keeps it or puts back the given value.
+func (m *merger) drifted(n node, restored any) outcome {
+	if m.fixDrift {
+		m.write(n, Drift)
+		return outcome{body: restored}
+	}
+	m.drift = append(m.drift, m.change(n, Drift))
+	return outcome{body: n.live, memo: keep(n.observed)}
+}
