@@ -1,0 +1,74 @@
+package deployment
+
+import (
+	"strings"
+)
+
+// Fault is one reason why an operation or plan failed.
+type Fault struct {
+	// Code is Deployment Manager's where it had one.
+	Code     string `json:"code"`
+	Resource string `json:"resource,omitempty"`
+	Type     string `json:"type,omitempty"`
+	// Position is the file and line of the mistake; Path is the field within the resource.
+	Position string `json:"position,omitempty"`
+	Path     string `json:"path,omitempty"`
+	Message  string `json:"message"`
+	Hint     string `json:"hint,omitempty"`
+	// Call is the upstream call that failed, if one did.
+	Call *FailedCall `json:"call,omitempty"`
+}
+
+// FailedCall is an upstream call and its answer.
+type FailedCall struct {
+	Status     int    `json:"status"`
+	Code       string `json:"code,omitempty"`
+	MethodID   string `json:"methodId,omitempty"`
+	HTTPMethod string `json:"httpMethod,omitempty"`
+	URL        string `json:"url,omitempty"`
+}
+
+// The codes of faults. Those from CodeStopped on are the gateway's own.
+const (
+	CodeResourceError     = "RESOURCE_ERROR"
+	CodeExpansion         = "MANIFEST_EXPANSION_USER_ERROR"
+	CodeExpansionCPU      = "MANIFEST_EXPANSION_TOO_MUCH_CPU"
+	CodeExpansionMemory   = "MANIFEST_EXPANSION_TOO_MUCH_MEMORY"
+	CodeExpansionWallTime = "MANIFEST_EXPANSION_TOO_MUCH_WALL_TIME"
+	CodeConditionNotMet   = "CONDITION_NOT_MET"
+	CodeCycle             = "CYCLIC_REFERENCES"
+	CodeReferenceNotFound = "REFERENCE_VALUE_NOT_FOUND"
+	CodeNoUpdateMethod    = "NO_METHOD_TO_UPDATE_FIELD"
+	CodeNoAccessControl   = "NO_METHOD_TO_UPDATE_ACCESS_CONTROL"
+	CodeStopped           = "OPERATION_STOPPED"
+	CodeOwnedElsewhere    = "RESOURCE_OWNED_ELSEWHERE"
+	CodeDataLoss          = "DATA_LOSS_NOT_PREVIEWED"
+	CodeStalePlan         = "PLAN_OUT_OF_DATE"
+	CodeOutcomeUnknown    = "OUTCOME_UNKNOWN"
+)
+
+// Error gives the place, the cause and what to do, on one line.
+func (f Fault) Error() string {
+	var parts []string
+	for _, part := range []string{f.Position, f.Resource, f.Path, f.Message} {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	text := strings.Join(parts, ": ")
+	if f.Hint != "" {
+		text += " (" + f.Hint + ")"
+	}
+	return text
+}
+
+// Faults is every reason for one failure.
+type Faults []Fault
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.Error()
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,110 @@
+package deployment
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+)
+
+// redacted is how Deployment Manager showed a password.
+const redacted = "(redacted)"
+
+var passwordLike = regexp.MustCompile(
+	`(?i)(passw(or)?d|passphrase|[-_]pass|pwd|(shared|client|[-_])secret|private[-_]?key(data)?|` +
+		`(api|secret|access|client|raw|rsaEncrypted)[-_]?key|token|authorization)$`)
+
+// masker hides literal passwords and input-only values, and remembers what it hid.
+type masker struct{ hidden map[string]bool }
+
+// mask copies a value for display. The field, if there is one, is its schema.
+func (m *masker) mask(v any, field *provider.Field, sensitive bool) any {
+	sensitive = sensitive || field.InputOnly()
+	switch v := v.(type) {
+	case map[string]any:
+		if v == nil {
+			return v
+		}
+		masked := make(map[string]any, len(v))
+		for key, value := range v {
+			masked[key] = m.mask(value, field.Child(key), sensitive || holdsPassword(v, key))
+		}
+		return masked
+	case []any:
+		masked := make([]any, len(v))
+		for i, item := range v {
+			masked[i] = m.mask(item, field.Items(), sensitive)
+		}
+		return masked
+	case json.Number:
+		if sensitive {
+			return redacted
+		}
+	case string:
+		if strings.HasPrefix(v, digestPrefix) {
+			return secretMask
+		}
+		if sensitive && v != "" && !isPlaceholder(v) {
+			if m.hidden == nil {
+				m.hidden = map[string]bool{}
+			}
+			m.hidden[v] = true
+			return redacted
+		}
+	}
+	return v
+}
+
+func (m *masker) maskBody(body map[string]any, field *provider.Field) map[string]any {
+	return m.mask(body, field, false).(map[string]any)
+}
+
+// scrub hides, within any text, the values that mask has hidden.
+func (m *masker) scrub(text string) string {
+	for value := range m.hidden {
+		if len(value) >= shortestEmbedded {
+			text = strings.ReplaceAll(text, value, redacted)
+		}
+	}
+	return text
+}
+
+// holdsPassword also knows pairs such as {name: DB_PASSWORD, value: …}.
+func holdsPassword(object map[string]any, key string) bool {
+	if key != "value" {
+		return passwordLike.MatchString(key)
+	}
+	for _, label := range []string{"name", "key", "fieldName"} {
+		if name, ok := object[label].(string); ok && passwordLike.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func isPlaceholder(text string) bool {
+	return (strings.HasPrefix(text, secretPrefix) || strings.HasPrefix(text, referencePrefix)) &&
+		strings.IndexByte(text, ')') == len(text)-1
+}
+
+// maskAt masks a value that sits at a path in one of the bodies.
+func maskAt(v any, path document.Path, field *provider.Field, bodies ...map[string]any) any {
+	sensitive := false
+	for i, step := range path {
+		if step.Kind != document.Field {
+			field = field.Items()
+			continue
+		}
+		field = field.Child(step.Key)
+		sensitive = sensitive || field.InputOnly() || holdsPassword(nil, step.Key)
+		for _, body := range bodies {
+			for _, parent := range path[:i].Lookup(body) {
+				object, _ := parent.(map[string]any)
+				sensitive = sensitive || step.Key == "value" && holdsPassword(object, step.Key)
+			}
+		}
+	}
+	return new(masker).mask(v, field, sensitive)
+}

@@ -1,0 +1,209 @@
+package deployment
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	secretPrefix = "$(secret."
+	digestPrefix = "hmac-sha256:"
+	// secretMask stands for a secret's value that an API echoes.
+	secretMask = "(secret)"
+	// shortestEmbedded is the length below which a value is looked for only as a whole string:
+	// shorter ones turn up by chance.
+	shortestEmbedded = 4
+)
+
+var secretPattern = regexp.MustCompile(`\$\(secret\.([^()\s]+)\s*\)`)
+
+// vault holds the secrets of one run. Outside it a secret is its pinned form,
+// $(secret.FULL_VERSION_NAME), which is safe to store and changes when the secret is rotated.
+type vault struct {
+	read    func(ctx context.Context, name string) (value, version string, err error)
+	hashKey []byte
+	pins    memo[string, string]
+
+	mu     sync.RWMutex
+	values map[string]string // by pinned form
+	echoes map[string]bool   // digests of what APIs made of secrets in earlier runs
+}
+
+func (s *Service) newVault(ctx context.Context, project string) (*vault, error) {
+	key, err := s.store.HashKey(ctx)
+	return &vault{
+		hashKey: key, values: map[string]string{}, echoes: map[string]bool{},
+		read: func(ctx context.Context, name string) (string, string, error) {
+			return s.crud.ReadSecret(ctx, project, name)
+		},
+	}, err
+}
+
+// pin reads each secret that the properties name, and writes it in its pinned form.
+func (v *vault) pin(ctx context.Context, properties map[string]any) (map[string]any, error) {
+	if !mentions(properties, secretPrefix) {
+		return properties, nil
+	}
+	var failure error
+	pinned := rewriteStrings(properties, func(text string) string {
+		return secretPattern.ReplaceAllStringFunc(text, func(match string) string {
+			name := secretPattern.FindStringSubmatch(match)[1]
+			form, err := v.pins.get(name, func() (string, error) { return v.fetch(ctx, name) })
+			if err != nil {
+				failure = fmt.Errorf("cannot read %s: %w", match, err)
+				return match
+			}
+			return form
+		})
+	})
+	return pinned, failure
+}
+
+func (v *vault) fetch(ctx context.Context, name string) (string, error) {
+	value, version, err := v.read(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	form := secretPrefix + version + ")"
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.values[form] = value
+	return form, nil
+}
+
+// reveal puts the values of pinned secrets in, for a call.
+func (v *vault) reveal(properties map[string]any) map[string]any {
+	if !mentions(properties, secretPrefix) {
+		return properties
+	}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return rewriteStrings(properties, func(text string) string {
+		return secretPattern.ReplaceAllStringFunc(text, func(form string) string {
+			if value, ok := v.values[form]; ok {
+				return value
+			}
+			return form
+		})
+	})
+}
+
+// scrub replaces the values of secrets in a text by their pinned forms.
+func (v *vault) scrub(text string) string {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if len(v.echoes) > 0 && v.echoes[v.digest(text)] && !v.holds(text) {
+		return secretMask
+	}
+	for form, value := range v.values {
+		if value != "" && text == value {
+			return form
+		}
+		if len(value) >= shortestEmbedded {
+			text = strings.ReplaceAll(text, value, form)
+		}
+	}
+	return text
+}
+
+// holds reports whether a text contains a secret that this run has read.
+func (v *vault) holds(text string) bool {
+	for _, value := range v.values {
+		if len(value) >= shortestEmbedded && strings.Contains(text, value) {
+			return true
+		}
+	}
+	return false
+}
+
+// conceal scrubs every string of a value that came from an API.
+func conceal[T any](v *vault, value T) T {
+	v.mu.RLock()
+	empty := len(v.values)+len(v.echoes) == 0
+	v.mu.RUnlock()
+	if empty {
+		return value
+	}
+	return rewriteStrings(value, v.scrub)
+}
+
+// remember notes the digests in a stored observation, so that scrub knows the values of
+// versions that are no longer read.
+func (v *vault) remember(observed map[string]any) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	eachString(observed, func(text string) {
+		if strings.HasPrefix(text, digestPrefix) {
+			v.echoes[text] = true
+		}
+	})
+}
+
+// digest is a keyed hash of a JSON value.
+func (v *vault) digest(value any) string {
+	mac := hmac.New(sha256.New, v.hashKey)
+	mac.Write(encode(value))
+	return digestPrefix + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+// concealEcho is merge's view of a live value: a digest wherever a secret was declared.
+func (v *vault) concealEcho(declared, live any) any {
+	if live == nil || !mentions(declared, secretPrefix) {
+		return live
+	}
+	return v.digest(live)
+}
+
+// secretLeaves maps the strings of a body that stand for secrets to what the API must get.
+type secretLeaves map[string]any
+
+// separate compares a body made from pinned properties with the same body made from revealed
+// ones. It returns the first, with every leaf that differs marked as a secret even if a mapping
+// has transformed it.
+func (leaves secretLeaves) separate(v *vault, pinned, revealed any) any {
+	switch pinned := pinned.(type) {
+	case map[string]any:
+		other, _ := revealed.(map[string]any)
+		marked := make(map[string]any, len(pinned))
+		for key, value := range pinned {
+			marked[key] = leaves.separate(v, value, other[key])
+		}
+		return marked
+	case []any:
+		if other, ok := revealed.([]any); ok && len(other) == len(pinned) {
+			marked := make([]any, len(pinned))
+			for i, value := range pinned {
+				marked[i] = leaves.separate(v, value, other[i])
+			}
+			return marked
+		}
+	}
+	if sameJSON(pinned, revealed) {
+		return pinned
+	}
+	form, _ := pinned.(string)
+	if !strings.Contains(form, secretPrefix) {
+		form = secretPrefix + v.digest(revealed) + ")"
+	}
+	leaves[form] = revealed
+	return form
+}
+
+// reveal turns a merged body into the one to send.
+func (leaves secretLeaves) reveal(body map[string]any) map[string]any {
+	if len(leaves) == 0 {
+		return body
+	}
+	return rewrite(body, func(text string) any {
+		if value, ok := leaves[text]; ok {
+			return value
+		}
+		return text
+	}).(map[string]any)
+}

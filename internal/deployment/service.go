@@ -1,0 +1,123 @@
+package deployment
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/template"
+)
+
+// Options are the parts that a Service is made of.
+type Options struct {
+	Store    *store.Store
+	CRUD     *crud.Client
+	Catalog  *provider.Catalog
+	Expander *template.Expander
+	Log      *zap.Logger
+	Metrics  prometheus.Registerer
+	// OnlyOwn runs just the operations that this process starts or waits for, as a CLI must.
+	OnlyOwn bool
+	// Retention is how long old operations and manifests are kept. Zero keeps them all.
+	Retention time.Duration
+}
+
+// Service accepts requests about deployments and runs their operations.
+type Service struct {
+	store      *store.Store
+	crud       *crud.Client
+	catalog    *provider.Catalog
+	expander   *template.Expander
+	log        *zap.Logger
+	dispatcher *store.Dispatcher
+	onlyOwn    bool
+	durations  *prometheus.HistogramVec
+	running    prometheus.Gauge
+	endings    endings
+
+	stopPruning context.CancelFunc
+	pruning     sync.WaitGroup
+}
+
+const pruneEvery = time.Hour
+
+// Start returns a Service that is already resuming whatever was left unfinished.
+func Start(opts Options) (*Service, error) {
+	metrics := promauto.With(opts.Metrics)
+	s := &Service{
+		store: opts.Store, crud: opts.CRUD, catalog: opts.Catalog, expander: opts.Expander,
+		log: opts.Log, onlyOwn: opts.OnlyOwn,
+		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "gateway_operation_duration_seconds",
+			Help:    "Time from an operation's request to its end.",
+			Buckets: prometheus.ExponentialBuckets(0.05, 3, 11),
+		}, []string{"type", "outcome"}),
+		running: metrics.NewGauge(prometheus.GaugeOpts{
+			Name: "gateway_operations_running", Help: "Operations that this process is running.",
+		}),
+	}
+	if s.log == nil {
+		s.log = zap.NewNop()
+	}
+	var err error
+	if s.dispatcher, err = s.store.Dispatch(s.runOperation, store.DispatchOptions{OnlyOwn: opts.OnlyOwn, Log: s.log}); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopPruning = cancel
+	if opts.Retention > 0 {
+		s.pruning.Go(func() { s.prune(ctx, opts.Retention) })
+	}
+	return s, nil
+}
+
+// Shutdown hands running operations over to whichever process comes next.
+func (s *Service) Shutdown(ctx context.Context) error {
+	s.stopPruning()
+	s.pruning.Wait()
+	return s.dispatcher.Shutdown(ctx)
+}
+
+func (s *Service) prune(ctx context.Context, retention time.Duration) {
+	for {
+		if err := s.store.Prune(ctx, retention); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot prune old operations and manifests", zap.Error(err))
+		}
+		if pause(ctx, pruneEvery) != nil {
+			return
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Guard makes every upstream call under the context stay within the actor's reach.
+func (a Actor) Guard(ctx context.Context) context.Context {
+	if a.Everywhere {
+		return ctx
+	}
+	return crud.WithGuard(ctx, func(scope crud.Scope) error {
+		switch {
+		case a.Reaches(scope.Project):
+			return nil
+		case scope.Project == "":
+			return refuse(Forbidden, "%s lies outside any existing project, which takes an admin; %s is not one", scope.Name, a.Name)
+		default:
+			return refuse(Forbidden, "%s lies in project %s, where %s is not an editor", scope.Name, scope.Project, a.Name)
+		}
+	})
+}
