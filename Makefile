@@ -1,0 +1,36 @@
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
+PYTHON_FILES = $(shell git ls-files 'internal/*.py' ':!:*/testdata/*')
+WITH_PYTHON := GATEWAY_PYTHON=$$(scripts/find-python) && export GATEWAY_PYTHON
+
+.PHONY: build run test lint dist bench
+
+build:
+	$(BUILD) -o bin/gateway ./cmd/gateway
+
+# Plain YAML and the uniform API need no Python, so the gateway starts even if none is found.
+run: build
+	@$(WITH_PYTHON); exec bin/gateway serve --sandbox $(ARGS)
+
+test:
+	@$(WITH_PYTHON) && go test ./...
+
+lint:
+	go vet ./...
+	golangci-lint run
+	ruff check $(PYTHON_FILES)
+	ruff format --check $(PYTHON_FILES)
+	mypy $(PYTHON_FILES)
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+	  GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/$$platform/gateway ./cmd/gateway; \
+	  cp LICENSE dist/$$platform; \
+	  tar -czf dist/gateway-$$platform.tar.gz -C dist/$$platform gateway LICENSE; \
+	  rm -r dist/$$platform; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
+
+bench:
+	@$(WITH_PYTHON) && go run ./bench $(ARGS)
