@@ -119,6 +119,9 @@ func (s *Schema) explain(failure *jsonschema.ValidationError, root *Node) (probl
 
 // describeFailure adds, to a failed oneOf or anyOf, why each choice failed.
 func describeFailure(failure *jsonschema.ValidationError) string {
+	if choices, ok := failure.ErrorKind.(*kind.OneOf); ok && len(choices.Subschemas) > 1 {
+		return fmt.Sprintf("must fit only one of the schema's oneOf choices, but fits numbers %d and %d", choices.Subschemas[0]+1, choices.Subschemas[1]+1)
+	}
 	const mostReasons = 5
 	var reasons []string
 	for _, cause := range failure.Causes[:min(len(failure.Causes), mostReasons)] {

@@ -4,8 +4,8 @@ import "slices"
 
 // Limits on a schema. A few nested $refs can ask for exponential work.
 const (
-	maxSubschemas  = 20_000
-	maxSchemaSteps = 2_000_000
+	maxSubschemas  = 5000
+	maxSchemaSteps = 10_000_000
 	maxSchemaDepth = 4 * MaxDepth
 )
 
@@ -20,7 +20,7 @@ type schemaWalk struct {
 
 // visit returns n with the defaults of rules.
 func (w *schemaWalk) visit(rules, n *Node, depth int) *Node {
-	if !rules.Is(Map) || !w.spend(rules, 1+len(n.Entries), depth) {
+	if !rules.Is(Map) || !w.spend(rules, 1+len(n.Entries)+len(rules.Entries)+len(rules.Get("enum").Leaves()), depth) {
 		return n
 	}
 	if rules.Get("$ref") != nil {
@@ -81,16 +81,17 @@ func (w *schemaWalk) target(rules *Node) *Node {
 
 func (w *schemaWalk) visitMap(rules, n *Node, depth int) *Node {
 	entries := slices.Clone(n.Entries)
-	declared := map[string]*Node{}
+	declared, given := map[string]*Node{}, make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		given[entry.Key] = true
+	}
 	if properties := rules.Get("properties"); properties != nil && w.spend(rules, len(properties.Entries), depth) {
-		var defaults []Entry
 		for _, property := range properties.Entries {
 			declared[property.Key] = property.Value
-			if value := w.defaultOf(property.Value); value != nil && n.Get(property.Key) == nil {
-				defaults = append(defaults, Entry{Key: property.Key, Value: value})
+			if value := w.defaultOf(property.Value); value != nil && !given[property.Key] {
+				entries = append(entries, Entry{Key: property.Key, Value: value})
 			}
 		}
-		entries = append(entries, defaults...)
 	}
 	for i, entry := range entries {
 		for _, valueRules := range w.rulesForKey(rules, declared[entry.Key], entry.Key) {

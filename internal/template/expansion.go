@@ -74,6 +74,9 @@ func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int)
 		x.problems.addf(at, "the template %q is not among the imports%s", in.template, x.suggestImport(in.template))
 		return nil
 	}
+	if err := x.stopped(ctx); err != nil {
+		return in.failure(err)
+	}
 	properties, ok := x.applySchema(in)
 	if !ok {
 		return nil
@@ -121,7 +124,7 @@ func (x *expansion) resourceEntries(body *document.Node) []*document.Node {
 	case !resources.IsNull() && resources.Shape != document.List:
 		x.problems.addf(resources.Position, "resources must be a list, not %s", resources.Describe())
 	default:
-		x.checkKeys(body, "imports", "resources", "outputs")
+		x.checkKeys(body, "imports", "resources", "outputs", "configVersion")
 		return resources.Items
 	}
 	return nil

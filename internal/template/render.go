@@ -35,15 +35,11 @@ type renderRequest struct {
 type renderReply struct {
 	Text        *string           `json:"text"`
 	Value       json.RawMessage   `json:"value"`
-	Line        int               `json:"line"`    // of a Python template's function
-	Origins     []origin          `json:"origins"` // for each line of a Jinja template's text
+	Line        int               `json:"line"`  // of a Python template's function
+	Lines       []int32           `json:"lines"` // for each line of a Jinja template's text, the line that made it
+	Files       map[int]string    `json:"files"` // by line of the text, where an included file made it
 	Problem     *document.Problem `json:"problem"`
 	OutOfMemory bool              `json:"outOfMemory"`
-}
-
-type origin struct {
-	File string `json:"f"` // "" for the template itself
-	Line int    `json:"l"`
 }
 
 // render runs an instance's template. The result is nil if that failed; a mistake of the user's is noted.
@@ -62,11 +58,8 @@ func (x *expansion) render(ctx context.Context, in *instance, properties *docume
 		return nil, nil
 	}
 	reply, err := x.worker.render(request)
-	if problems, ours := errors.AsType[document.Problems](err); ours {
-		return nil, document.ProblemAt(document.Position{File: in.template}, "%v (%s)", problems, in.describe())
-	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w (%s)", in.template, err, in.describe())
+		return nil, in.failure(err)
 	}
 	body, problems := x.readReply(in.template, reply)
 	for _, problem := range problems {
@@ -74,6 +67,22 @@ func (x *expansion) render(ctx context.Context, in *instance, properties *docume
 		x.problems.add(problem)
 	}
 	return body, nil
+}
+
+// stopped says why the expansion must end now, or nil.
+func (x *expansion) stopped(ctx context.Context) error {
+	if x.worker != nil {
+		return x.worker.stopped()
+	}
+	return context.Cause(ctx)
+}
+
+// failure adds, to an error that ends the expansion, the template that was running.
+func (in *instance) failure(err error) error {
+	if problems, users := errors.AsType[document.Problems](err); users {
+		return document.ProblemAt(document.Position{File: in.template}, "%v (%s)", problems, in.describe())
+	}
+	return fmt.Errorf("%s: %w (%s)", in.template, err, in.describe())
 }
 
 func (in *instance) describe() string {
@@ -119,14 +128,10 @@ func (x *expansion) readReply(template string, reply renderReply) (*document.Nod
 		text = *reply.Text
 	}
 	body, problems := document.ParseText(text, func(line, _ int) document.Position {
-		at := document.Position{File: template, Line: reply.Line}
-		if line > 0 && len(reply.Origins) > 0 {
-			from := reply.Origins[min(line, len(reply.Origins))-1]
-			if at.Line = from.Line; from.File != "" {
-				at.File = from.File
-			}
+		if line = min(line, len(reply.Lines)); line <= 0 {
+			return document.Position{File: template, Line: reply.Line}
 		}
-		return at
+		return document.Position{File: cmp.Or(reply.Files[line], template), Line: int(reply.Lines[line-1])}
 	})
 	if problems == nil && isPython(template) {
 		body = placeKeys(body, x.keyLinesOf(template), reply.Line)

@@ -56,16 +56,17 @@ class JinjaTemplates:
         variables = {**resource, "properties": {} if properties is None else properties}
         variables.update(env=env, imports=self.imports)
         pieces = list(self.environment.get_template(name).generate(variables))
-        return {"text": "".join(pieces), "origins": origins(name, pieces)}
+        return {"text": "".join(pieces), **origins(name, pieces)}
 
 
 def to_yaml(value: object) -> str:
     return yaml.safe_dump(value, default_flow_style=False)
 
 
-def origins(template: str, pieces: Iterable[str]) -> list[dict[str, object]]:
-    """Gives, for each line of the text, the place of its first visible character."""
-    lines: list[dict[str, object]] = [{"l": 1}]
+def origins(template: str, pieces: Iterable[str]) -> dict[str, object]:
+    """Gives, for each line of the text, the line of its first visible character, and the file if it is another."""
+    lines = [1]
+    files: dict[int, str] = {}
     mark, blank = new_mark(template, 1, False), True
     for piece in pieces:
         if isinstance(piece, Mark):
@@ -73,10 +74,12 @@ def origins(template: str, pieces: Iterable[str]) -> list[dict[str, object]]:
             continue
         for offset, text in enumerate(piece.split("\n")):
             if offset:
-                lines.append({})
+                lines.append(0)
             if offset or blank:
-                lines[-1] = {"l": mark.line + offset if mark.literal else mark.line}
-                if mark.file != template:
-                    lines[-1]["f"] = mark.file
+                lines[-1] = mark.line + offset if mark.literal else mark.line
                 blank = not text.strip()
-    return lines
+                if mark.file != template:
+                    files[len(lines)] = mark.file
+                else:
+                    files.pop(len(lines), None)
+    return {"lines": lines, "files": files}

@@ -3,17 +3,18 @@
 import importlib
 import sys
 import time
-from typing import Any
 
 import yaml
 
-# What Deployment Manager documented. An import of the user's cannot replace one of these.
-DOCUMENTED = "base64 collections encodings hashlib io ipaddress json math random string sys time yaml zipfile".split()
+# What Deployment Manager had loaded. As there, an import of the user's cannot replace one of these.
+RESERVED = """
+    base64 collections copy encodings hashlib io ipaddress json math os random re six string sys time uuid yaml zipfile
+""".split()
 
 ALSO_OFFERED = """
-    __future__ abc binascii bisect calendar contextlib copy csv dataclasses datetime decimal enum fnmatch functools
-    gzip heapq hmac itertools logging numbers operator os pprint re shlex six six.moves.urllib.parse struct textwrap
-    traceback types typing unicodedata urllib.parse uuid warnings zlib
+    __future__ abc binascii bisect calendar contextlib csv dataclasses datetime decimal enum fnmatch functools
+    gzip heapq hmac itertools logging numbers operator pprint shlex six.moves.urllib.parse struct textwrap
+    traceback types typing unicodedata urllib.parse warnings zlib
 """.split()
 
 # The libraries above import these only when they first need them.
@@ -25,7 +26,7 @@ LAZILY_IMPORTED = """
 
 
 def preload() -> None:
-    for name in DOCUMENTED + ALSO_OFFERED + LAZILY_IMPORTED:
+    for name in RESERVED + ALSO_OFFERED + LAZILY_IMPORTED:
         importlib.import_module(name)
     time.localtime()  # Reads the time zone.
     allow_load_without_loader()
@@ -34,9 +35,4 @@ def preload() -> None:
 
 def allow_load_without_loader() -> None:
     """PyYAML 6 made the loader a required argument; templates were written for 5."""
-    for name in ("load", "load_all"):
-
-        def load(stream: Any, Loader: Any = yaml.SafeLoader, original: Any = getattr(yaml, name)) -> Any:
-            return original(stream, Loader)
-
-        setattr(yaml, name, load)
+    yaml.load.__defaults__ = yaml.load_all.__defaults__ = (yaml.SafeLoader,)

@@ -13,7 +13,7 @@ from importlib.util import module_from_spec
 from types import ModuleType, SimpleNamespace
 from typing import IO, Any
 
-from preload import DOCUMENTED
+from preload import RESERVED
 
 ENTRY_POINTS = ("generate_config", "GenerateConfig")
 
@@ -37,7 +37,7 @@ class PythonTemplates:
 
     def install(self) -> None:
         """Puts the uploads before the loaded modules, so that a user's queue.py or types.py is the one imported."""
-        shadowed = {name.partition(".")[0] for name in self.uploads}.difference(DOCUMENTED)
+        shadowed = {name.partition(".")[0] for name in self.uploads}.difference(RESERVED)
         if not shadowed.isdisjoint(sys.modules):
             for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
                 del sys.modules[name]

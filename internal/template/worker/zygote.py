@@ -32,6 +32,7 @@ class Discard(io.TextIOBase):
 
 
 def main(limits: Limits) -> None:
+    os.closerange(CONTROL + 1, os.sysconf("SC_OPEN_MAX"))  # Whatever the gateway itself inherited.
     preload()
     warm_up()
     os.environ.clear()
