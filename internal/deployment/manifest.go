@@ -17,6 +17,8 @@ type expansion struct {
 	Manifest *template.Manifest `json:"manifest"`
 	// Resolved is the layout with its outputs' final values, once the manifest has been applied.
 	Resolved *template.Layout `json:"resolved,omitempty"`
+	// AppliedAs names the manifest that was applied, which tells it from the copy that a rollback makes.
+	AppliedAs string `json:"appliedAs,omitempty"`
 }
 
 // operationManifest expands the operation's config, once: a resumed run must see the same result.

@@ -52,6 +52,8 @@ type Manifest struct {
 	ExpandedConfig string   `json:"expandedConfig,omitempty"`
 	Layout         string   `json:"layout,omitempty"`
 	Outputs        []Output `json:"outputs,omitempty"`
+	// Applied is set if it was applied whole: not only previewed, and not stopped or failed.
+	Applied bool `json:"applied,omitempty"`
 }
 
 // Output is a top-level output of a config.

@@ -128,7 +128,7 @@ func (s *session) perform(ctx context.Context, o order) (ending, error) {
 	s.warnings = nil
 	resolved := s.resolveOutputs(manifest.Layout, true)
 	end.Warnings = append(end.Warnings, s.warnings...)
-	applied := encode(expansion{Manifest: manifest, Resolved: &resolved})
+	applied := encode(expansion{Manifest: manifest, Resolved: &resolved, AppliedAs: stored.Name})
 	end.commit = func(tx *store.Tx, d *store.Deployment) error {
 		d.Manifest, d.PendingManifest = stored.Name, ""
 		return tx.SetExpansion(stored.ID, applied)

@@ -139,6 +139,7 @@ func manifestOf(row *store.Manifest) (*Manifest, error) {
 	if err != nil || expanded.Manifest == nil {
 		return m, err
 	}
+	m.Applied = expanded.AppliedAs == row.Name
 	var passwords masker
 	masked := *expanded.Manifest
 	masked.Resources = slices.Clone(masked.Resources)
