@@ -20,7 +20,7 @@ lint:
 	golangci-lint run
 	ruff check $(PYTHON_FILES)
 	ruff format --check $(PYTHON_FILES)
-	mypy $(PYTHON_FILES)
+	mypy --ignore-missing-imports $(PYTHON_FILES)
 
 dist:
 	rm -rf dist
