@@ -149,7 +149,8 @@ func (t *Type) valuesIn(body map[string]any) values {
 	}
 	v := values{}
 	for path, key := range t.naming.fields {
-		v[key] = textAt(body, path)
+		text := textAt(body, path)
+		v[key] = cmp.Or(t.address.read(text)[key], text) // a short id may come back as a whole name
 	}
 	for _, name := range []string{"name", "resourceName", "selfLink"} {
 		if text := scalarText(body[name]); v[idKey] == "" && strings.Contains(text, "/") {

@@ -245,8 +245,8 @@ func grantTarget(name string) (string, bool) {
 	return target, virtual && grant
 }
 
-// fullName resolves a collection's last parts: by a file's alias, else to the only collection that ends so,
-// else to the only such one under a project.
+// fullName resolves a collection's last parts: by a file's alias, else to the one directly under a project,
+// else to the only collection that ends so, of all or of those in a project.
 func (p *Provider) fullName(e *edition, short string) string {
 	if e.Collection(short) != nil {
 		return short
@@ -255,6 +255,9 @@ func (p *Provider) fullName(e *edition, short string) string {
 		if slices.Contains(o.Aliases, short) && e.Collection(o.Collection) != nil {
 			return o.Collection
 		}
+	}
+	if e.Collection("projects."+short) != nil {
+		return "projects." + short
 	}
 	matches := endingIn(p.collectionNames(e), short)
 	if len(matches) > 1 {

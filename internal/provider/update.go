@@ -290,14 +290,26 @@ const (
 func (m *Method) setterShape(field string) setterShape {
 	schema := m.owner.resource.Child(field)
 	switch {
-	case m.request.Has(field):
-		return namedInBody
 	case m.request != nil && m.request.SchemaName() == schema.SchemaName():
 		return wholeBody
+	case m.placeFor(field) != "":
+		return namedInBody
 	case m.hasQuery(field):
 		return namedInQuery
 	}
 	return noSetter
+}
+
+// placeFor names the request's field that takes a resource's: the one of that name, else the only one.
+func (m *Method) placeFor(field string) string {
+	names := m.request.Names()
+	switch {
+	case m.request.Has(field):
+		return field
+	case len(names) == 1 && m.request.Child(names[0]).Type() == m.owner.resource.Child(field).Type():
+		return names[0]
+	}
+	return ""
 }
 
 // set calls a method that changes one top-level field.
@@ -322,7 +334,7 @@ func (m *Method) set(ctx context.Context, s Subject, field string, change Change
 			}
 		}
 		if value != nil {
-			d.Body[field] = value
+			d.Body[m.placeFor(field)] = value
 		}
 	}
 	if err := d.apply(ctx, change.Live, nil); err != nil {

@@ -1,0 +1,237 @@
+package crud
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/google/uuid"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/merge"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// The verbs in this file are for callers that keep no state. Each checks its input, and returns a Pending to
+// Await. An ifMatch is an If-Match header, or empty.
+
+func freshRequest() WriteOptions { return WriteOptions{RequestID: uuid.NewString()} }
+
+func validate(ctx context.Context, t *provider.Type, properties map[string]any) error {
+	problems, _ := t.Validate(ctx, properties)
+	return problems.Err()
+}
+
+// Insert checks r's properties and creates it.
+func (c *Client) Insert(ctx context.Context, r Resource) (*Pending, error) {
+	if err := validate(ctx, r.Type, r.Properties); err != nil {
+		return nil, err
+	}
+	return c.Create(ctx, r, freshRequest())
+}
+
+// Put creates r, or makes the live resource what its properties say and no more. Pending.Verb tells which.
+func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *Pending, err error) {
+	if err := validate(ctx, r.Type, r.Properties); err != nil {
+		return nil, err
+	}
+	if r, err = r.located(ctx, provider.ForExisting); err != nil {
+		return nil, err
+	}
+	declared, err := c.Declare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	pending, err = c.rewrite(ctx, r, ifMatch, func(live *Object) (Write, error) { return replacement(r.Type, live, declared.Body), nil })
+	if !isNotFound(err) || pending != nil {
+		return pending, err
+	}
+	switch {
+	case ifMatch != "":
+		return nil, fmt.Errorf("%w: %s does not exist", ErrPrecondition, r.Identity)
+	case r.Type.ServerNames():
+		return nil, err // a create would make a resource of another name
+	}
+	pending, err = c.Create(ctx, r, freshRequest())
+	if upstream.KindOf(err) == upstream.AlreadyExists { // someone else was quicker
+		return c.rewrite(ctx, r, "", func(live *Object) (Write, error) { return replacement(r.Type, live, declared.Body), nil })
+	}
+	return pending, err
+}
+
+// replacement treats all that can be changed in the live resource as declared before, so that what desired
+// leaves out is cleared.
+func replacement(t *provider.Type, live *Object, desired map[string]any) Write {
+	applied := t.Changeable(live.Body)
+	result := merge.Merge(merge.Input{
+		Applied: applied, Observed: applied, Desired: t.WithoutPrecondition(desired), Live: live.Body,
+		FixDrift: true, Schema: SchemaOf(t),
+	})
+	if len(result.Changes) == 0 {
+		return Write{}
+	}
+	return Write{Body: result.Body, Paths: result.Paths}
+}
+
+// PatchFormat is the language of a patch.
+type PatchFormat int
+
+// The formats of a patch.
+const (
+	MergePatch PatchFormat = iota // RFC 7396
+	JSONPatch                     // RFC 6902
+)
+
+// maxPatchGrowth bounds what a JSON patch's copy operations may add.
+const maxPatchGrowth = 4 << 20
+
+// Patch applies a patch to the live resource, under its etag; after a conflict, to the new one.
+func (c *Client) Patch(ctx context.Context, r Resource, format PatchFormat, patch []byte, ifMatch string) (*Pending, error) {
+	apply, err := parsePatch(format, patch)
+	if err != nil {
+		return nil, err
+	}
+	if !r.Type.Can(provider.Update) {
+		return nil, &provider.UnsupportedError{Type: r.Type.Name(), Verb: provider.Update}
+	}
+	return c.rewrite(ctx, r, ifMatch, func(live *Object) (Write, error) {
+		text, err := json.Marshal(live.Body)
+		if err == nil {
+			text, err = apply(text)
+		}
+		var patched map[string]any
+		if err == nil {
+			err = document.DecodeJSON(text, &patched)
+		}
+		if err != nil {
+			return Write{}, provider.Invalid("the patch does not apply: %v", err)
+		}
+		return patchedWrite(ctx, r.Type, live, patched)
+	})
+}
+
+func parsePatch(format PatchFormat, patch []byte) (func([]byte) ([]byte, error), error) {
+	if format == JSONPatch {
+		operations, err := jsonpatch.DecodePatch(patch)
+		if err != nil {
+			return nil, provider.Invalid("the body is not a JSON patch, which is a list of operations: %v", err)
+		}
+		options := jsonpatch.NewApplyOptions()
+		options.AccumulatedCopySizeLimit, options.SupportNegativeIndices = maxPatchGrowth, false
+		return func(live []byte) ([]byte, error) { return operations.ApplyWithOptions(live, options) }, nil
+	}
+	var object map[string]any
+	if err := document.DecodeJSON(patch, &object); err != nil || object == nil {
+		return nil, provider.Invalid("the body is not a merge patch, which is a JSON object; " +
+			"send a list of operations as application/json-patch+json")
+	}
+	return func(live []byte) ([]byte, error) { return jsonpatch.MergePatch(live, patch) }, nil
+}
+
+func patchedWrite(ctx context.Context, t *provider.Type, live *Object, patched map[string]any) (Write, error) {
+	summary, err := t.Summarize(ctx, live.Identity, patched)
+	if err == nil && summary.ETag != "" && summary.ETag != live.ETag {
+		return Write{}, fmt.Errorf("%w: the patch holds another etag", ErrPrecondition)
+	}
+	w := Write{Body: t.Conform(patched)}
+	for _, change := range merge.Diff(t.WithoutPrecondition(t.Conform(live.Body)), t.WithoutPrecondition(w.Body)) {
+		if !t.IsOutputOnly(change.Path) {
+			w.Paths = append(w.Paths, change.Path)
+		}
+	}
+	return w, t.ValidateChange(ctx, w.Body, w.Paths).Err()
+}
+
+// rewrite reads a resource and writes the change that edit makes of it, starting again after a conflict.
+// If it has read the resource, it returns a Pending even with an error.
+func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit func(*Object) (Write, error)) (pending *Pending, err error) {
+	err = c.RetryConflicts(ctx, func() error {
+		live, err := c.getMatching(ctx, r, ifMatch)
+		if err != nil {
+			return err
+		}
+		pending = &Pending{Identity: live.Identity, Verb: provider.Update}
+		w, err := edit(live)
+		if err != nil {
+			return err
+		}
+		if fixed := r.Type.Unchangeable(w.Paths); len(fixed) > 0 {
+			return provider.Invalid("%s cannot be changed in %s; delete it and create it again", fixed[0], live.Identity)
+		}
+		if len(w.Paths) == 0 {
+			pending.judge(live, nil)
+			return nil
+		}
+		accepted, err := c.Update(ctx, r, live, w, freshRequest())
+		if err == nil {
+			pending = accepted
+		}
+		return err
+	})
+	return pending, err
+}
+
+func (c *Client) getMatching(ctx context.Context, r Resource, ifMatch string) (*Object, error) {
+	live, err := c.Get(ctx, r)
+	if err != nil || ifMatch == "" {
+		return live, err
+	}
+	bare := func(tag string) string { return strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"\`) }
+	if !slices.ContainsFunc(strings.Split(ifMatch, ","), func(tag string) bool {
+		return strings.TrimSpace(tag) == "*" || live.ETag != "" && bare(tag) == bare(live.ETag)
+	}) {
+		return nil, fmt.Errorf("%w: its etag is now %s", ErrPrecondition, live.ETag)
+	}
+	return live, nil
+}
+
+// Remove deletes r.
+func (c *Client) Remove(ctx context.Context, r Resource, ifMatch string) (pending *Pending, err error) {
+	if ifMatch == "" {
+		return c.Delete(ctx, r, freshRequest())
+	}
+	err = c.RetryConflicts(ctx, func() error {
+		live, err := c.getMatching(ctx, r, ifMatch)
+		if err == nil {
+			pending, err = c.delete(ctx, r, live.ETag, freshRequest())
+		}
+		return err
+	})
+	return pending, err
+}
+
+// Invoke calls another method of r's collection, such as a job's "run". The request holds the method's body and
+// query parameters. Await, given r, returns the method's response.
+func (c *Client) Invoke(ctx context.Context, r Resource, verb string, request map[string]any) (*Pending, error) {
+	action, err := r.Type.ActionFor(verb)
+	if err != nil {
+		return nil, err
+	}
+	if err := validate(ctx, action, request); err != nil {
+		return nil, err
+	}
+	if r, err = r.located(ctx, provider.ForExisting); err != nil {
+		return nil, err
+	}
+	r.Type, r.Properties = action, request
+	return c.Call(ctx, r, freshRequest())
+}
+
+// SchemaOf returns a type's schema as package merge takes it.
+func SchemaOf(t *provider.Type) merge.Schema { return schemaOf(t.Field()) }
+
+type schema struct{ *provider.Field }
+
+func schemaOf(f *provider.Field) merge.Schema {
+	if f == nil {
+		return nil
+	}
+	return schema{f}
+}
+
+func (s schema) Child(key string) merge.Schema { return schemaOf(s.Field.Child(key)) }
+func (s schema) Items() merge.Schema           { return schemaOf(s.Field.Items()) }

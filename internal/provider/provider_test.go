@@ -1,0 +1,308 @@
+package provider
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/mapping"
+)
+
+func newCatalog(t testing.TB, dir string) *Catalog {
+	t.Helper()
+	c, err := NewCatalog(Options{Dir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func resolve(t *testing.T, c *Catalog, name string) *Type {
+	t.Helper()
+	typ, err := c.Resolve(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return typ
+}
+
+func yaml(t *testing.T, text string) (value map[string]any) {
+	t.Helper()
+	if err := document.Unmarshal("test", []byte(text), &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got %v; want an error with %q", err, part)
+	}
+}
+
+// TestBuiltinFilesFitTheirAPIs catches a misspelt collection, field or method, which would do nothing.
+func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
+	c := newCatalog(t, "")
+	files, _ := builtinFiles.ReadDir("builtin")
+	for _, file := range files {
+		name := strings.TrimSuffix(file.Name(), ".yaml")
+		if strings.HasSuffix(name, ".names") {
+			continue
+		}
+		def := c.file(name)
+		if err := (layer{def: def, trust: mapping.Operator}).check(); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		for _, o := range def.CollectionOverrides {
+			types := typesMatching(t, c, name, o)
+			for pattern := range strings.SplitSeq(o.Collection, "|") {
+				if !slices.ContainsFunc(types, func(typ *Type) bool { return (&Override{Collection: pattern}).matches(typ.name) }) {
+					t.Errorf("%s: no collection matches %s", name, pattern)
+				}
+			}
+			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered)
+			for path := range union(o.ListKeys, o.Setters) {
+				paths = append(paths, path)
+			}
+			for _, path := range paths {
+				if !slices.ContainsFunc(types, func(typ *Type) bool {
+					return !typ.field.anyAlong(pathOf(path), func(f *Field) bool { return f == nil }) && (o.Setters[path] == "" || typ.setters()[path] != nil)
+				}) {
+					t.Errorf("%s: %s has no field or setter %s", name, o.Collection, path)
+				}
+			}
+		}
+	}
+}
+
+func typesMatching(t *testing.T, c *Catalog, file string, o Override) (types []*Type) {
+	for _, entry := range discovery.List() {
+		if name := entry.Name + "-" + entry.Version; name != file && entry.Name != file || strings.HasPrefix(name, "compute-") && name != "compute-v1" {
+			continue
+		}
+		p, err := c.Builtin(t.Context(), entry.Name+"-"+entry.Version)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range filter(p.collectionNames(p.edition.Load()), o.matches) {
+			typ, err := p.Type(t.Context(), name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			types = append(types, typ)
+		}
+	}
+	return types
+}
+
+func TestDeploymentManagersNames(t *testing.T) {
+	c := newCatalog(t, "")
+	for prefix, kinds := range map[string]string{
+		"compute.v1": "address addresses autoscaler backendService disk firewall forwardingRule globalAddress globalForwardingRule " +
+			"healthCheck httpHealthCheck httpsHealthCheck image instance instanceGroup instanceGroupManager instanceTemplate network " +
+			"regionAutoscaler regionBackendService regionInstanceGroupManager route router sslCertificate subnetwork targetHttpProxy " +
+			"targetHttpsProxy targetInstance targetPool targetSslProxy targetVpnGateway urlMap vpnTunnel",
+		"compute.beta": "backendBucket xpnHost xpnResource", "bigquery.v2": "dataset table", "dns.v1": "managedZone",
+		"cloudresourcemanager.v1": "project", "sqladmin.v1beta4": "instance database user", "pubsub.v1": "topic subscription",
+		"storage.v1": "bucket object bucketAccessControl objectAccessControl defaultObjectAccessControl",
+		"iam.v1":     "serviceAccount serviceAccounts.key", "logging.v2": "metric sink", "spanner.v1": "instance",
+		"bigtableadmin.v2": "instance instance.table", "runtimeconfig.v1beta1": "config variable waiter",
+		"container.v1": "cluster nodePool", "dataproc.v1": "cluster", "appengine.v1": "version", "cloudfunctions.v1": "function",
+		"deploymentmanager.v2.virtual": "enableService",
+	} {
+		for kind := range strings.FieldsSeq(kinds) {
+			typ, err := c.Resolve(t.Context(), prefix+"."+kind)
+			if err != nil || !typ.Can(Create) || !typ.Can(Get) || !typ.Can(Delete) {
+				t.Errorf("%s.%s lacks create, get or delete: %v", prefix, kind, err)
+			}
+		}
+	}
+	for name, kind := range map[string]Kind{
+		"deploymentmanager.local.typeProvider": TypeProvider, "gcp-types/deploymentmanager-v2beta:typeProviders": TypeProvider,
+		"gcp-types/servicemanagement-v1:servicemanagement.services.enable": Switch, "gcp-types/compute-v1:compute.networks.addPeering": Action,
+		"gcp-types/cloudresourcemanager-v1:virtual.organizations.iamMemberBinding": Grant, "deploymentmanager.v2.virtual.projectBillingInfo": Resource,
+	} {
+		if got := resolve(t, c, name).Kind(); got != kind {
+			t.Errorf("%s is a %s; want %s", name, got, kind)
+		}
+	}
+}
+
+func TestUnknownNamesGetTheNearestMatch(t *testing.T) {
+	c := newCatalog(t, "")
+	for name, want := range map[string]string{
+		"gcp-types/run-v2:projects.locations.servces": `"projects.locations.services"`,
+		"gcp-types/run-v2:servces":                    `"services"`,
+		"gcp-types/rn-v2:services":                    `"run-v2"`,
+		"compute.v1.instnce":                          `"compute.v1.instance"`,
+		"comptue.v1.instance":                         `"compute.v1.instance"`,
+		"gcp-types/compute-v1":                        "is not gcp-types/PROVIDER:COLLECTION",
+		"my-project/composite:web":                    "import its template",
+	} {
+		_, err := c.Resolve(t.Context(), name)
+		wantError(t, err, want)
+	}
+}
+
+func FuzzParseName(f *testing.F) {
+	for _, seed := range []string{
+		"compute.v1.instance", "iam.v1.serviceAccounts.key", "gcp-types/run-v2:services", "p/k8s:/api/v1/namespaces/{namespace}/pods",
+		"example.com:p/custom:things", "deploymentmanager.local.typeProvider", "gcp-types/:", "a.b.", "run.v2..", "",
+	} {
+		f.Add(seed)
+	}
+	c := newCatalog(f, "")
+	f.Fuzz(func(t *testing.T, text string) {
+		name, err := c.ParseName(text)
+		if err != nil {
+			_, invalid := errors.AsType[*InputError](err)
+			if _, unknown := errors.AsType[*NotFoundError](err); !invalid && !unknown {
+				t.Fatalf("%q gave the untyped error %v", text, err)
+			}
+			return
+		}
+		if again, err := c.ParseName(name.String()); err != nil || again != name {
+			t.Fatalf("%q is %+v, but its text reads as %+v, %v", text, name, again, err)
+		}
+	})
+}
+
+func TestValidate(t *testing.T) {
+	typ := resolve(t, newCatalog(t, ""), "gcp-types/run-v2:services")
+	problems, warnings := typ.Validate(t.Context(), yaml(t, `{location: [a], uri: x, validateOnly: true, labels: {a: 1},
+		scaling: $(ref.a.scaling), template: {containers: [{imge: a, ports: [{containerPort: http}]}]}}`))
+	want := `location: must be a string, not a list
+template.containers[0].imge: unknown field; did you mean "image"?
+template.containers[0].ports[0].containerPort: must be a whole number, not this string
+validateOnly: unknown field`
+	got := strings.Split(problems.Error(), "\n")
+	if slices.Sort(got); strings.Join(got, "\n") != want {
+		t.Errorf("problems:\n%s\nwant:\n%s", problems, want)
+	}
+	if len(warnings) != 1 || !strings.HasPrefix(warnings[0], "uri: is ignored") {
+		t.Errorf("warnings: %q", warnings)
+	}
+}
+
+func TestValidationOptions(t *testing.T) {
+	c := newCatalog(t, "")
+	for policy, want := range map[string]string{
+		"FAIL": "1 0 true", "IGNORE": "0 0 false", "IGNORE_WITH_WARNINGS": "0 1 false", "INCLUDE": "0 0 true", "INCLUDE_WITH_WARNINGS": "0 1 true",
+	} {
+		p, err := c.Compile(t.Context(), "p", &Definition{
+			DescriptorURL: "https://pubsub.googleapis.com/$discovery/rest?version=v1",
+			Options:       &Settings{ValidationOptions: ValidationOptions{UndeclaredProperties: policy}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		typ, _ := p.Type(t.Context(), "topics")
+		s := Subject{Properties: map[string]any{"colour": "red"}}
+		problems, warnings := typ.Validate(t.Context(), s.Properties)
+		body, _ := typ.Desired(t.Context(), s)
+		if got := fmt.Sprint(len(problems), len(warnings), body["colour"] != nil); got != want {
+			t.Errorf("%s: problems, warnings, sent = %s; want %s", policy, got, want)
+		}
+	}
+}
+
+func TestWhatCannotChangeOrGo(t *testing.T) {
+	c := newCatalog(t, "")
+	for name, fixed := range map[string]map[string]bool{
+		"compute.v1.instance":             {"networkInterfaces[0].network": true, "metadata.items[0].value": false},
+		"storage.v1.bucket":               {"location": true, "storageClass": false},
+		"compute.v1.address":              {"description": true, "labels.a": false},
+		"gcp-types/run-v1:domainmappings": {"spec.routeName": true},
+		"bigtableadmin.v2.instance":       {"clusters.a.serveNodes": true, "displayName": false},
+	} {
+		for path, want := range fixed {
+			if got := len(resolve(t, c, name).Unchangeable([]document.Path{pathOf(path)})) > 0; got != want {
+				t.Errorf("%s %s: unchangeable = %v", name, path, got)
+			}
+		}
+	}
+	key := resolve(t, c, "gcp-types/cloudkms-v1:cryptoKeys")
+	_, err := key.DeleteRequest(t.Context(), Subject{}, "", WriteOptions{})
+	if wantError(t, err, "methodMap.delete"); !key.HoldsData() {
+		t.Error("a key holds no data")
+	}
+}
+
+func TestCallersMistakesAreReportedAtOnce(t *testing.T) {
+	def, err := ParseDefinition(yaml(t, `{descriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2",
+		options: {inputMappings: [{fieldName: a, location: QUERY, value: "[range(1e9)]"}]},
+		collectionOverrides: [{collection: a, methodMap: {crate: x}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = newCatalog(t, "").Compile(t.Context(), "p", def)
+	wantError(t, err, "options.inputMappings[0]")
+	wantError(t, err, "collectionOverrides[0].methodMap")
+	_, err = ParseDefinition(yaml(t, `{descriptorURL: x}`))
+	wantError(t, err, `did you mean "descriptorUrl"`)
+}
+
+func TestSecretsAreRedacted(t *testing.T) {
+	def, _ := ParseDefinition(yaml(t, `{descriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2",
+		credential: {basicAuth: {user: u, password: hunter2}},
+		options: {inputMappings: [{fieldName: X-Api-Key, location: HEADER, value: '"hunter2"'}, {fieldName: key, location: QUERY, value: '"hunter2"'}]}}`))
+	p, err := newCatalog(t, "").Compile(t.Context(), "p", def)
+	if err != nil {
+		t.Fatal(err)
+	}
+	typ, _ := p.Type(t.Context(), "services")
+	request, _ := typ.GetRequest(t.Context(), Subject{Identity: Identity{Project: "p", Location: "l", ID: "web"}})
+	url, headers := request.Redacted()
+	if shown, _ := json.Marshal([]any{def.Redacted(), typ.Describe(), url, headers}); strings.Contains(string(shown), "hunter2") {
+		t.Error("a secret is shown")
+	}
+	if request.Header.Get("X-Api-Key") != "hunter2" || def.Credential.BasicAuth.Password != "hunter2" {
+		t.Error("redaction changed what is sent")
+	}
+}
+
+func TestOperatorsFiles(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, text string) {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("run-v1.yaml", "collectionOverrides: [{collection: '*.services', holdsData: true}]")
+	write("queues.yaml", "descriptorUrl: https://cloudtasks.googleapis.com/$discovery/rest?version=v2")
+	c := newCatalog(t, dir)
+	if service := resolve(t, c, "gcp-types/run-v1:services"); !service.HoldsData() || service.Describe().Host != "{location}-run.googleapis.com" {
+		t.Error("a file named after a built-in provider does not add to it")
+	}
+	if !slices.Contains(c.Names(), "queues") || !resolve(t, c, "gcp-types/queues:queues").Can(IAM) {
+		t.Error("the operator's own provider is missing")
+	}
+	write("broken.yaml", "descriptorUrl: x\noptins: {}")
+	_, err := NewCatalog(Options{Dir: dir})
+	wantError(t, err, "broken.yaml:2")
+}
+
+func TestReachIsReadFromTheURL(t *testing.T) {
+	c := newCatalog(t, "")
+	for url, want := range map[string]string{
+		"https://us-east1-run.googleapis.com/apis/serving.knative.dev/v1/namespaces/p/services/a": "p",
+		"https://cloudresourcemanager.googleapis.com/v1/projects/p:setIamPolicy":                  "p",
+		"https://cloudresourcemanager.googleapis.com/v1/projects/example.com%3Ap:setIamPolicy":    "example.com:p",
+		"https://storage.googleapis.com/storage/v1/b?project=p":                                   "p",
+		"https://storage.googleapis.com/storage/v1/b/theirs/o/v1/projects/p?project=p":            "",
+		"https://logging.googleapis.com/v2/folders/1/sinks/projects/p":                            "",
+		"https://iam.googleapis.com/v1/projects/-/serviceAccounts/a":                              "",
+	} {
+		if got := c.ReachOf(url).Project; got != want {
+			t.Errorf("%s reaches %q; want %q", url, got, want)
+		}
+	}
+}
