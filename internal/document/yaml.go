@@ -2,8 +2,6 @@ package document
 
 import (
 	"encoding/json"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -47,68 +45,6 @@ func ParseText(text string, locate Locator) (*Node, Problems) {
 		return nil, r.problems
 	}
 	return n, nil
-}
-
-// loadYAML returns the syntax tree of the text's only document, or nil if it has none.
-func loadYAML(text string, locate Locator) (*yaml.Node, Problems) {
-	loader, err := yaml.NewLoader(strings.NewReader(text))
-	var root *yaml.Node
-	for err == nil {
-		var next yaml.Node
-		if err = loader.Load(&next); err != nil || len(next.Content) == 0 {
-			continue
-		}
-		content := next.Content[0]
-		if content.Kind == yaml.ScalarNode && content.Value == "" && content.Style == 0 {
-			continue // A stray "---" hides nothing.
-		}
-		if root != nil {
-			return nil, ProblemAt(locate(next.Line, next.Column), "a second YAML document starts here; remove the --- line")
-		}
-		root = content
-	}
-	if errors.Is(err, io.EOF) {
-		return root, nil
-	}
-	return nil, syntaxProblem(err, text, locate)
-}
-
-func syntaxProblem(err error, text string, locate Locator) Problems {
-	var syntax *yaml.LoadError
-	if !errors.As(err, &syntax) {
-		return ProblemAt(locate(0, 0), "invalid YAML: %v", err)
-	}
-	if strings.Contains(text, "\x00") {
-		return ProblemAt(locate(0, 0), "this has NUL characters, as UTF-16 without a byte-order mark does; save the file as UTF-8")
-	}
-	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	line := min(syntax.Mark.Line, len(lines))
-	if control := slices.IndexFunc(lines, hasControlCharacter); line == 0 && control >= 0 {
-		line = control + 1
-	}
-	at, message := locate(line, syntax.Mark.Column), syntax.Message
-	if context := locate(syntax.ContextMark.Line, 0); syntax.ContextMsg != "" && context.Line > 0 && context.Line != at.Line {
-		message += " (" + syntax.ContextMsg + " at " + context.String() + ")"
-	}
-	if line > 0 {
-		message += indentationHint(lines[line-1])
-	}
-	return ProblemAt(at, "invalid YAML: %s", message)
-}
-
-func hasControlCharacter(line string) bool {
-	return strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r >= 0x7f && r < 0xa0 })
-}
-
-func indentationHint(line string) string {
-	indentation := line[:len(line)-len(strings.TrimLeft(line, " -\t\u00a0"))]
-	switch {
-	case strings.Contains(indentation, "\t"):
-		return "; this line is indented with a tab, and YAML needs spaces"
-	case strings.Contains(indentation, "\u00a0"):
-		return "; this line is indented with a non-breaking space, and YAML needs plain spaces"
-	}
-	return ""
 }
 
 // yamlReader gives a syntax tree the meaning that PyYAML gives it.
