@@ -28,8 +28,9 @@ type sqliteBackend struct {
 }
 
 func openSQLite(ctx context.Context, path string) (backend, error) {
-	if scheme, _, found := strings.Cut(path, "://"); found || path == "" {
-		return nil, fmt.Errorf("the state must be a file's path or a postgres:// URL; %q is not a known scheme", scheme)
+	// A mistyped connection string must not become a file's name, nor be quoted: it may hold a password.
+	if path == "" || strings.Contains(path, ":/") || strings.Contains(path, "password=") || strings.HasPrefix(path, "host=") {
+		return nil, errors.New("the state must be a file's path or a postgres:// URL")
 	}
 	path, err := createPrivateFile(path)
 	if err != nil {
