@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 
 	"go.uber.org/zap"
@@ -70,25 +71,29 @@ func (r Resource) located(ctx context.Context, purpose provider.Purpose) (Resour
 	}
 	id, err := r.Type.Locate(ctx, r.subject(), purpose)
 	if err == nil && r.Deployment == "" && !r.Identity.Known() && len(r.Properties) > 0 {
-		err = r.checkAddressed(ctx, id, purpose)
+		id, err = r.asAddressed(ctx, id, purpose)
 	}
 	r.Identity = id
 	return r, err
 }
 
-// checkAddressed refuses properties that name another resource than the one that the caller addressed.
-func (r Resource) checkAddressed(ctx context.Context, id provider.Identity, purpose provider.Purpose) error {
+// asAddressed refuses properties that name another resource than the one that the caller addressed. A project
+// number in them is taken for the addressed project's, as in a body that was read and is sent back.
+func (r Resource) asAddressed(ctx context.Context, id provider.Identity, purpose provider.Purpose) (provider.Identity, error) {
 	if r.Type.Kind() != provider.Resource {
-		return nil
+		return id, nil
 	}
 	r.Properties = nil
 	addressed, _ := r.Type.Locate(ctx, r.subject(), purpose) // what it lacks, the properties may give
-	differs := func(given, found string) bool { return given != "" && given != found }
-	if differs(addressed.ID, id.ID) || differs(addressed.Location, id.Location) ||
-		len(addressed.Parts) == len(id.Parts) && r.Parent != "" && addressed.Family() != id.Family() {
-		return provider.Invalid("the properties name %s, but the request is for %s", id, addressed)
+	if addressed.Project != "" && id.Project != "" && isNumber(id.Project) {
+		id = id.InProject(addressed.Project)
 	}
-	return nil
+	differs := func(given, found string) bool { return given != "" && given != found }
+	if differs(addressed.ID, id.ID) || differs(addressed.Location, id.Location) || differs(addressed.Project, id.Project) ||
+		len(addressed.Parts) > 0 && r.Parent != "" && !slices.Equal(addressed.Parts, id.Parts[:min(len(id.Parts), len(addressed.Parts))]) {
+		return id, provider.Invalid("the properties name %s, but the request is for %s", id, addressed)
+	}
+	return id, nil
 }
 
 // State says whether a resource has caught up with its last write.

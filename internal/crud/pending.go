@@ -25,7 +25,9 @@ type Pending struct {
 	// written is the resource as our own write left it, if the answer held it.
 	written map[string]any
 	// extras are the answer's fields that no read returns, such as a new certificate's key.
-	extras  map[string]any
+	extras map[string]any
+	// patched are the fields that a partial answer held, which a read so soon may not show yet.
+	patched map[string]any
 	outcome *outcome
 }
 
@@ -63,6 +65,8 @@ func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, an
 	case p.Verb != provider.Delete && whole:
 		p.written = resource
 		p.judge(newObject(ctx, r.Type, p.Identity, resource))
+	case p.Verb == provider.Update:
+		p.patched = resource
 	}
 }
 
@@ -130,6 +134,9 @@ func (c *Client) Await(ctx context.Context, r Resource, p *Pending) (*Object, er
 			err = context.Cause(ctx)
 		}
 		return nil, err
+	}
+	if p.Verb == provider.Create && p.outcome.err == nil {
+		p.outcome.object, p.outcome.err = c.completeCreate(ctx, r, p.outcome.object)
 	}
 	return p.outcome.object, p.outcome.err
 }
@@ -281,9 +288,10 @@ func (p *Pending) asWritten(t *provider.Type, read *Object) *Object {
 			}
 		}
 	}
-	if p.extras != nil {
-		object.Body = maps.Clone(p.extras)
-		maps.Copy(object.Body, read.Body)
+	body := map[string]any{}
+	for _, fields := range []map[string]any{p.extras, object.Body, p.patched} {
+		maps.Copy(body, fields)
 	}
+	object.Body = body
 	return &object
 }

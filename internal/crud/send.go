@@ -20,8 +20,10 @@ import (
 )
 
 const (
-	// flapPatience bounds one call's wait for a new resource to show, since it may really have been deleted.
+	// flapPatience bounds the wait of a read or delete for a new resource to show, since it may really be gone.
+	// Other calls, which can only fail without it, wait for namePatience, as does a create for its name.
 	flapPatience = 8 * time.Second
+	namePatience = 45 * time.Second
 	// lingerTime is how long the name of a resource that goes slowly may stay taken.
 	lingerTime = 2 * time.Minute
 	// enableTime is how long an API may still say that it is disabled.
@@ -113,11 +115,12 @@ func (c *Client) willPass(r Resource, request *provider.Request, err error, wait
 				(strings.Contains(request.URL, service) || strings.Contains(refusal.Message, service))
 		})
 	case upstream.AlreadyExists:
-		return c.recent.has(deleted, r.Identity.Key())
+		return waited < namePatience && c.recent.has(deleted, r.Identity.Key())
 	case upstream.NotFound, upstream.Denied, upstream.Invalid:
 		own := r.Identity.Key()
 		if refusal.Kind != upstream.Invalid && c.recent.has(created, own) {
-			return waited < flapPatience
+			absenceAnswers := request.Source.Name == string(provider.Get) || request.Method == http.MethodDelete
+			return waited < flapPatience || waited < namePatience && !absenceAnswers
 		}
 		// Something that this client has just made is named as missing.
 		return absence().MatchString(refusal.Message) && c.recent.any(created, func(key, id string) bool {

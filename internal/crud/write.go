@@ -3,6 +3,7 @@ package crud
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -29,6 +30,22 @@ func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 		return nil, err
 	}
 	return c.write(ctx, r, provider.Create, request, opts)
+}
+
+// completeCreate sets the declared fields that the API takes only from an update.
+func (c *Client) completeCreate(ctx context.Context, r Resource, created *Object) (*Object, error) {
+	r.Identity = created.Identity
+	w := Write{Body: maps.Clone(created.Body)}
+	for _, name := range r.Type.SetAfterCreate() {
+		declared, _ := r.Type.Conform(r.Properties)[name].(map[string]any)
+		if len(declared) > 0 && created.Body[name] == nil {
+			w.Body[name], w.Paths = declared, append(w.Paths, document.Path{}.Field(name))
+		}
+	}
+	if len(w.Paths) == 0 {
+		return created, nil
+	}
+	return c.finish(ctx, r)(c.Update(ctx, r, created, w, freshRequest()))
 }
 
 // Write is a change to a live resource.

@@ -117,12 +117,13 @@ type Override struct {
 	TimeoutSeconds int        `json:"timeoutSeconds,omitempty"`
 	SettleSeconds  int        `json:"settleSeconds,omitempty"`
 
-	Precondition  *Precondition     `json:"precondition,omitempty"`
-	NestedMasks   bool              `json:"nestedMasks,omitempty"`
-	Setters       map[string]string `json:"setters,omitempty"`
-	DropOnChange  map[string]string `json:"dropOnChange,omitempty"`
-	PolicyVersion int               `json:"policyVersion,omitempty"`
-	HoldsData     bool              `json:"holdsData,omitempty"`
+	Precondition   *Precondition     `json:"precondition,omitempty"`
+	NestedMasks    bool              `json:"nestedMasks,omitempty"`
+	Setters        map[string]string `json:"setters,omitempty"`
+	SetAfterCreate []string          `json:"setAfterCreate,omitempty"`
+	DropOnChange   map[string]string `json:"dropOnChange,omitempty"`
+	PolicyVersion  int               `json:"policyVersion,omitempty"`
+	HoldsData      bool              `json:"holdsData,omitempty"`
 
 	Immutable         []string          `json:"immutable,omitempty"`
 	OutputOnly        []string          `json:"outputOnly,omitempty"`

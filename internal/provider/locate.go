@@ -72,7 +72,7 @@ func (t *Type) defaults(s Subject, purpose Purpose) values {
 		case idKey:
 			if t.namedBySubject(s, purpose) {
 				v[slot.key] = s.Name
-			} else if slot.kind == projectsKind && t.action != nil {
+			} else if slot.kind == projectsKind && t.action != nil && !t.action.deletes() && !t.createsAsAction() {
 				v[slot.key] = s.Project
 			}
 		}
@@ -92,7 +92,7 @@ func (t *Type) namedBySubject(s Subject, purpose Purpose) bool {
 	case s.Deployment == "":
 		return true
 	case t.action != nil:
-		return t.action.Name != string(Delete) && t.action.HttpMethod != "DELETE" && t.address.slot(idKey).kind != projectsKind
+		return !t.action.deletes() && t.address.slot(idKey).kind != projectsKind
 	}
 	return !t.naming.server
 }
@@ -341,7 +341,7 @@ func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {
 	case !isPlainPath(text) || strings.TrimSpace(text) != text:
 		return Invalid("the %s %q is not one that a resource can have", label, text)
 	case s.key == locationKey && !locationText().MatchString(text):
-		return Invalid("the location %q is not a region or zone, such as us-central1", text)
+		return badLocation(text)
 	case text == AllLocations && (s.key == idKey || s.key == locationKey && purpose != ForList):
 		return Invalid("the %s %q stands for all of them, and only a list takes it", label, text)
 	}

@@ -95,6 +95,16 @@ func (m *Method) inPath(key string) bool {
 	return false
 }
 
+// parametersFor names the path parameters that end with a part of the identity, and so can give it.
+func (m *Method) parametersFor(key string) []string {
+	return filter(slices.Sorted(maps.Keys(m.paths)), func(name string) bool {
+		return name != "parent" && name != "name" && strings.HasSuffix(m.paths[name], "{"+key+"}")
+	})
+}
+
+// deletes reports whether the method destroys what it addresses.
+func (m *Method) deletes() bool { return m.Name == string(Delete) || m.HttpMethod == http.MethodDelete }
+
 func (m *Method) hasQuery(name string) bool { return m.Parameters[name].Location == "query" }
 
 func (m *Method) firstQuery(names ...string) string {
@@ -137,7 +147,7 @@ func (m *Method) isCreate() bool { return m == m.owner.verbs[Create] }
 // takes reports whether a provider's mapping applies to the method. One that writes to the body of every
 // method means the resource's body, not a policy's.
 func (m *Method) takes(given *mapping.Mapping) bool {
-	if !given.Matches(m.Name, m.HttpMethod) && !(m.owner.edition.OpenAPI && m.matchesAsVerb(given)) {
+	if matches := given.Matches(m.Name, m.HttpMethod) || m.owner.edition.OpenAPI && m.matchesAsVerb(given); !matches {
 		return false
 	}
 	spec := given.Spec()

@@ -190,6 +190,9 @@ func (t *Type) sourcesOf(s *slot) []string {
 	case parentTypeKey:
 		return nil
 	}
+	if t.action != nil {
+		aliases = append(t.action.parametersFor(s.key), aliases...)
+	}
 	if t.kind == Grant {
 		aliases = filter(aliases, func(name string) bool { return name != "role" })
 		if s.key == idKey {

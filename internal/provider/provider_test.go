@@ -177,7 +177,7 @@ func FuzzParseName(f *testing.F) {
 
 func TestValidate(t *testing.T) {
 	typ := resolve(t, newCatalog(t, ""), "gcp-types/run-v2:services")
-	problems, warnings := typ.Validate(t.Context(), yaml(t, `{location: [a], uri: x, validateOnly: true, labels: {a: 1},
+	problems, warnings := typ.Validate(t.Context(), yaml(t, `{location: [a], uri: x, ingress: INGRESS_TRAFFIC_AL, validateOnly: true, labels: {a: 1},
 		scaling: $(ref.a.scaling), template: {containers: [{imge: a, ports: [{containerPort: http}]}]}}`))
 	want := `location: must be a string, not a list
 template.containers[0].imge: unknown field; did you mean "image"?
@@ -187,7 +187,7 @@ validateOnly: unknown field`
 	if slices.Sort(got); strings.Join(got, "\n") != want {
 		t.Errorf("problems:\n%s\nwant:\n%s", problems, want)
 	}
-	if len(warnings) != 1 || !strings.HasPrefix(warnings[0], "uri: is ignored") {
+	if len(warnings) != 2 || !strings.HasSuffix(warnings[0], `"INGRESS_TRAFFIC_ALL"?`) || !strings.HasPrefix(warnings[1], "uri: is ignored") {
 		t.Errorf("warnings: %q", warnings)
 	}
 }
@@ -233,6 +233,64 @@ func TestWhatCannotChangeOrGo(t *testing.T) {
 	_, err := key.DeleteRequest(t.Context(), Subject{}, "", WriteOptions{})
 	if wantError(t, err, "methodMap.delete"); !key.HoldsData() {
 		t.Error("a key holds no data")
+	}
+}
+
+func TestRequestsOfIrregularTypes(t *testing.T) {
+	c := newCatalog(t, "")
+	for _, row := range []struct{ typ, properties, create, delete string }{
+		{"compute.beta.xpnHost", `{}`,
+			"POST compute/beta/projects/p/enableXpnHost ", "POST compute/beta/projects/p/disableXpnHost "},
+		{"compute.beta.xpnResource", `{project: host, xpnResource: {id: guest, type: PROJECT}}`,
+			`POST compute/beta/projects/host/enableXpnResource {"xpnResource":{"id":"guest","type":"PROJECT"}}`,
+			`POST compute/beta/projects/host/disableXpnResource {"xpnResource":{"id":"guest","type":"PROJECT"}}`},
+		{"deploymentmanager.v2.virtual.projectBillingInfo", `{name: projects/other, billingAccountName: billingAccounts/1}`,
+			`PUT v1/projects/other/billingInfo {"billingAccountName":"billingAccounts/1"}`, ""},
+		{"gcp-types/spanner-v1:databases", `{parent: projects/p/instances/i, databaseId: orders}`,
+			"POST v1/projects/p/instances/i/databases {\"createStatement\":\"CREATE DATABASE `orders`\"}", "DELETE v1/projects/p/instances/i/databases/orders "},
+		{"bigtableadmin.v2.instance", `{instanceId: i, instance: {displayName: I}, clusters: {c: {serveNodes: 1}}}`,
+			`POST v2/projects/p/instances {"clusters":{"c":{"serveNodes":1}},"instance":{"displayName":"I"},"instanceId":"i"}`, "DELETE v2/projects/p/instances/i "},
+		{"sqladmin.v1beta4.user", `{instance: db, host: "%", name: ann}`,
+			`POST sql/v1beta4/projects/p/instances/db/users {"host":"%","instance":"db","name":"ann","project":"p"}`,
+			"DELETE sql/v1beta4/projects/p/instances/db/users?host=%25&name=ann "},
+		{"runtimeconfig.v1beta1.variable", `{parent: projects/p/configs/c, variable: a/b, text: x}`,
+			`POST v1beta1/projects/p/configs/c/variables {"name":"projects/p/configs/c/variables/a/b","text":"x"}`, "DELETE v1beta1/projects/p/configs/c/variables/a/b "},
+		{"compute.v1.address", `{region: "https://www.googleapis.com/compute/v1/projects/p/regions/r1", address: 10.0.0.1}`,
+			`POST compute/v1/projects/p/regions/r1/addresses {"address":"10.0.0.1","name":"thing"}`, "DELETE compute/v1/projects/p/regions/r1/addresses/thing "},
+		{"bigquery.v2.table", `{datasetId: d, tableReference: {tableId: t}}`,
+			`POST bigquery/v2/projects/p/datasets/d/tables {"tableReference":{"datasetId":"d","projectId":"p","tableId":"t"}}`,
+			"DELETE bigquery/v2/projects/p/datasets/d/tables/t "},
+		{"gcp-types/compute-v1:compute.instanceGroups.addInstances", `{zone: z1, instanceGroup: g, instances: [{instance: a}]}`,
+			`POST compute/v1/projects/p/zones/z1/instanceGroups/g/addInstances {"instances":[{"instance":"a"}]}`, ""},
+		{"gcp-types/cloudresourcemanager-v1:cloudresourcemanager.projects.getIamPolicy", `{resource: other}`, `POST v1/projects/other:getIamPolicy {}`, ""},
+		{"gcp-types/cloudresourcemanager-v1:cloudresourcemanager.projects.delete", `{}`, "", ""},
+		{"gcp-types/compute-v1:compute.subnetworks.getIamPolicy", `{region: r1, resource: s}`, "GET compute/v1/projects/p/regions/r1/subnetworks/s/getIamPolicy ", ""},
+		{"gcp-types/pubsub-v1:pubsub.projects.topics.getIamPolicy", `{resource: events}`, "GET v1/projects/p/topics/events:getIamPolicy ", ""},
+		{"gcp-types/cloudbuild-v1:cloudbuild.projects.builds.create", `{timeout: 9s}`, `POST v1/projects/p/builds {"timeout":"9s"}`, ""},
+		{"gcp-types/runtimeconfig-v1beta1:runtimeconfig.projects.configs.variables.watch", `{name: projects/p/configs/c/variables/a/b}`,
+			`POST v1beta1/projects/p/configs/c/variables/a/b:watch {}`, ""},
+	} {
+		typ, s := resolve(t, c, row.typ), Subject{Project: "p", Deployment: "dep", Name: "thing", Properties: yaml(t, row.properties)}
+		problems, _ := typ.Validate(t.Context(), s.Properties)
+		identity, err := typ.Locate(t.Context(), s, ForCreate)
+		if s.Identity = identity; err != nil || problems != nil {
+			t.Errorf("%s: %v %v", row.typ, err, problems)
+		}
+		check := func(want string) func(*Request, error) {
+			return func(request *Request, err error) {
+				got := ""
+				if err == nil {
+					got = request.Method + " " + strings.SplitN(request.URL, "/", 4)[3] + " " + string(request.Body)
+				}
+				if got != want {
+					t.Errorf("%s:\n got %s (%v)\nwant %s", row.typ, got, err, want)
+				}
+			}
+		}
+		check(row.create)(typ.CreateRequest(t.Context(), s, WriteOptions{}))
+		if typ.Kind() != Action {
+			check(row.delete)(typ.DeleteRequest(t.Context(), s, "", WriteOptions{}))
+		}
 	}
 }
 

@@ -138,10 +138,35 @@ func (d *draft) checkIdentity() error {
 	return nil
 }
 
+// checkAddressable refuses to create a resource under a name that no later call could use.
+func (d *draft) checkAddressable() error {
+	if location := d.values[locationKey]; strings.Contains(location, ":") {
+		return badLocation(location)
+	}
+	get := d.method.owner.verbs[Get]
+	if !d.method.isCreate() || get == nil || d.values[idKey] == "" {
+		return nil
+	}
+	for name, template := range get.paths {
+		text := fill(template, func(key string) string { return d.values[key] })
+		if _, err := get.escape(name, text, strings.Contains(get.Path, "{+"+name+"}")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func badLocation(text string) error {
+	return Invalid("the location %q is not a region or zone, such as us-central1", text)
+}
+
 // finish turns the draft into a call.
 func (d *draft) finish() (*Request, error) {
 	m := d.method
 	if err := d.checkIdentity(); err != nil {
+		return nil, err
+	}
+	if err := d.checkAddressable(); err != nil {
 		return nil, err
 	}
 	path, err := m.expand(d.Path)
@@ -192,7 +217,7 @@ func (t *Type) root(location string) (string, error) {
 	host := root.Host
 	if t.rules.RegionalHost != "" && location != "" && location != AllLocations && location != globalLocation {
 		if !hostLabel().MatchString(location) {
-			return "", Invalid("the location %q is not a region or zone, such as us-central1", location)
+			return "", badLocation(location)
 		}
 		host = strings.ReplaceAll(t.rules.RegionalHost, "{location}", location)
 	}

@@ -230,6 +230,7 @@ func (o *Override) overlay(later *Override) {
 	o.DropOnChange = union(o.DropOnChange, later.DropOnChange)
 	o.ListKeys = union(o.ListKeys, later.ListKeys)
 
+	o.SetAfterCreate = append(o.SetAfterCreate, later.SetAfterCreate...)
 	o.FindBy = append(o.FindBy, later.FindBy...)
 	o.Immutable = append(o.Immutable, later.Immutable...)
 	o.OutputOnly = append(o.OutputOnly, later.OutputOnly...)

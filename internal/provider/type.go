@@ -218,6 +218,9 @@ func (t *Type) PolicyVersion() int { return cmp.Or(t.rules.PolicyVersion, 3) }
 // Each names the property, if any, that lets one declaration stand for a list of the type's resources.
 func (t *Type) Each() string { return t.rules.Each }
 
+// SetAfterCreate lists the top-level fields that a create ignores and an update can set.
+func (t *Type) SetAfterCreate() []string { return t.rules.SetAfterCreate }
+
 // DeletesSlowly reports whether a resource outlives the answer to its delete, as Kubernetes objects do.
 func (t *Type) DeletesSlowly() bool { return t.resource.Child("metadata").Has("deletionTimestamp") }
 

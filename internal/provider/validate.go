@@ -37,14 +37,14 @@ func (t *Type) judge(ctx context.Context, check func(*Type) *validation) (proble
 	policy := cmp.Or(t.rules.validation.SchemaValidation, "FAIL")
 	report(v.unknown, cmp.Or(t.rules.validation.UndeclaredProperties, policy))
 	report(v.mistyped, policy)
-	report(v.ignored, "IGNORE_WITH_WARNINGS")
+	report(v.doubtful, "IGNORE_WITH_WARNINGS")
 	return problems, warnings
 }
 
-type validation struct{ unknown, mistyped, ignored document.Problems }
+type validation struct{ unknown, mistyped, doubtful document.Problems }
 
 func (v *validation) ignore(t *Type, path document.Path) {
-	v.ignored = append(v.ignored, problemAt(path, "is ignored: %s does not take it", t.Name()))
+	v.doubtful = append(v.doubtful, problemAt(path, "is ignored: %s does not take it", t.Name()))
 }
 
 func problemAt(path document.Path, format string, args ...any) document.Problem {
@@ -162,9 +162,18 @@ func (v *validation) check(path document.Path, field *Field, value any) {
 		}
 	default:
 		_, fits = convertScalar(want, field.Format(), value)
+		v.checkEnum(path, field.described().Enum(), value)
 	}
 	if !fits {
 		v.mistyped = append(v.mistyped, problemAt(path, "must be %s, not %s", typeNames[want], kindOf(value)))
+	}
+}
+
+// checkEnum only warns: APIs take new values, and other spellings, before their descriptions list them.
+func (v *validation) checkEnum(path document.Path, listed []string, value any) {
+	text, _ := value.(string)
+	if text != "" && len(listed) > 0 && !slices.ContainsFunc(listed, func(l string) bool { return strings.EqualFold(l, text) }) {
+		v.doubtful = append(v.doubtful, problemAt(path, "is not a value that the API's description lists%s", document.Suggest(text, listed)))
 	}
 }
 

@@ -30,6 +30,8 @@ collectionOverrides:
 - collection: routers
   immutable: [network]
   ignoredProperties: [asn]
+- collection: addresses|globalAddresses|forwardingRules|globalForwardingRules|vpnTunnels|securityPolicies
+  setAfterCreate: [labels]
 - collection: addresses|globalAddresses
   ignoredProperties: [resourceType]
 - collection: forwardingRules|globalForwardingRules
