@@ -74,7 +74,7 @@ func taggedScalar(tag, text string) (any, error) {
 		}
 		return string(data), nil
 	}
-	return nil, fmt.Errorf("unknown YAML tag %s; put quotes around text that starts with !", tag)
+	return nil, fmt.Errorf("unknown YAML tag %s; text that starts with ! needs quotes", tag)
 }
 
 func splitSign(text string) (negative bool, digits string) {

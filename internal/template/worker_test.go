@@ -29,7 +29,7 @@ func requireConfinement(t *testing.T) {
 
 // evaluate runs Python statements as a template, and returns what they leave in the variable "result".
 func evaluate(ctx context.Context, e *Expander, statements string) (any, error) {
-	template := "import os, sys, time\n" + statements + `
+	template := "import os, sys\n" + statements + `
 def generate_config(context):
     return {"resources": [], "outputs": [{"name": "result", "value": globals().get("result")}]}`
 	manifest, err := e.Expand(ctx, sourceOf("resources: [{name: a, type: t.py}]\n-- t.py --\n"+template), testEnv)
@@ -122,7 +122,7 @@ func TestTemplatesAreStopped(t *testing.T) {
 		want       error
 	}{
 		{"import signal; signal.signal(signal.SIGXCPU, signal.SIG_IGN)\nwhile True: pass", MaxWallTime, ErrTooMuchCPU},
-		{"time.sleep(1000)", 300 * time.Millisecond, ErrTooMuchWallTime},
+		{"import threading; threading.Event().wait()", 300 * time.Millisecond, ErrTooMuchWallTime},
 		{"result = [bytes(100 << 20) for _ in range(10)]", MaxWallTime, ErrTooMuchMemory},
 	} {
 		t.Run(c.want.Error(), func(t *testing.T) {
