@@ -118,11 +118,15 @@ func completeAccount(c *call, body, _ object) error {
 
 func accountCreated(c *call, body object) {
 	c.store.setNote("account", text(body, "uniqueId"), body["email"])
+	startFlapping(c, body)
+}
+
+func startFlapping(c *call, _ object) {
 	c.store.edit(c.key(c.path), func(r *record) { r.Notes = object{"created": timestamp(c.now)} })
 }
 
-// flap counts one use of a new account, and returns how many such uses there have been. It returns zero once
-// the account is known everywhere.
+// flap counts one use of something new, and returns how many such uses there have been.
+// It returns zero once the news has spread.
 func (c *call) flap(key, use string) int {
 	r := c.store.resource(key)
 	if !c.sandbox.options.EventualConsistency || r == nil {

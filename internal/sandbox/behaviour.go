@@ -9,10 +9,13 @@ import (
 type behaviour struct {
 	// legacy marks the APIs from before proto3. They ignore unknown fields, keep zero values, and take a
 	// PATCH as a JSON merge patch.
-	legacy   bool
-	envelope envelope
-	linkHost string   // the host in self links, if not the API's own
-	optional []string // proto3 fields that keep a zero value
+	legacy     bool
+	envelope   envelope
+	linkHost   string   // the host in self links, if not the API's own
+	kindPrefix string   // what kind fields begin with, if not the API's name
+	optional   []string // proto3 fields that keep a zero value
+
+	echoed []string // fields that are returned although the description calls them input only
 
 	// admit sees every call first. It may refuse it or respell its path.
 	admit func(*call) error
@@ -48,20 +51,43 @@ type kind struct {
 	removed func(c *call, body object)
 	// immutable names top-level fields that the description does not mark.
 	immutable []string
+	// returnsDeleted puts the resource in the response of its delete.
+	returnsDeleted bool
 	// maskRequired refuses a PATCH without a mask.
 	maskRequired bool
 }
 
 func behaviourOf(name string) *behaviour {
-	switch name {
-	case "run":
-		return runBehaviour()
-	case "iam":
-		return iamBehaviour()
-	case "secretmanager":
-		return secretBehaviour()
-	case "cloudresourcemanager":
-		return resourceManagerBehaviour()
+	known := map[string]func() *behaviour{
+		"accesscontextmanager": accessContextBehaviour,
+		"artifactregistry":     registryBehaviour,
+		"bigquery":             bigQueryBehaviour,
+		"cloudbilling":         billingBehaviour,
+		"cloudbuild":           buildBehaviour,
+		"cloudfunctions":       functionsBehaviour,
+		"cloudkms":             kmsBehaviour,
+		"cloudresourcemanager": resourceManagerBehaviour,
+		"cloudscheduler":       schedulerBehaviour,
+		"compute":              computeBehaviour,
+		"container":            containerBehaviour,
+		"dataproc":             dataprocBehaviour,
+		"dns":                  dnsBehaviour,
+		"iam":                  iamBehaviour,
+		"logging":              loggingBehaviour,
+		"monitoring":           monitoringBehaviour,
+		"pubsub":               pubSubBehaviour,
+		"redis":                redisBehaviour,
+		"run":                  runBehaviour,
+		"runtimeconfig":        runtimeConfigBehaviour,
+		"secretmanager":        secretBehaviour,
+		"serviceusage":         usageBehaviour,
+		"spanner":              spannerBehaviour,
+		"sqladmin":             sqlBehaviour,
+		"storage":              storageBehaviour,
+		"tpu":                  tpuBehaviour,
+	}
+	if build := known[name]; build != nil {
+		return build()
 	}
 	return &behaviour{}
 }

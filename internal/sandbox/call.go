@@ -116,6 +116,11 @@ func (c *call) dispatch() (any, error) {
 			return nil, err
 		}
 	}
+	if c.sandbox.options.EventualConsistency {
+		if err := c.refuseJustEnabled(); err != nil {
+			return nil, err
+		}
+	}
 	requestID := cmp.Or(c.query.Get("requestId"), c.query.Get("clientOperationId"))
 	if requestID == "" || !c.route.writes || c.validateOnly() {
 		return c.route.handle(c)

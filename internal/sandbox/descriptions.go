@@ -79,6 +79,10 @@ func (d *descriptions) forHost(host string) []*description {
 			add(served)
 		}
 	}
+	// Where an API was renamed, its host serves both descriptions. The one that the host is named for is newer.
+	entries = slices.Clone(entries)
+	outdated := func(e discovery.Entry) string { return strings.TrimPrefix(e.Host, e.Name) }
+	slices.SortStableFunc(entries, func(a, b discovery.Entry) int { return len(outdated(a)) - len(outdated(b)) })
 	for _, entry := range entries {
 		if d.embedded[entry] == nil {
 			d.embedded[entry] = embeddedDescription(entry)

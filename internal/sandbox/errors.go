@@ -90,6 +90,10 @@ func (e *apiError) withStatus(status int) *apiError {
 	return e
 }
 
+func errorInfo(reason string, metadata object) []any {
+	return []any{object{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason, "domain": "googleapis.com", "metadata": metadata}}
+}
+
 // envelope says which of Google's two error formats an API uses.
 type envelope int
 

@@ -103,11 +103,16 @@ func (c *call) start(op *operation) object {
 	return op.Answer
 }
 
+// later changes a resource once the rollout time has passed, for APIs that show no operation.
+func (c *call) later(path string, changes object) {
+	c.start(&operation{Key: "later:" + uuid.NewString(), Target: c.key(path), Effect: effect{Changes: changes}})
+}
+
 func (c *call) endTime() string { return timestamp(c.now.Add(c.sandbox.options.Rollout)) }
 
 func (c *call) describeLongRunning(op *operation, result object) {
 	name := c.operationName(uuid.NewString())
-	response := object{"@type": "type.googleapis.com/google.protobuf.Empty"}
+	response := emptyMessage()
 	if len(result) > 0 {
 		response = with(c.view(result), c.typeURL(c.resourceSchema().SchemaName()))
 	}
@@ -115,6 +120,8 @@ func (c *call) describeLongRunning(op *operation, result object) {
 	op.Answer = object{"name": name, "metadata": c.typeURL("OperationMetadata")}
 	op.Ending = object{"done": true, "response": response}
 }
+
+func emptyMessage() object { return object{"@type": "type.googleapis.com/google.protobuf.Empty"} }
 
 func (c *call) typeURL(message string) object {
 	return object{"@type": fmt.Sprintf("type.googleapis.com/google.cloud.%s.%s.%s", c.api.doc.Name, c.api.doc.Version, message)}

@@ -169,11 +169,8 @@ func (c *call) checkedBindings(sent []object, current object) (any, error) {
 	if principals > maxPrincipals {
 		return nil, invalid("The number of members in the policy (%d) is larger than the maximum allowed size 1,500.", principals)
 	}
-	if bindings == nil {
-		return nil, nil
-	}
 	slices.SortStableFunc(bindings, func(a, b any) int { return strings.Compare(text(a, "role"), text(b, "role")) })
-	return bindings, nil
+	return nilIfNone(bindings), nil
 }
 
 func grant(bindings []any, like object, member string) []any {

@@ -161,7 +161,10 @@ func (c *call) idParameter() string {
 			return name
 		}
 	}
-	return cmp.Or(names...)
+	if i := slices.IndexFunc(names, c.route.takes); i >= 0 && c.namesArePaths() {
+		return names[i]
+	}
+	return ""
 }
 
 // idField names the resource's field that holds its id.
@@ -203,7 +206,7 @@ func (c *call) create(sent object) (any, error) {
 	if _, err := c.findOwned(ownerPath(c.path)); err != nil {
 		return nil, err
 	}
-	if r := c.store.resource(c.key(c.path)); r != nil {
+	if c.store.resource(c.key(c.path)) != nil {
 		return nil, c.alreadyExists(c.path)
 	}
 	body, err := c.completed(sent, nil)
@@ -235,7 +238,7 @@ func (c *call) completed(sent, old object) (object, error) {
 			return nil, err
 		}
 	}
-	return readable(body, schema), nil
+	return c.api.readable(body, schema), nil
 }
 
 func deleteResource(c *call) (any, error) {
@@ -256,6 +259,9 @@ func deleteResource(c *call) (any, error) {
 	}
 	if c.route.kind.removed != nil && !c.validateOnly() {
 		c.route.kind.removed(c, r.Body)
+	}
+	if c.route.kind.returnsDeleted || c.responseSchema().SchemaName() == c.resourceSchema().SchemaName() {
+		return c.conclude(effect{Remove: true}, r.Body)
 	}
 	return c.conclude(effect{Remove: true}, nil)
 }

@@ -110,13 +110,10 @@ func (c *call) chargeQuota() error {
 	number := ProjectNumber(c.project())
 	err := failure(codeExhausted, "Quota exceeded for quota metric 'Write requests' and limit 'Write requests per minute per region' "+
 		"of service '%s' for consumer 'project_number:%s'.", c.api.service, number)
-	err.details = []any{object{
-		"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "RATE_LIMIT_EXCEEDED", "domain": "googleapis.com",
-		"metadata": object{
-			"consumer": "projects/" + number, "service": c.api.service, "quota_location": c.location(),
-			"quota_metric": c.api.service + "/write_regional", "quota_limit_value": fmt.Sprint(limit),
-		},
-	}}
+	err.details = errorInfo("RATE_LIMIT_EXCEEDED", object{
+		"consumer": "projects/" + number, "service": c.api.service, "quota_location": c.location(),
+		"quota_metric": c.api.service + "/write_regional", "quota_limit_value": fmt.Sprint(limit),
+	})
 	return err
 }
 

@@ -46,7 +46,7 @@ func (c *call) completeWorkload(spec, old object) error {
 			return invalid("template.containers[%d].%s", i, err.Error())
 		}
 	}
-	fill(task, object{"serviceAccount": c.store.projectNumber(c.project()) + "-compute@developer.gserviceaccount.com"})
+	fill(task, object{"serviceAccount": c.defaultAccount()})
 	switch collection {
 	case services:
 		completeService(spec, task, containers)

@@ -213,11 +213,7 @@ func createDomainMapping(c *call) (any, error) {
 	body := with(pick(child(sent, "metadata"), "labels", "annotations"), c.offspringFields(c.path, nil))
 	body["spec"] = with(child(sent, "spec"), object{"certificateMode": cmp.Or(text(sent, "spec", "certificateMode"), "AUTOMATIC")})
 	c.save(nil, body)
-	name := ownerPath(c.path) + "/operations/" + uuid.NewString()
-	c.start(&operation{
-		Key: c.key(name), Target: c.key(c.path), Answer: object{"name": name}, Ending: object{"done": true},
-		Effect: effect{Changes: object{"reconciling": nil, "status": c.domainStatus(domain, route)}},
-	})
+	c.later(c.path, object{"reconciling": nil, "status": c.domainStatus(domain, route)})
 	return toKnative(&record{Body: body}), nil
 }
 

@@ -26,8 +26,10 @@ type Options struct {
 	StateFile string
 	// WritesPerMinute is Cloud Run's write quota for each project and region; zero means none.
 	WritesPerMinute int
-	// EventualConsistency makes new service accounts flap, as Google's do.
+	// EventualConsistency makes new service accounts, new subscriptions and newly enabled APIs flap, as Google's do.
 	EventualConsistency bool
+	// DenyDeleted makes Cloud SQL answer 403, not 404, for an instance that was deleted.
+	DenyDeleted bool
 	// RequireToken answers 401 to an API call without a bearer token.
 	RequireToken bool
 	// Record keeps every call for Calls.

@@ -189,6 +189,8 @@ func isZero(v any, field *discovery.Field) bool {
 	return v == false || v == "" || v == json.Number("0") || v == "0" && field.Format() == "int64"
 }
 
-func readable(body object, schema *discovery.Field) object {
-	return without(body, schema, func(_ string, field *discovery.Field, _ any) bool { return field.InputOnly() })
+func (a *api) readable(body object, schema *discovery.Field) object {
+	return without(body, schema, func(name string, field *discovery.Field, _ any) bool {
+		return field.InputOnly() && !slices.Contains(a.echoed, name)
+	})
 }

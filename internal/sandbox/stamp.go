@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -61,11 +62,7 @@ func (c *call) stamp(body, old object, schema *discovery.Field) {
 
 // kindName is the value of the older APIs' kind field, such as compute#network.
 func (c *call) kindName(schema *discovery.Field) string {
-	name := c.api.doc.Name
-	if name == "sqladmin" {
-		name = "sql"
-	}
-	return name + "#" + uncapitalised(schema.SchemaName())
+	return cmp.Or(c.api.kindPrefix, c.api.doc.Name) + "#" + uncapitalised(schema.SchemaName())
 }
 
 // readyState returns the change that marks a new resource as ready. If it is made by an operation, the body

@@ -241,3 +241,10 @@ func nilIfEmpty(s string) any {
 	}
 	return s
 }
+
+func nilIfNone(items []any) any {
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}

@@ -1,0 +1,130 @@
+package sandbox
+
+import (
+	"cmp"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const storageService = "storage" + googleDomain
+
+func storageBehaviour() *behaviour {
+	return &behaviour{
+		legacy: true, envelope: withReasons, linkHost: sharedHost,
+		missing: func(c *call, path string) error {
+			if c.lookup("b/"+segmentAfter(path, "b")) == nil {
+				return failure(codeNotFound, "The specified bucket does not exist.")
+			}
+			return failure(codeNotFound, "Not Found")
+		},
+		exists: func(*call, string) error {
+			return failure(codeExists, "Your previous request to create the named bucket succeeded and you already own it.").withReason("conflict")
+		},
+		stale: func(*call, string) error {
+			return conditionNotMet("At least one of the pre-conditions you specified did not hold.")
+		},
+		view: viewAccessLists,
+		kinds: map[string]*kind{
+			"buckets": {id: bucketName, complete: completeBucket, created: grantProjectTeams, inUse: refuseFullBucket, immutable: []string{"location"}},
+			"notifications": {id: serverNumbered, complete: func(c *call, body, _ object) error {
+				body["id"] = lastSegment(c.path)
+				if topic := text(body, "topic"); !strings.HasPrefix(topic, "//") {
+					body["topic"] = "//pubsub" + googleDomain + "/" + topic
+				}
+				return nil
+			}},
+		},
+		methods: map[string]handler{"buckets.list": listBuckets},
+	}
+}
+
+func bucketName(_ *call, sent object) (string, error) {
+	name := text(sent, "name")
+	if len(name) < 3 || len(name) > 222 || strings.Trim(name, "-_.") != name || strings.HasPrefix(name, "goog") ||
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+		return "", invalid("Invalid bucket name: '%s'", name)
+	}
+	return name, nil
+}
+
+func completeBucket(c *call, body, old object) error {
+	if at(old, "retentionPolicy", "isLocked") == true && integer(body, "retentionPolicy", "retentionPeriod") < integer(old, "retentionPolicy", "retentionPeriod") {
+		return failure(codeDenied, "Cannot reduce retention duration of a locked Retention Policy for bucket '%s'.", lastSegment(c.path))
+	}
+	location := strings.ToUpper(cmp.Or(text(body, "location"), text(old, "location"), "US"))
+	body["id"], body["location"], body["metageneration"] = lastSegment(c.path), location, strconv.Itoa(integer(old, "metageneration")+1)
+	body["projectNumber"] = cmp.Or(text(old, "projectNumber"), c.store.projectNumber(c.query.Get("project")))
+	body["locationType"] = "region"
+	if !strings.Contains(location, "-") {
+		body["locationType"] = "multi-region"
+		fill(body, object{"rpo": "DEFAULT"})
+	}
+	// Uniform access has an older name too, and each follows the other.
+	uniform := cmp.Or(at(c.body, "iamConfiguration", "uniformBucketLevelAccess", "enabled"), at(c.body, "iamConfiguration", "bucketPolicyOnly", "enabled"),
+		at(body, "iamConfiguration", "uniformBucketLevelAccess", "enabled"), any(false))
+	assign(body, uniform, "iamConfiguration", "uniformBucketLevelAccess", "enabled")
+	assign(body, uniform, "iamConfiguration", "bucketPolicyOnly", "enabled")
+	fill(body, object{
+		"generation": strconv.FormatInt(c.now.UnixNano(), 10), "storageClass": "STANDARD",
+		"iamConfiguration": object{"publicAccessPrevention": "inherited"}, "softDeletePolicy": object{"retentionDurationSeconds": "604800"},
+	})
+	for _, policy := range [...]string{"softDeletePolicy", "retentionPolicy"} {
+		if body[policy] != nil && !reflect.DeepEqual(body[policy], old[policy]) {
+			assign(body, timestamp(c.now), policy, "effectiveTime")
+		}
+	}
+	if reflect.DeepEqual(body["lifecycle"], object{}) {
+		delete(body, "lifecycle")
+	}
+	return nil
+}
+
+func grantProjectTeams(c *call, _ object) {
+	project := c.store.projectID(c.query.Get("project"))
+	c.store.edit(c.key(c.path), func(r *record) {
+		r.Policy = object{"etag": newTag(), "version": number(1), "bindings": []any{
+			object{"role": "roles/storage.legacyBucketOwner", "members": []any{"projectEditor:" + project, "projectOwner:" + project}},
+			object{"role": "roles/storage.legacyBucketReader", "members": []any{"projectViewer:" + project}},
+		}}
+	})
+}
+
+// viewAccessLists shows a bucket's access lists in the full projection only, which is the default of an update.
+func viewAccessLists(c *call, body object) object {
+	if body["kind"] != "storage#bucket" {
+		return body
+	}
+	projection := c.query.Get("projection")
+	full := projection == "full" || projection == "" && (c.route.Name == "patch" || c.route.Name == "update")
+	if !full || at(body, "iamConfiguration", "uniformBucketLevelAccess", "enabled") == true {
+		return with(body, object{"acl": nil, "defaultObjectAcl": nil})
+	}
+	number, bucket := text(body, "projectNumber"), text(body, "name")
+	var acl, objectACL []any
+	for _, grant := range [...][2]string{{"owners", "OWNER"}, {"editors", "OWNER"}, {"viewers", "READER"}} {
+		entity := "project-" + grant[0] + "-" + number
+		entry := object{"entity": entity, "role": grant[1], "etag": body["etag"], "projectTeam": object{"projectNumber": number, "team": grant[0]}}
+		objectACL = append(objectACL, with(entry, object{"kind": "storage#objectAccessControl"}))
+		acl = append(acl, with(entry, object{
+			"kind": "storage#bucketAccessControl", "bucket": bucket, "id": bucket + "/" + entity, "selfLink": text(body, "selfLink") + "/acl/" + entity,
+		}))
+	}
+	return with(object{"acl": acl, "defaultObjectAcl": objectACL, "owner": object{"entity": "project-owners-" + number}}, body)
+}
+
+func refuseFullBucket(c *call, _ object) error {
+	if len(c.store.members(c.key(c.path+"/o"))) > 0 {
+		return failure(codePrecondition, "The bucket you tried to delete is not empty.").withStatus(http.StatusConflict).withReason("conflict")
+	}
+	return nil
+}
+
+func listBuckets(c *call) (any, error) {
+	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), func(key string) bool {
+		return c.store.records[key].Body["projectNumber"] != ProjectNumber(c.query.Get("project")) || !strings.HasPrefix(lastSegment(key), c.query.Get("prefix"))
+	})
+	return c.page(keys, func(r *record) object { return c.view(r.Body) })
+}
