@@ -124,19 +124,23 @@ type departure struct {
 	omitted string
 }
 
+// Most of these describe the public image that the recorded disk was made from.
+const computeOmissions = `architecture|archiveSize|CpuPlatforms|guestOs|license|rawDisk|rollout|public-image|storageLocations|sourceImageId|` +
+	`Confidential|shielded|Pz[is]|resourceStatus|last\w+Timestamp|^\.(description|endTime|labelFingerprint|locked|multiWriter|subnetwork|users)`
+
 func departures() map[string]departure {
 	return map[string]departure{
 		"bigquery-dataset.log":              {[]int{12, 13, 14, 15, 16, 17}, `LogicalBytes|^\.partitionDefinition|^\.schema`},
 		"cloudscheduler-job.log":            {nil, `^\.scheduleTime`},
 		"compute-firewall.log":              {nil, `^\.(enableLogging|subnetworks)`},
-		"compute-instance.log":              {[]int{6, 7, 8, 13, 15, 24, 25, 26, 61, 62, 63, 69, 70, 71}, `XXX`},
+		"compute-instance.log":              {[]int{6, 7, 8, 13, 15, 24, 25, 26, 61, 62, 63, 69, 70, 71}, computeOmissions},
 		"compute-network.log":               {nil, `^\.internalIpv6Range`},
 		"iam-project-policy-conditions.log": {[]int{0}, `.`}, // its answers came from a mock
 		"iam-serviceaccount.log":            {[]int{3, 5}, ""},
 		"pubsub-topic-subscription.log":     {[]int{11}, ""},
 		"run-v1-job.log":                    {nil, `conditions\[\]\.(message|reason|severity)`},
 		"run-v1-service-list.log":           {nil, `client-name|template\.metadata\.name`},
-		"sql-instance.log":                  {nil, `XXX`},
+		"sql-instance.log":                  {nil, `gemini|[vV]ersion(s|Upgrade)|maintenanceVersion|Pzi|serverCaCert|backupTier|LogStorageState|replicationLag|Architecture`},
 		"tagbinding-location.log":           {nil, `lockedTime|satisfiesPZI`},
 	}
 }
