@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/sandbox"
@@ -20,16 +21,18 @@ const project = "my-project"
 // world is a client on a sandbox of its own.
 type world struct {
 	*crud.Client
-	t        *testing.T
+	t        testing.TB
 	sandbox  *sandbox.Sandbox
 	upstream *upstream.Client
 	catalog  *provider.Catalog
+	// written holds each resource, by name, as its last create or update left it.
+	written map[string]map[string]any
 }
 
-func newWorld(t *testing.T, opts sandbox.Options, allowHosts ...string) *world {
+func newWorld(t testing.TB, opts sandbox.Options, allowHosts ...string) *world {
 	t.Helper()
 	opts.Record = true
-	w := &world{t: t, sandbox: must(sandbox.New(opts))}
+	w := &world{t: t, sandbox: must(sandbox.New(opts)), written: map[string]map[string]any{}}
 	w.upstream = must(upstream.New(t.Context(), upstream.Options{Handler: w.sandbox, FirstPause: time.Millisecond, AllowHosts: allowHosts}))
 	w.catalog = must(provider.NewCatalog(provider.Options{Upstream: w.upstream}))
 	w.Client = w.anotherProcess()
@@ -86,7 +89,8 @@ func (w *world) create(r crud.Resource) crud.Resource {
 	w.t.Helper()
 	problems, _ := r.Type.Validate(w.t.Context(), r.Properties)
 	w.ok(problems.Err())
-	r.Identity = w.await(r)(w.Create(w.t.Context(), r, crud.WriteOptions{})).Identity
+	created := w.await(r)(w.Create(w.t.Context(), r, crud.WriteOptions{}))
+	r.Identity, w.written[r.Name] = created.Identity, created.Body
 	return r
 }
 
@@ -108,7 +112,7 @@ func (w *world) calls() []string {
 }
 
 func (w *world) writes() []sandbox.Call {
-	return slices.DeleteFunc(w.sandbox.Calls(), func(call sandbox.Call) bool { return !call.Write })
+	return slices.DeleteFunc(append([]sandbox.Call{}, w.sandbox.Calls()...), func(call sandbox.Call) bool { return !call.Write })
 }
 
 // at gives the JSON of the value at a path, or "" if there is none.
@@ -133,4 +137,27 @@ func roundTrip[T any](value *T) *T {
 		panic(err)
 	}
 	return &copied
+}
+
+func embeddedDescription(t *testing.T, api, version string) map[string]any {
+	t.Helper()
+	var description map[string]any
+	if err := document.DecodeJSON(must(discovery.EmbeddedJSON(api, version)), &description); err != nil {
+		t.Fatal(err)
+	}
+	return description
+}
+
+func child(object map[string]any, keys ...string) map[string]any {
+	for _, key := range keys {
+		object = object[key].(map[string]any)
+	}
+	return object
+}
+
+func grant(role, member string) func(*crud.Policy) error {
+	return func(p *crud.Policy) error {
+		p.Add(crud.Binding{Role: role, Member: member})
+		return nil
+	}
 }
