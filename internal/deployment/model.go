@@ -106,6 +106,8 @@ type Operation struct {
 	DeploymentID int64         `json:"deploymentId,string"`
 	Type         OperationType `json:"type"`
 	User         string        `json:"user"`
+	// Manifest is the one that it applies or previews, if any.
+	Manifest string `json:"manifest,omitempty"`
 	// Status is PENDING, RUNNING or DONE. A DONE operation succeeded if it has no Errors.
 	Status   string    `json:"status"`
 	Created  time.Time `json:"created"`

@@ -110,14 +110,17 @@ func (a Actor) Guard(ctx context.Context) context.Context {
 	if a.Everywhere {
 		return ctx
 	}
-	return crud.WithGuard(ctx, func(scope crud.Scope) error {
-		switch {
-		case a.Reaches(scope.Project):
-			return nil
-		case scope.Project == "":
-			return refuse(Forbidden, "%s lies outside any existing project, which takes an admin; %s is not one", scope.Name, a.Name)
-		default:
-			return refuse(Forbidden, "%s lies in project %s, where %s is not an editor", scope.Name, scope.Project, a.Name)
-		}
-	})
+	return crud.WithGuard(ctx, a.Admit)
+}
+
+// Admit refuses a call that lies beyond the actor's reach.
+func (a Actor) Admit(scope crud.Scope) error {
+	switch {
+	case a.Reaches(scope.Project):
+		return nil
+	case scope.Project == "":
+		return refuse(Forbidden, "%s lies outside any existing project, which takes an admin; %s is not one", scope.Name, a.Name)
+	default:
+		return refuse(Forbidden, "%s lies in project %s, where %s is not an editor", scope.Name, scope.Project, a.Name)
+	}
 }

@@ -75,10 +75,14 @@ func (s *Service) Operations(ctx context.Context, project, deployment string, pa
 }
 
 func operationOf(row *store.Operation) (*Operation, error) {
+	asked, err := decode[order](row.Request)
+	if err != nil {
+		return nil, err
+	}
 	end, err := decode[outcome](row.Outcome)
 	return &Operation{
 		ID: row.ID, Project: row.Project, Name: row.Name, Deployment: row.Deployment, DeploymentID: row.DeploymentID,
-		Type: OperationType(row.Type), User: row.User, Status: string(row.Status),
+		Type: OperationType(row.Type), User: row.User, Manifest: asked.Manifest, Status: string(row.Status),
 		Created: row.Created, Started: row.Started, Ended: row.Ended, Errors: end.Errors, Warnings: end.Warnings,
 	}, err
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
@@ -115,6 +116,19 @@ func (c *Catalog) Names() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Tended lists the operator's providers, and the built-in ones whose API has a provider file.
+func (c *Catalog) Tended() []string {
+	hasFile := func(name string) bool {
+		_, err := fs.Stat(builtinFiles, "builtin/"+name+".yaml")
+		return err == nil
+	}
+	return filter(c.Names(), func(name string) bool {
+		api, _ := splitAPIName(name)
+		stable := !strings.Contains(api.version, "alpha") && !strings.Contains(api.version, "beta")
+		return c.operators[name] != nil || hasFile(name) || hasFile(api.name) && stable
+	})
 }
 
 // Builtin returns a provider by the name that follows "gcp-types/", or one from the operator's files.

@@ -151,6 +151,9 @@ func (p *Provider) refresh(ctx context.Context) {
 // Name returns the provider's own name, such as "run-v2".
 func (p *Provider) Name() string { return p.def.Name }
 
+// Builtin reports whether the provider is the gateway's or its operator's, and not a project's.
+func (p *Provider) Builtin() bool { return p.owner == "gcp-types" }
+
 // Title returns what the description calls the API.
 func (p *Provider) Title() string { return p.edition.Load().Title }
 

@@ -1,0 +1,91 @@
+package deployapi
+
+import (
+	"context"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+// decode reads a request whose every choice is in its body.
+func decode(c *rest.Call, body any) error {
+	if err := c.Accept(); err != nil {
+		return err
+	}
+	return c.Decode(body)
+}
+
+// planned answers with a plan for the deployment in the path.
+func planned(c *rest.Call, plan func(deployment.Target) (*deployment.Plan, error)) (any, error) {
+	c.Audit.ReadOnly = true
+	target, err := c.Target(c.Param("name"))
+	if err != nil {
+		return nil, err
+	}
+	return plan(target)
+}
+
+func (a api) previewed(c *rest.Call) (any, error) {
+	return a.service.Previewed(c.Ctx, c.Project, c.Param("name"))
+}
+
+func (a api) drift(c *rest.Call) (any, error) {
+	return planned(c, func(t deployment.Target) (*deployment.Plan, error) { return a.service.Drift(c.Ctx, t) })
+}
+
+func (a api) plan(c *rest.Call) (any, error) {
+	return planned(c, func(t deployment.Target) (*deployment.Plan, error) {
+		var request deployment.Request
+		if err := decode(c, &request); err != nil {
+			return nil, err
+		}
+		return a.service.Plan(c.Ctx, t, request)
+	})
+}
+
+func (a api) planDelete(c *rest.Call) (any, error) {
+	return planned(c, func(t deployment.Target) (*deployment.Plan, error) {
+		var body struct {
+			DeletePolicy deployment.DeletePolicy `json:"deletePolicy"`
+		}
+		if err := decode(c, &body); err != nil {
+			return nil, err
+		}
+		return a.service.PlanDelete(c.Ctx, t, body.DeletePolicy)
+	})
+}
+
+func (a api) apply(c *rest.Call) (any, error) {
+	return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
+		var request deployment.Request
+		if err := decode(c, &request); err != nil {
+			return nil, err
+		}
+		return a.service.Apply(c.Ctx, t, request)
+	})
+}
+
+func (a api) delete(c *rest.Call) (any, error) {
+	return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
+		if err := c.Accept("deletePolicy"); err != nil {
+			return nil, err
+		}
+		// A deletePolicy in a body must not be passed over.
+		if err := c.Decode(&struct{}{}); err != nil {
+			return nil, err
+		}
+		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")))
+	})
+}
+
+func withFingerprint(change func(context.Context, deployment.Target, string) (*deployment.Operation, error)) func(*rest.Call) (any, error) {
+	return func(c *rest.Call) (any, error) {
+		return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
+			fingerprint, err := c.Fingerprint()
+			if err != nil {
+				return nil, err
+			}
+			return change(c.Ctx, t, fingerprint)
+		})
+	}
+}

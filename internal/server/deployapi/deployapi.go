@@ -1,0 +1,120 @@
+// Package deployapi serves deployments under /v1, in the deployment package's own terms: plans, drift,
+// steps and the rest of what Deployment Manager's API has no place for.
+package deployapi
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+type api struct{ service *deployment.Service }
+
+// Routes returns the API's routes.
+func Routes(service *deployment.Service) []rest.Route {
+	a := api{service}
+	const project = "/v1/projects/{project}"
+	const one = project + "/deployments/{name}"
+	return []rest.Route{
+		{Method: http.MethodGet, Pattern: "/v1/projects", Handle: a.projects},
+		{Method: http.MethodGet, Pattern: project + "/deployments", Role: access.Viewer, Handle: a.deployments},
+		{Method: http.MethodGet, Pattern: project + "/operations/{operation}", Role: access.Viewer, Handle: a.operation},
+		{Method: http.MethodGet, Pattern: one, Role: access.Viewer, Handle: a.deployment},
+		{Method: http.MethodGet, Pattern: one + "/resources", Role: access.Viewer, Handle: a.resources},
+		{Method: http.MethodGet, Pattern: one + "/manifests", Role: access.Viewer, Handle: a.manifests},
+		{Method: http.MethodGet, Pattern: one + "/manifests/{manifest}", Role: access.Viewer, Handle: a.manifest},
+		{Method: http.MethodGet, Pattern: one + "/operations", Role: access.Viewer, Handle: a.operations},
+		{Method: http.MethodGet, Pattern: one + ":plan", Role: access.Viewer, Handle: a.previewed},
+		{Method: http.MethodGet, Pattern: one + ":drift", Role: access.Viewer, Costly: true, Handle: a.drift},
+		{Method: http.MethodPost, Pattern: one + ":plan", Role: access.Editor, Costly: true, Handle: a.plan},
+		{Method: http.MethodPost, Pattern: one + ":planDelete", Role: access.Editor, Costly: true, Handle: a.planDelete},
+		{Method: http.MethodPost, Pattern: one + ":apply", Role: access.Editor, Handle: a.apply},
+		{Method: http.MethodPost, Pattern: one + ":stop", Role: access.Editor, Handle: withFingerprint(service.Stop)},
+		{Method: http.MethodPost, Pattern: one + ":cancelPreview", Role: access.Editor, Handle: withFingerprint(service.CancelPreview)},
+		{Method: http.MethodDelete, Pattern: one, Role: access.Editor, Handle: a.delete},
+	}
+}
+
+func (a api) projects(c *rest.Call) (any, error) {
+	all, err := a.service.Projects(c.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	var visible []string
+	for _, project := range all {
+		role, err := c.Caller.Role(c.Ctx, project)
+		if err != nil {
+			return nil, err
+		}
+		if role >= access.Viewer {
+			visible = append(visible, project)
+		}
+	}
+	return rest.List("projects", visible, ""), nil
+}
+
+func paged[T any](c *rest.Call, collection string, fetch func(deployment.Page) ([]T, string, error)) (any, error) {
+	page, err := c.Page("pageSize")
+	if err != nil {
+		return nil, err
+	}
+	items, next, err := fetch(page)
+	return rest.List(collection, items, next), err
+}
+
+func (a api) deployments(c *rest.Call) (any, error) {
+	return paged(c, "deployments", func(page deployment.Page) ([]*deployment.Deployment, string, error) {
+		return a.service.Deployments(c.Ctx, c.Project, page)
+	})
+}
+
+func (a api) manifests(c *rest.Call) (any, error) {
+	return paged(c, "manifests", func(page deployment.Page) ([]*deployment.Manifest, string, error) {
+		return a.service.Manifests(c.Ctx, c.Project, c.Param("name"), page)
+	})
+}
+
+func (a api) operations(c *rest.Call) (any, error) {
+	return paged(c, "operations", func(page deployment.Page) ([]*deployment.Operation, string, error) {
+		return a.service.Operations(c.Ctx, c.Project, c.Param("name"), page)
+	})
+}
+
+func (a api) deployment(c *rest.Call) (any, error) {
+	return a.service.Deployment(c.Ctx, c.Project, c.Param("name"))
+}
+
+func (a api) manifest(c *rest.Call) (any, error) {
+	return a.service.Manifest(c.Ctx, c.Project, c.Param("name"), c.Param("manifest"))
+}
+
+func (a api) resources(c *rest.Call) (any, error) {
+	resources, err := a.service.Resources(c.Ctx, c.Project, c.Param("name"))
+	return rest.List("resources", resources, ""), err
+}
+
+func (a api) operation(c *rest.Call) (any, error) {
+	withSteps, err := c.Flag("steps", false)
+	if err != nil {
+		return nil, err
+	}
+	var wait time.Duration
+	if text := c.Query("wait"); text != "" {
+		if wait, err = time.ParseDuration(text); err != nil {
+			return nil, rest.Invalid("wait must be a duration such as 30s, not %q", text)
+		}
+	}
+	ctx, cancel := c.Patience.Within(c.Ctx, wait)
+	defer cancel()
+	var answer struct {
+		*deployment.Operation
+		Steps []deployment.Step `json:"steps,omitzero"`
+	}
+	if answer.Operation, err = a.service.Wait(ctx, c.Project, c.Param("operation")); err == nil && withSteps {
+		answer.Steps, err = a.service.Steps(c.Ctx, c.Project, answer.Name)
+	}
+	return answer, err
+}

@@ -1,0 +1,151 @@
+package dmapi
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+type operationView struct {
+	Kind          string `json:"kind"`
+	ID            int64  `json:"id,string"`
+	Name          string `json:"name"`
+	OperationType string `json:"operationType"`
+	Status        string `json:"status"`
+	Progress      int    `json:"progress"`
+	TargetID      int64  `json:"targetId,string,omitempty"`
+	TargetLink    string `json:"targetLink"`
+	User          string `json:"user"`
+	InsertTime    string `json:"insertTime"`
+	StartTime     string `json:"startTime,omitempty"`
+	EndTime       string `json:"endTime,omitempty"`
+	SelfLink      string `json:"selfLink"`
+	// Error must be absent on success: gcloud takes an empty one for a failure.
+	Error               *errorsView   `json:"error,omitempty"`
+	HTTPErrorStatusCode int           `json:"httpErrorStatusCode,omitempty"`
+	HTTPErrorMessage    string        `json:"httpErrorMessage,omitempty"`
+	Warnings            []warningView `json:"warnings,omitempty"`
+}
+
+type errorsView struct {
+	Errors []errorView `json:"errors"`
+}
+
+type errorView struct {
+	Code     string `json:"code"`
+	Location string `json:"location"`
+	Message  string `json:"message"`
+}
+
+type warningView struct {
+	Code    string             `json:"code"`
+	Message string             `json:"message"`
+	Data    []deployment.Label `json:"data"`
+}
+
+func (a api) viewOperation(c *rest.Call, op *deployment.Operation) *operationView {
+	if op == nil {
+		return nil
+	}
+	target := op.Deployment
+	if !strings.Contains(target, "/") { // a type provider's comes with its collection
+		target = "deployments/" + target
+	}
+	view := &operationView{
+		Kind: "deploymentmanager#operation", ID: op.ID, Name: op.Name, OperationType: string(op.Type), Status: op.Status,
+		TargetID: op.DeploymentID, TargetLink: a.link(c, target), User: op.User,
+		InsertTime: stamp(op.Created), StartTime: stamp(op.Started), EndTime: stamp(op.Ended),
+		SelfLink: a.link(c, "operations/"+op.Name),
+		Error:    viewFaults(op.Deployment, op.Manifest, op.Errors), Warnings: viewWarnings(op.Warnings),
+	}
+	if op.Done() {
+		view.Progress = 100
+	}
+	if view.Error != nil {
+		view.HTTPErrorStatusCode, view.HTTPErrorMessage = http.StatusBadRequest, "BAD REQUEST"
+	}
+	return view
+}
+
+func (a api) getOperation(c *rest.Call) (any, error) {
+	op, err := a.service.Operation(c.Ctx, c.Project, c.Param("operation"))
+	if err != nil {
+		return nil, err
+	}
+	return a.viewOperation(c, op), nil
+}
+
+func (a api) listOperations(c *rest.Call) (any, error) {
+	return listing[*deployment.Operation, *operationView]{
+		collection: "operations", order: newestFirst,
+		view: func(c *rest.Call, op *deployment.Operation) (*operationView, error) {
+			return a.viewOperation(c, op), nil
+		},
+		fetch: func(page deployment.Page) ([]*deployment.Operation, string, error) {
+			return a.service.Operations(c.Ctx, c.Project, "", page)
+		},
+	}.answer(c)
+}
+
+func viewFaults(deploymentName, manifest string, faults deployment.Faults) *errorsView {
+	if len(faults) == 0 {
+		return nil
+	}
+	view := &errorsView{}
+	for _, fault := range faults {
+		entry := errorView{Code: fault.Code, Location: "/deployments/" + deploymentName, Message: fault.Error()}
+		switch {
+		case strings.HasPrefix(fault.Code, "MANIFEST_EXPANSION"):
+			entry.Location += "/manifests/" + manifest
+			entry.Message = "Manifest expansion encountered the following errors: " + entry.Message
+		case fault.Code == deployment.CodeResourceError && fault.Call != nil:
+			entry.Location += "/resources/" + fault.Resource
+			entry.Message = resourceError(fault)
+		case fault.Resource != "" && fault.Path != "":
+			entry.Location += "/resources/" + fault.Resource + "->$." + fault.Path
+		case fault.Resource != "":
+			entry.Location += "/resources/" + fault.Resource
+		}
+		view.Errors = append(view.Errors, entry)
+	}
+	return view
+}
+
+// resourceError is the JSON text that scripts parse out of a RESOURCE_ERROR's message.
+func resourceError(fault deployment.Fault) string {
+	type answer struct {
+		Code          int    `json:"code"`
+		Message       string `json:"message"`
+		Status        string `json:"status,omitempty"`
+		StatusMessage string `json:"statusMessage"`
+		RequestPath   string `json:"requestPath,omitempty"`
+		HTTPMethod    string `json:"httpMethod,omitempty"`
+		Suggestion    string `json:"suggestion,omitempty"`
+	}
+	call := fault.Call
+	text, _ := json.Marshal(struct { // text and numbers always encode
+		ResourceType, ResourceErrorCode string
+		ResourceErrorMessage            answer
+	}{fault.Type, strconv.Itoa(call.Status), answer{
+		call.Status, fault.Message, call.Code, http.StatusText(call.Status), call.URL, call.HTTPMethod, fault.Hint,
+	}})
+	return string(text)
+}
+
+// viewWarnings uses a code that every generated client's enum has, and gives the gateway's own in the data.
+func viewWarnings(warnings []deployment.Warning) []warningView {
+	var views []warningView
+	for _, warning := range warnings {
+		view := warningView{Code: "NOT_CRITICAL_ERROR", Message: warning.Message, Data: []deployment.Label{{Key: "code", Value: warning.Code}}}
+		if warning.Resource != "" {
+			view.Message = warning.Resource + ": " + warning.Message
+			view.Data = append(view.Data, deployment.Label{Key: "resource", Value: warning.Resource})
+		}
+		views = append(views, view)
+	}
+	return views
+}

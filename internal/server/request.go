@@ -1,0 +1,174 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+// serve takes a request from its first check to its log line.
+func (s *server) serve(route rest.Route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		started := time.Now()
+		ctx, cancel := context.WithDeadline(r.Context(), started.Add(RequestLimit))
+		defer cancel()
+		if r.ContentLength != 0 {
+			r.Body = http.MaxBytesReader(w, r.Body, rest.MaxBody)
+		}
+		c := &rest.Call{
+			Request: r, Ctx: ctx, ReplyHeader: w.Header(),
+			Patience: rest.Patience{Until: started.Add(s.WaitLimit), Stopping: s.Stopping},
+		}
+		c.Project = c.Param("project")
+		status, failure := s.answer(w, route, c)
+		if failure != nil {
+			status = failure.Code
+			refuse(w, failure)
+		}
+		s.record(route, c, status, failure, time.Since(started))
+	}
+}
+
+func (s *server) answer(w http.ResponseWriter, route rest.Route, c *rest.Call) (status int, failure *rest.Error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error("a request panicked", zap.Any("cause", cause), zap.Stack("stack"))
+			failure = rest.Internal.Errorf("the gateway failed on this request; its log has the cause")
+		}
+	}()
+	if err := s.admit(route, c); err != nil {
+		return 0, rest.ErrorOf(err)
+	}
+	held, err := s.shares.take(c.Ctx, c.Caller.Name, costOf(route, c.Request))
+	if err != nil {
+		return 0, rest.ErrorOf(err)
+	}
+	defer held.release()
+	result, err := route.Handle(c)
+	if err == nil {
+		status, err = reply(w, c.Request, result)
+	}
+	if err != nil {
+		return 0, rest.ErrorOf(err)
+	}
+	return status, nil
+}
+
+// admit finds the caller, and refuses the request unless they hold the route's role.
+func (s *server) admit(route rest.Route, c *rest.Call) (err error) {
+	if err := s.origins.check(c.Request); err != nil {
+		return err
+	}
+	if c.Caller, err = s.Access.Authenticate(c.Ctx, bearerOf(c.Request)); err != nil {
+		return uncheckable(err)
+	}
+	if strings.Contains(route.Pattern, "{project}") && !isProjectID(c.Project) {
+		return rest.Invalid("%q is not a project id, which has lower-case letters, digits and hyphens", c.Project)
+	}
+	if route.Role > access.None {
+		project := cmp.Or(c.Project, access.AnyProject)
+		role, err := c.Caller.Role(c.Ctx, project)
+		if err != nil {
+			return uncheckable(err)
+		}
+		if role < route.Role {
+			return rest.PermissionDenied.Errorf("%s needs the role %s in project %q; the gateway's operator grants it in the access file",
+				c.Caller.Name, route.Role, project)
+		}
+	}
+	if c.ContentLength > rest.MaxBody {
+		return rest.TooLarge()
+	}
+	return c.ParseQuery()
+}
+
+// uncheckable keeps a failure to check a token from passing for a verdict on it.
+func uncheckable(err error) error {
+	if errors.Is(err, access.ErrUnauthenticated) {
+		return err
+	}
+	return rest.Unavailable.Errorf("the caller's rights could not be checked: %v", err)
+}
+
+func bearerOf(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// isProjectID takes numbers and domain-scoped ids too, but no wildcard and nothing that alters a URL.
+func isProjectID(project string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+	return project != "" && len(project) <= 128 && strings.IndexByte(letters, project[0]) >= 0 &&
+		strings.Trim(project, letters+"-.:") == ""
+}
+
+func reply(w http.ResponseWriter, r *http.Request, result any) (int, error) {
+	switch result := result.(type) {
+	case http.Handler:
+		result.ServeHTTP(w, r)
+		return http.StatusOK, nil
+	case rest.Reply:
+		status := cmp.Or(result.Status, http.StatusOK)
+		send(w, status, result.JSON...)
+		return status, nil
+	}
+	body, err := encode(result)
+	if err == nil {
+		send(w, http.StatusOK, body)
+	}
+	return http.StatusOK, err
+}
+
+func refuse(w http.ResponseWriter, failure *rest.Error) {
+	switch failure.Code {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	body, _ := encode(map[string]*rest.Error{"error": failure}) // an Error holds only text and numbers
+	send(w, failure.Code, body)
+}
+
+// encode leaves <, > and & readable: send's headers keep a browser from taking the answer for a page.
+func encode(value any) ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return body.Bytes(), err
+}
+
+var (
+	jsonType = []string{"application/json; charset=UTF-8"}
+	noSniff  = []string{"nosniff"}
+	noStore  = []string{"no-store"}
+)
+
+func send(w http.ResponseWriter, status int, pieces ...[]byte) {
+	length := 0
+	for _, piece := range pieces {
+		length += len(piece)
+	}
+	header := w.Header()
+	header["Content-Type"], header["X-Content-Type-Options"], header["Cache-Control"] = jsonType, noSniff, noStore
+	header["Content-Length"] = []string{strconv.Itoa(length)}
+	w.WriteHeader(status)
+	for _, piece := range pieces {
+		_, _ = w.Write(piece) // a caller that left needs no answer
+	}
+}

@@ -1,0 +1,216 @@
+// Package rest is what the gateway's HTTP APIs share: routes, requests and Google's error envelope.
+package rest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// MaxBody bounds a request's body. Deployment Manager took 1 MB of config and imports.
+const MaxBody = 16 << 20
+
+// Route is one method on one path.
+type Route struct {
+	Method, Pattern string
+	// Role is needed in the path's {project}, or in every project if the path has none.
+	// With access.None it is enough to be signed in.
+	Role access.Role
+	// Costly marks a request that reads a whole deployment's resources while the caller waits.
+	Costly bool
+	// Handle returns a Reply, or any other value to be sent as JSON.
+	Handle func(*Call) (any, error)
+}
+
+// Reply is an answer that needs more than a 200 and encoding/json.
+type Reply struct {
+	// Status is 200 unless set.
+	Status int
+	// JSON is sent as it is, piece after piece.
+	JSON [][]byte
+}
+
+// Call is a request whose caller holds the route's role.
+type Call struct {
+	*http.Request
+	// Ctx ends at the request's time limit.
+	Ctx context.Context
+	// ReplyHeader is sent with the answer.
+	ReplyHeader http.Header
+	Caller      *access.Caller
+	Project     string
+	// Patience bounds waits.
+	Patience Patience
+	// Audit is for the handler to fill in.
+	Audit Audit
+
+	query url.Values
+}
+
+// Audit is what the audit log says of a write besides its caller, path and outcome.
+type Audit struct {
+	// Target is the name that the body gave. Operation is the one that was started.
+	Target, Operation string
+	// ReadOnly marks a request that turned out to be no write, such as a dry run.
+	ReadOnly bool
+}
+
+// Patience says how long a request may wait for work that goes on without it.
+type Patience struct {
+	Until time.Time
+	// Stopping ends when the server begins to shut down.
+	Stopping context.Context
+}
+
+// Within returns a context that ends after d, at the limit, or at shutdown.
+func (p Patience) Within(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, min(d, time.Until(p.Until)))
+	forget := context.AfterFunc(p.Stopping, cancel)
+	return ctx, func() { forget(); cancel() }
+}
+
+// Param returns a path parameter, unescaped.
+func (c *Call) Param(name string) string {
+	value := c.PathValue(name)
+	// chi routes on the escaped path only where that differs from the usual escaping.
+	if c.URL.RawPath != "" {
+		if plain, err := url.PathUnescape(value); err == nil {
+			return plain
+		}
+	}
+	return value
+}
+
+// ParseQuery reads the query. It refuses what net/http would drop in silence.
+func (c *Call) ParseQuery() (err error) {
+	if c.URL.RawQuery == "" {
+		return nil
+	}
+	if c.query, err = url.ParseQuery(c.URL.RawQuery); err != nil {
+		return Invalid("the query cannot be read: %v", err)
+	}
+	return nil
+}
+
+// Query returns a query parameter.
+func (c *Call) Query(name string) string { return c.query.Get(name) }
+
+// Accept refuses any other query parameter, so that a misspelt dryRun cannot become a write.
+func (c *Call) Accept(names ...string) error {
+	for name, values := range c.query {
+		if !slices.Contains(names, name) {
+			return Invalid("unknown query parameter %q%s", name, document.Suggest(name, names))
+		}
+		if len(values) > 1 {
+			return Invalid("the query parameter %s is given %d times", name, len(values))
+		}
+	}
+	return nil
+}
+
+// Flag reads a boolean query parameter in any case, as gcloud sends True. One with no value is true.
+func (c *Call) Flag(name string, absent bool) (bool, error) {
+	if !c.query.Has(name) {
+		return absent, nil
+	}
+	switch text := c.Query(name); strings.ToLower(text) {
+	case "", "true", "1":
+		return true, nil
+	case "false", "0":
+		return false, nil
+	default:
+		return false, Invalid("%s must be true or false, not %q", name, text)
+	}
+}
+
+// ReadJSON returns the body, which is one JSON value. An empty body counts as {}.
+func (c *Call) ReadJSON() ([]byte, error) {
+	data, err := io.ReadAll(c.Body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, TooLarge()
+	} else if err != nil {
+		return nil, Invalid("the request's body cannot be read: %v", err)
+	}
+	text, problems := document.DecodeText("body", data)
+	if problems != nil {
+		return nil, problems
+	}
+	if strings.TrimSpace(text) == "" {
+		return []byte("{}"), nil
+	}
+	data = []byte(text)
+	if err := document.DecodeJSON(data, new(skipped)); err != nil {
+		return nil, Invalid("the request's body is not JSON: %v", err)
+	}
+	return data, nil
+}
+
+// skipped checks a value's syntax without building it.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
+
+// Decode reads the body into a struct, and refuses fields that the struct lacks.
+func (c *Call) Decode(into any) error {
+	data, err := c.ReadJSON()
+	if err != nil {
+		return err
+	}
+	return document.Unmarshal("body", data, into)
+}
+
+// Fingerprint reads a body that holds nothing else.
+func (c *Call) Fingerprint() (string, error) {
+	var body struct {
+		Fingerprint string `json:"fingerprint"`
+	}
+	err := c.Decode(&body)
+	return body.Fingerprint, err
+}
+
+// Actor is the caller, with the projects that calls made for them may reach.
+func (c *Call) Actor() (deployment.Actor, error) {
+	everywhere, projects, err := c.Caller.Reach(c.Ctx, c.Project)
+	if !everywhere && !slices.Contains(projects, c.Project) {
+		// A viewer is here to read, and the server has let no write through.
+		projects = append(projects, c.Project)
+	}
+	return deployment.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects}, err
+}
+
+// Submit asks for a change to the named deployment or provider, and notes it for the audit log.
+func (c *Call) Submit(name string, change func(deployment.Target) (*deployment.Operation, error)) (*deployment.Operation, error) {
+	c.Audit.Target = name
+	target, err := c.Target(name)
+	if err != nil {
+		return nil, err
+	}
+	op, err := change(target)
+	if err == nil {
+		c.Audit.Operation = op.Name
+	}
+	return op, err
+}
+
+// Target names a deployment or provider of the project, on the caller's behalf.
+func (c *Call) Target(name string) (deployment.Target, error) {
+	actor, err := c.Actor()
+	return deployment.Target{Project: c.Project, Name: name, Actor: actor}, err
+}
+
+// Origin is the scheme and host that the caller used.
+func (c *Call) Origin() string {
+	if c.TLS != nil || c.Header.Get("X-Forwarded-Proto") == "https" {
+		return "https://" + c.Host
+	}
+	return "http://" + c.Host
+}

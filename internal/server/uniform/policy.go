@@ -1,0 +1,43 @@
+package uniform
+
+import (
+	"context"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+func policyReply(policy *crud.Policy, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return policy.JSON(), nil
+}
+
+func (a api) getPolicy(ctx context.Context, _ *rest.Call, r crud.Resource) (any, error) {
+	return policyReply(a.crud.GetPolicy(ctx, r))
+}
+
+func (a api) setPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	var body struct {
+		Policy map[string]any `json:"policy"`
+	}
+	if err := c.Decode(&body); err != nil {
+		return nil, err
+	}
+	if body.Policy == nil {
+		return nil, rest.Invalid(`the body needs "policy"; to remove every binding, send {"policy": {}}`)
+	}
+	return policyReply(a.crud.SetPolicy(ctx, r, body.Policy))
+}
+
+func (a api) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	var patch map[string]any
+	if err := c.Decode(&patch); err != nil {
+		return nil, err
+	}
+	if len(patch) == 0 {
+		return nil, rest.Invalid(`the body needs "add" or "remove", each a list of {"role", "members"}`)
+	}
+	return policyReply(a.crud.PatchPolicy(ctx, r, patch))
+}

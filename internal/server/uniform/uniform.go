@@ -1,0 +1,125 @@
+// Package uniform serves one stateless REST API for the resources of every provider.
+package uniform
+
+import (
+	"context"
+	_ "embed"
+	"net/http"
+
+	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+//go:embed openapi.json
+var openAPI []byte
+
+type api struct {
+	crud    *crud.Client
+	catalog *provider.Catalog
+	// registry has the projects' own providers. It is nil in a gateway that keeps no state.
+	registry *deployment.Service
+}
+
+// Routes returns the API's routes. With no registry there are only the built-in providers and the operator's.
+func Routes(client *crud.Client, catalog *provider.Catalog, registry *deployment.Service) []rest.Route {
+	a := api{client, catalog, registry}
+	const providers = "/v1/projects/{project}/providers"
+	const many = providers + "/{provider}/{collection}"
+	const one = many + "/{name}"
+	read := func(pattern string, do verb, parameters ...string) rest.Route {
+		return rest.Route{Method: http.MethodGet, Pattern: pattern, Role: access.Viewer, Handle: a.handler(do, parameters)}
+	}
+	write := func(method, pattern string, do verb) rest.Route {
+		return rest.Route{Method: method, Pattern: pattern, Role: access.Editor, Handle: a.handler(do, []string{"wait"})}
+	}
+	return []rest.Route{
+		{Method: http.MethodGet, Pattern: "/openapi.json", Handle: describeAPI},
+		{Method: http.MethodGet, Pattern: providers, Role: access.Viewer, Handle: a.providers},
+		{Method: http.MethodGet, Pattern: providers + "/{provider}", Role: access.Viewer, Handle: a.provider},
+		{Method: http.MethodGet, Pattern: many + ":describe", Role: access.Viewer, Handle: a.describe},
+		{Method: http.MethodGet, Pattern: many + pollSuffix, Role: access.Editor, Handle: a.poll},
+		read(many, a.list, "pageSize", "pageToken"),
+		read(one, a.get),
+		read(one+":getIamPolicy", a.getPolicy),
+		write(http.MethodPost, many, a.create),
+		write(http.MethodPut, one, a.put),
+		write(http.MethodPatch, one, a.patch),
+		write(http.MethodDelete, one, a.delete),
+		write(http.MethodPost, one+":{verb}", a.customVerb),
+	}
+}
+
+func describeAPI(*rest.Call) (any, error) { return rest.Reply{JSON: [][]byte{openAPI}}, nil }
+
+// verb does something to the resource or collection that a request addresses, making its calls under ctx.
+type verb func(ctx context.Context, c *rest.Call, r crud.Resource) (any, error)
+
+func (a api) handler(do verb, parameters []string) func(*rest.Call) (any, error) {
+	accepted := append([]string{"location", "parent", "dryRun"}, parameters...)
+	return func(c *rest.Call) (any, error) {
+		if err := c.Accept(accepted...); err != nil {
+			return nil, err
+		}
+		dry, err := c.Flag("dryRun", false)
+		if err != nil {
+			return nil, err
+		}
+		c.Audit.ReadOnly = dry
+		ctx, r, err := a.address(c)
+		if err != nil {
+			return nil, err
+		}
+		if !dry {
+			return do(ctx, c, r)
+		}
+		requests, err := crud.DryRun(ctx, c.Method == http.MethodGet, func(ctx context.Context) error {
+			_, err := do(ctx, c, r)
+			return err
+		})
+		return rest.List("requests", requests, ""), err
+	}
+}
+
+// address reads what the URL names. Calls under the context that it returns stay within the caller's reach.
+func (a api) address(c *rest.Call) (context.Context, crud.Resource, error) {
+	r := crud.Resource{Project: c.Project, Name: c.Param("name"), Location: c.Query("location"), Parent: c.Query("parent")}
+	actor, err := c.Actor()
+	if err != nil {
+		return nil, r, err
+	}
+	if r.Type, err = a.typeOf(c); err != nil {
+		return nil, r, err
+	}
+	if kind := r.Type.Kind(); kind != provider.Resource && kind != provider.Switch {
+		return nil, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
+			r.Type.Name(), kind)
+	}
+	if c.Method != http.MethodGet || r.Type.Provider().Builtin() {
+		return actor.Guard(c.Ctx), r, nil
+	}
+	// Whoever registered the provider chose the methods behind its reads.
+	return crud.WithGuard(c.Ctx, func(scope crud.Scope) error {
+		if scope.Write {
+			return rest.PermissionDenied.Errorf("%s would write to %s on a GET request", r.Type.Name(), scope.Name)
+		}
+		return actor.Admit(scope)
+	}), r, nil
+}
+
+func (a api) providerOf(c *rest.Call) (*provider.Provider, error) {
+	if a.registry == nil {
+		return a.catalog.Builtin(c.Ctx, c.Param("provider"))
+	}
+	return a.registry.Provider(c.Ctx, c.Project, c.Param("provider"))
+}
+
+func (a api) typeOf(c *rest.Call) (*provider.Type, error) {
+	p, err := a.providerOf(c)
+	if err != nil {
+		return nil, err
+	}
+	return p.Type(c.Ctx, c.Param("collection"))
+}

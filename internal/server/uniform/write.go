@@ -1,0 +1,120 @@
+package uniform
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"mime"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/server/rest"
+)
+
+func (a api) create(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	var body resourceView
+	if err := c.Decode(&body); err != nil {
+		return nil, err
+	}
+	r.Name, r.Properties, c.Audit.Target = body.Name, body.Properties, body.Name
+	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Insert(ctx, r) })
+}
+
+func (a api) put(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	var body resourceView
+	if err := c.Decode(&body); err != nil {
+		return nil, err
+	}
+	if r.Properties = body.Properties; r.Properties == nil {
+		return nil, rest.Invalid(`the body needs "properties", which replace the resource's`)
+	}
+	etag, err := precondition(c, r, body)
+	if err != nil {
+		return nil, err
+	}
+	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Put(ctx, r, etag) })
+}
+
+// precondition checks a body that may be a resource as it was read, and returns the etag to write under.
+func precondition(c *rest.Call, r crud.Resource, body resourceView) (string, error) {
+	if body.Name != "" && body.Name != r.Name {
+		return "", rest.Invalid("the body names %q, but the URL names %q; nothing can be renamed", body.Name, r.Name)
+	}
+	return cmp.Or(c.Header.Get("If-Match"), body.ETag), nil
+}
+
+func (a api) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	patch, err := c.ReadJSON()
+	if err != nil {
+		return nil, err
+	}
+	format, around := crud.MergePatch, resourceView{}
+	if media, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); media == "application/json-patch+json" {
+		format = crud.JSONPatch
+		patch, err = operationsOnProperties(patch)
+	} else {
+		patch, err = mergeOnProperties(patch, &around)
+	}
+	if err != nil {
+		return nil, err
+	}
+	etag, err := precondition(c, r, around)
+	if err != nil {
+		return nil, err
+	}
+	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Patch(ctx, r, format, patch, etag) })
+}
+
+// mergeOnProperties returns the part of a merge patch that lies under "properties". With no such key,
+// all of it is about the properties.
+func mergeOnProperties(patch []byte, around *resourceView) ([]byte, error) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(patch, &fields) != nil || fields["properties"] == nil {
+		return patch, nil // crud says what is wrong with one that is no object
+	}
+	return fields["properties"], document.Unmarshal("body", patch, around)
+}
+
+// operationsOnProperties takes the leading /properties off a JSON patch's pointers, where they have it.
+func operationsOnProperties(patch []byte) ([]byte, error) {
+	var operations []map[string]any
+	if !bytes.Contains(patch, []byte("properties")) || document.DecodeJSON(patch, &operations) != nil {
+		return patch, nil // crud says what is wrong with one that is no list
+	}
+	for _, operation := range operations {
+		for _, key := range []string{"path", "from"} {
+			if pointer, _ := operation[key].(string); strings.HasPrefix(pointer+"/", "/properties/") {
+				operation[key] = strings.TrimPrefix(pointer, "/properties")
+			}
+		}
+	}
+	return json.Marshal(operations)
+}
+
+func (a api) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
+}
+
+func (a api) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	if c.Header.Get("If-Match") != "" {
+		return nil, rest.Invalid("If-Match is for PUT, PATCH and DELETE; a method that takes an etag takes it in the body")
+	}
+	name := c.Param("verb")
+	switch provider.Verb(name) {
+	case provider.GetPolicy:
+		c.Audit.ReadOnly = true
+		return a.getPolicy(ctx, c, r)
+	case provider.SetPolicy:
+		return a.setPolicy(ctx, c, r)
+	case "modifyIamPolicy":
+		return a.modifyPolicy(ctx, c, r)
+	}
+	var request map[string]any
+	if err := c.Decode(&request); err != nil {
+		return nil, err
+	}
+	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Invoke(ctx, r, name, request) })
+}
