@@ -40,6 +40,21 @@ func (r Resource) members(ctx context.Context, body map[string]any) ([]Resource,
 	return members, nil
 }
 
+// allMembers returns the present members, and then those that were applied and are no longer listed.
+func (r Resource) allMembers(ctx context.Context) ([]Resource, error) {
+	members, err := r.members(ctx, r.Properties)
+	if err != nil {
+		return nil, err
+	}
+	applied, err := r.members(ctx, r.Applied)
+	for _, m := range applied {
+		if indexOf(members, m.Identity) < 0 {
+			members = append(members, m)
+		}
+	}
+	return members, err
+}
+
 func indexOf(members []Resource, id provider.Identity) int {
 	return slices.IndexFunc(members, func(m Resource) bool { return m.Identity.Key() == id.Key() })
 }
@@ -67,25 +82,25 @@ func (r Resource) item(body map[string]any) map[string]any {
 	return item
 }
 
-func declareBundle(ctx context.Context, r Resource) (map[string]any, error) {
+func declareBundle(ctx context.Context, r Resource) (body map[string]any, ids []provider.Identity, err error) {
 	if _, isList := r.Properties[r.Type.Each()].([]any); !isList {
-		return map[string]any{r.Type.Each(): r.Properties[r.Type.Each()]}, nil // a reference
+		return map[string]any{r.Type.Each(): r.Properties[r.Type.Each()]}, nil, nil // a reference
 	}
 	members, err := r.members(ctx, r.Properties)
 	items := []any{}
 	for _, m := range members {
 		body, err := m.Type.Desired(ctx, m.subject())
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		items = append(items, m.item(body))
+		items, ids = append(items, m.item(body)), append(ids, m.Identity)
 	}
-	return map[string]any{r.Type.Each(): items}, err
+	return map[string]any{r.Type.Each(): items}, ids, err
 }
 
 // getBundle reads the members that exist. With none, the bundle does not.
 func (c *Client) getBundle(ctx context.Context, r Resource) (*Object, error) {
-	members, err := r.members(ctx, r.Properties)
+	members, err := r.allMembers(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -117,12 +132,9 @@ func (c *Client) writeBundle(ctx context.Context, r Resource, from, to map[strin
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range old { // first, since a new member may not be allowed beside an old one
-		if indexOf(wanted, m.Identity) < 0 {
-			if _, err := c.finish(ctx, m)(c.Delete(ctx, m, WriteOptions{})); err != nil && !isNotFound(err) {
-				return nil, err
-			}
-		}
+	// Deletions come first, since a new member may not be allowed beside an old one.
+	if err := c.deleteMembers(ctx, old, wanted); err != nil {
+		return nil, err
 	}
 	items := []any{}
 	for _, m := range wanted {
@@ -133,6 +145,18 @@ func (c *Client) writeBundle(ctx context.Context, r Resource, from, to map[strin
 		items = append(items, object.Body)
 	}
 	return finished(&Object{Identity: r.Identity, Body: map[string]any{r.Type.Each(): items}, State: Ready}), nil
+}
+
+func (c *Client) deleteMembers(ctx context.Context, members, kept []Resource) error {
+	for _, m := range members {
+		if indexOf(kept, m.Identity) >= 0 || m.Spared != nil && m.Spared(m.Identity) {
+			continue
+		}
+		if _, err := c.finish(ctx, m)(c.Delete(ctx, m, WriteOptions{})); err != nil && !isNotFound(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Client) writeMember(ctx context.Context, m Resource, old []Resource) (*Object, error) {
@@ -160,7 +184,14 @@ func (c *Client) writeMember(ctx context.Context, m Resource, old []Resource) (*
 }
 
 func (c *Client) deleteBundle(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
-	if _, err := c.writeBundle(ctx, r, r.Properties, nil, opts); err != nil {
+	if opts.ValidateOnly {
+		return nil, ErrNoValidation
+	}
+	members, err := r.allMembers(ctx)
+	if err == nil {
+		err = c.deleteMembers(ctx, members, nil)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &Pending{Identity: r.Identity, Verb: provider.Delete, outcome: &outcome{}}, nil

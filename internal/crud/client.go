@@ -55,6 +55,10 @@ type Resource struct {
 	// Deployment is the one that declares the resource; Name is then only the default for its id.
 	// Without one, Name is the id.
 	Deployment string
+	// Applied is a bundle's last Declaration.Body, whose members are read and deleted with the present ones.
+	Applied map[string]any
+	// Spared, if set, names the members that a bundle must not delete: they have moved to another.
+	Spared func(provider.Identity) bool
 }
 
 func (r Resource) subject() provider.Subject {

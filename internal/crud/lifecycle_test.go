@@ -33,11 +33,11 @@ func (w *world) update(r crud.Resource, properties string) (crud.Resource, *crud
 	ctx := w.t.Context()
 	applied, live := must(w.Declare(ctx, r)).Body, w.get(r)
 	r.Properties = object(properties)
-	in := merge.Input{Applied: applied, Desired: applied, Schema: crud.SchemaOf(r.Type)}
+	in := merge.Input{Applied: applied, Desired: applied, Schema: crud.SchemaOf(r.Type.Field())}
 	in.Observed, _ = merge.Observe(in, merge.Merge(in), w.written[r.Name])
 	in.Desired, in.Live = must(w.Declare(ctx, r)).Body, live.Body
 	result := merge.Merge(in)
-	if fixed := w.Unchangeable(r.Type, result.Paths); len(fixed) > 0 || len(result.Changes) == 0 {
+	if fixed := r.Type.Unchangeable(result.Paths); len(fixed) > 0 || len(result.Changes) == 0 {
 		w.t.Fatalf("changes %v, of which unchangeable %v", result.Changes, fixed)
 	}
 	write := crud.Write{Body: result.Body, Paths: result.Paths}
@@ -153,7 +153,7 @@ func TestLifeCycles(t *testing.T) {
 				t.Errorf("it is named %s; want …%s", r.Identity, c.name)
 			}
 			r.Identity = *roundTrip(&r.Identity)
-			if changes := merge.Merge(merge.Input{Desired: declared.Body, Live: w.get(r).Body, Schema: crud.SchemaOf(r.Type)}).Changes; c.path != "password" {
+			if changes := merge.Merge(merge.Input{Desired: declared.Body, Live: w.get(r).Body, Schema: crud.SchemaOf(r.Type.Field())}).Changes; c.path != "password" {
 				equal(t, "changes just after the create", len(changes), 0)
 			}
 			if c.later != "" {

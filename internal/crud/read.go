@@ -18,6 +18,8 @@ type Declaration struct {
 	Body map[string]any
 	// Grant is set for a type of that kind, whose Identity is the resource that has the policy.
 	Grant *Binding
+	// Members are the resources that a bundle stands for.
+	Members []provider.Identity
 }
 
 // Declare works out a resource's identity and desired body. It makes no call, and tolerates values that are
@@ -30,7 +32,7 @@ func (c *Client) Declare(ctx context.Context, r Resource) (Declaration, error) {
 	d := Declaration{Identity: r.Identity}
 	switch {
 	case r.isBundle():
-		d.Body, err = declareBundle(ctx, r)
+		d.Body, d.Members, err = declareBundle(ctx, r)
 	case r.Type.Kind() == provider.Grant:
 		if _, err = r.Type.Method(provider.SetPolicy); err == nil {
 			d.Grant, err = parseGrant(r.Properties)

@@ -69,7 +69,7 @@ func replacement(t *provider.Type, live *Object, desired map[string]any) Write {
 	applied := t.Changeable(live.Body)
 	result := merge.Merge(merge.Input{
 		Applied: applied, Observed: applied, Desired: t.WithoutPrecondition(desired), Live: live.Body,
-		FixDrift: true, Schema: SchemaOf(t),
+		FixDrift: true, Schema: SchemaOf(t.Field()),
 	})
 	if len(result.Changes) == 0 {
 		return Write{}
@@ -221,17 +221,15 @@ func (c *Client) Invoke(ctx context.Context, r Resource, verb string, request ma
 	return c.Call(ctx, r, freshRequest())
 }
 
-// SchemaOf returns a type's schema as package merge takes it.
-func SchemaOf(t *provider.Type) merge.Schema { return schemaOf(t.Field()) }
-
-type schema struct{ *provider.Field }
-
-func schemaOf(f *provider.Field) merge.Schema {
+// SchemaOf returns a field's schema as package merge takes it.
+func SchemaOf(f *provider.Field) merge.Schema {
 	if f == nil {
 		return nil
 	}
 	return schema{f}
 }
 
-func (s schema) Child(key string) merge.Schema { return schemaOf(s.Field.Child(key)) }
-func (s schema) Items() merge.Schema           { return schemaOf(s.Field.Items()) }
+type schema struct{ *provider.Field }
+
+func (s schema) Child(key string) merge.Schema { return SchemaOf(s.Field.Child(key)) }
+func (s schema) Items() merge.Schema           { return SchemaOf(s.Field.Items()) }

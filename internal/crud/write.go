@@ -86,11 +86,6 @@ func (c *Client) Update(ctx context.Context, r Resource, live *Object, w Write, 
 	return pending, nil
 }
 
-// Unchangeable returns the paths that no method can update; all of them for a type with no update.
-func (c *Client) Unchangeable(t *provider.Type, paths []document.Path) []document.Path {
-	return t.Unchangeable(paths)
-}
-
 // Delete returns once the API has accepted the deletion. NotFound is returned as such.
 func (c *Client) Delete(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
 	return c.delete(ctx, r, "", opts)

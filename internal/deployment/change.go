@@ -35,6 +35,8 @@ type change struct {
 	// declared is the identity as far as the config gives it; resource has the record's if that says more.
 	declared    provider.Identity
 	key, family string
+	// members are the resources that it stands for, if it is a bundle.
+	members []provider.Identity
 	// unknown is set in a plan when some value comes only at apply time; followsNewcomer when
 	// it comes from a resource that the deployment did not have before.
 	unknown, followsNewcomer bool
@@ -174,7 +176,7 @@ func (s *session) declare(ctx context.Context, c *change) error {
 	if err := s.revealSecrets(ctx, c); err != nil {
 		return err
 	}
-	c.resource.Identity, c.declared = declared.Identity, declared.Identity
+	c.resource.Identity, c.declared, c.members = declared.Identity, declared.Identity, declared.Members
 	if declared.Grant != nil {
 		c.grants.wanted = []crud.Binding{*declared.Grant}
 	}
@@ -210,73 +212,6 @@ func (n *node) propertyFaults(err error) (faults Faults) {
 		faults = append(faults, n.fault(CodeConditionNotMet, path+problem.Path, "%s", problem.Message))
 	}
 	return faults
-}
-
-func (s *session) setKey(ctx context.Context, c *change) {
-	id := c.resource.Identity
-	if c.kind == actionKind {
-		c.key = "action:" + c.Resource
-		return
-	}
-	c.family = s.canonical(ctx, id).Family()
-	if !id.Known() {
-		return
-	}
-	c.key, c.FullName = s.canonical(ctx, id).Key(), id.String()
-	switch {
-	case c.kind == switchKind:
-		c.key = "switch:" + c.key
-	case c.kind == grantKind && c.unknown:
-		c.key = ""
-	case c.kind == grantKind:
-		c.key = s.claimKey(ctx, id, c.grants.wanted[0])
-	}
-}
-
-// match finds the node's record. Identity decides, so that a new name or type is only a move.
-func (s *session) match(c *change) error {
-	n, l := c.node, s.ledger
-	sameKind := func(r *record) bool { return r.Kind == c.kind }
-	unnamed := func(r *record) bool { return sameKind(r) && s.byName[r.Name] == nil }
-	switch {
-	case n.retried != nil:
-		c.record = n.retried.record
-	case c.key != "" && (c.kind == resourceKind || c.kind == providerKind):
-		if other := l.declare(n, c.key); other != nil {
-			return Faults{n.fault(CodeConditionNotMet, "", "%s is declared twice: here and as %s", c.FullName, other.Name)}
-		}
-		c.record = l.take(n, l.byKey[c.key], sameKind)
-	case c.key != "":
-		// Several resources may ask for one grant or service, each with a record of its own.
-		if c.record = l.take(n, l.byName[n.Name], func(r *record) bool { return r.Key == c.key }); c.record == nil {
-			c.record = l.take(n, l.byKey[c.key], unnamed)
-		}
-	case c.unknown && !c.followsNewcomer:
-		// What it refers to keeps its identity, so it will most likely keep its own.
-		c.record = l.take(n, l.byName[n.Name], sameKind)
-	default:
-		// The server makes the id, so only the config's name, or an unchanged body, tells which it is.
-		if c.record = l.take(n, l.byName[n.Name], func(r *record) bool { return sameKind(r) && r.Family == c.family }); c.record == nil {
-			c.record = l.take(n, l.byFamily[c.family], func(r *record) bool {
-				return unnamed(r) && r.Exists && sameBody(r.Applied, c.desired)
-			})
-		}
-	}
-	r := c.record
-	if r == nil {
-		return nil
-	}
-	if c.key == "" && r.Identity.Known() {
-		c.resource.Identity, c.key, c.family, c.FullName = r.Identity, r.Key, r.Family, r.Identity.String()
-	}
-	if r.Name != n.Name {
-		c.MovedFrom = r.Name
-	}
-	if r.Name != n.Name || r.Type != n.typeName {
-		c.Action = Move
-	}
-	c.acquired = r.Acquired && s.policy.Create != AcquireOnly
-	return r.unsettled
 }
 
 // draft is the record as it will be once the change is made, but for what the API answers.

@@ -56,19 +56,6 @@ func changedPaths(changes []merge.Change) []document.Path {
 	return paths
 }
 
-// mergeSchema shows a provider's schema to merge.
-type mergeSchema struct{ *provider.Field }
-
-func schemaOf(field *provider.Field) merge.Schema {
-	if field == nil {
-		return nil
-	}
-	return mergeSchema{field}
-}
-
-func (m mergeSchema) Child(key string) merge.Schema { return schemaOf(m.Field.Child(key)) }
-func (m mergeSchema) Items() merge.Schema           { return schemaOf(m.Field.Items()) }
-
 // projectNumber is that of the deployment's project, or "" if it cannot be read.
 func (s *session) projectNumber(ctx context.Context) string {
 	number, _ := s.numbers.get(s.target.Project, func() (string, error) {

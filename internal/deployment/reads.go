@@ -82,7 +82,11 @@ func (s *session) readAhead(ctx context.Context, records []*record) {
 			})
 		}
 		if r.Kind != grantKind {
-			ahead(func(resource crud.Resource) { _, _ = s.read(ctx, resource, r) })
+			ahead(func(resource crud.Resource) {
+				if resource.Type.Each() == "" { // what a bundle reads depends on the new config too
+					_, _ = s.read(ctx, resource, r)
+				}
+			})
 		}
 		if len(r.Grants) > 0 {
 			ahead(func(resource crud.Resource) { _, _ = s.readPolicy(ctx, resource) })

@@ -201,6 +201,12 @@ func (l *ledger) declare(n *node, key string) *node {
 	return nil
 }
 
+func (l *ledger) isDeclared(key string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.declarer[key] != nil
+}
+
 // untaken returns the records that no resource of the manifest stands for.
 func (l *ledger) untaken() []*record {
 	return slices.DeleteFunc(slices.Clone(l.records), func(r *record) bool { return l.takenBy[r] != nil })

@@ -161,7 +161,7 @@ func (s *session) compare(ctx context.Context, c *change, live *crud.Object) {
 // mergeInput has what was stored and what is live.
 func (s *session) mergeInput(ctx context.Context, schema *provider.Field, r *record, live *crud.Object) merge.Input {
 	in := merge.Input{
-		Live: live.Body, Schema: schemaOf(schema), Conceal: s.vault.concealEcho,
+		Live: live.Body, Schema: crud.SchemaOf(schema), Conceal: s.vault.concealEcho,
 		Same: func(declared, live string) bool { return s.sameButForProject(ctx, declared, live) },
 	}
 	if r != nil {
@@ -175,7 +175,7 @@ func (s *session) mergeInput(ctx context.Context, schema *provider.Field, r *rec
 }
 
 func (s *session) observeCreate(schema *provider.Field, desired map[string]any, made *crud.Object) (map[string]any, []document.Path) {
-	in := merge.Input{Desired: desired, Schema: schemaOf(schema), Conceal: s.vault.concealEcho}
+	in := merge.Input{Desired: desired, Schema: crud.SchemaOf(schema), Conceal: s.vault.concealEcho}
 	return merge.Observe(in, merge.Merge(in), made.Body)
 }
 

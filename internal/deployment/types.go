@@ -84,6 +84,7 @@ func (s *session) providerOf(ctx context.Context, n *node) (customProvider, erro
 // recorded addresses a record's resource through its type as it was when last applied.
 func (s *session) recorded(ctx context.Context, r *record) (crud.Resource, error) {
 	resource := s.address(nil, r.Name, r.Properties, r.Identity)
+	resource.Applied = r.Applied
 	name, err := s.catalog.ParseName(r.Type)
 	if err != nil {
 		return resource, err
@@ -118,5 +119,6 @@ func (s *session) recorded(ctx context.Context, r *record) (crud.Resource, error
 func (s *session) address(t *provider.Type, name string, properties map[string]any, id provider.Identity) crud.Resource {
 	return crud.Resource{
 		Type: t, Project: s.target.Project, Deployment: s.target.Name, Name: name, Properties: properties, Identity: id,
+		Spared: func(member provider.Identity) bool { return s.ledger.isDeclared(member.Key()) },
 	}
 }
