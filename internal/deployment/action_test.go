@@ -1,0 +1,76 @@
+package deployment_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/sandbox"
+)
+
+const topic = "- {name: events, type: pubsub.v1.topic, properties: {topic: events}}"
+
+func publish(data, policy string) deployment.Request {
+	return config(topic, fmt.Sprintf(`- name: announce
+  action: gcp-types/pubsub-v1:pubsub.projects.topics.publish
+  properties: {topic: $(ref.events.name), messages: [{data: %s}]}
+  metadata: {runtimePolicy: [%s]}`, data, policy))
+}
+
+func TestRuntimePolicySaysWhenAnActionRuns(t *testing.T) {
+	// Calls at: create, the same update, a changed update, delete.
+	for policy, want := range map[string][]int{
+		"":                 {1, 0, 1, 0},
+		"CREATE":           {1, 0, 0, 0},
+		"UPDATE_ON_CHANGE": {1, 0, 1, 0},
+		"UPDATE_ALWAYS":    {1, 1, 1, 0},
+		"DELETE":           {0, 0, 0, 1},
+	} {
+		t.Run(policy, func(t *testing.T) {
+			w := newWorld(t)
+			var got []int
+			count := func(*deployment.Operation) {
+				got = append(got, 0)
+				for _, method := range w.writes() {
+					if method == "topics.publish" {
+						got[len(got)-1]++
+					}
+				}
+			}
+			count(w.apply(publish("b25l", policy)))
+			count(w.apply(publish("b25l", policy)))
+			count(w.apply(publish("dHdv", policy)))
+			count(w.destroy())
+			w.equal("calls", got, want)
+			w.nothingIsLeft()
+		})
+	}
+}
+
+func TestAnActionOfUnknownOutcomeIsNeverRepeated(t *testing.T) {
+	w := newWorld(t)
+	w.cloud.Inject(sandbox.Fault{MethodID: "topics.publish", Cut: true, Times: 1})
+	w.fails(w.try(publish("b25l", "")), deployment.CodeOutcomeUnknown, "check whether it took effect")
+	w.wrote("topics.create", "topics.publish")
+	w.refuses(publish("b25l", ""), deployment.CodeOutcomeUnknown)
+	w.apply(config(topic))
+}
+
+func TestAPolicyPatchSettles(t *testing.T) {
+	w := newWorld(t)
+	patch := func(name, change, policy string) string {
+		return fmt.Sprintf(`- name: %s
+  action: gcp-types/cloudresourcemanager-v1:cloudresourcemanager.projects.setIamPolicy
+  properties: {resource: %s, policy: $(ref.read), gcpIamPolicyPatch: {%s: [{role: %s, members: [%q]}]}}
+  metadata: {runtimePolicy: [%s]}`, name, project, change, viewer, ann, policy)
+	}
+	request := config(`- name: read
+  action: gcp-types/cloudresourcemanager-v1:cloudresourcemanager.projects.getIamPolicy
+  properties: {resource: `+project+`}
+  metadata: {runtimePolicy: [UPDATE_ALWAYS]}`, patch("grant", "add", ""), patch("revoke", "remove", "DELETE"))
+	w.apply(request)
+	w.equal("members", w.members(projectURL, viewer), []string{ann})
+	w.isSettled(request)
+	w.destroy()
+	w.equal("members", w.members(projectURL, viewer), []string{})
+}
