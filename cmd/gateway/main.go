@@ -7,6 +7,4 @@ import (
 	"github.com/dm-gateway/gateway/internal/cli"
 )
 
-func main() { os.Exit(run()) }
-
-func run() int { return cli.Main(sandboxCommand()) }
+func main() { os.Exit(cli.Main(newInProcess(), serveCommand(), sandboxCommand())) }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -38,7 +40,12 @@ func sandboxCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "The sandbox is serving at", urlOf(listener))
-			return serveUntilDone(cmd.Context(), &http.Server{Handler: standIn}, listener)
+			server := &http.Server{Handler: standIn, ReadHeaderTimeout: time.Minute}
+			context.AfterFunc(cmd.Context(), func() { _ = server.Close() }) // every answered write is saved already
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", "", "`HOST:PORT` to serve at (default 127.0.0.1:8081, or :$PORT)")

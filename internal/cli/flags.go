@@ -79,3 +79,32 @@ func (p *program) namedProject() string {
 	return strings.TrimSpace(cmp.Or(p.project, os.Getenv("CLOUDSDK_CORE_PROJECT"), os.Getenv("GOOGLE_CLOUD_PROJECT"),
 		os.Getenv("GCLOUD_PROJECT"), os.Getenv("GOOGLE_PROJECT")))
 }
+
+// needsDeployment adds --deployment, and requires it. There is no default: two configs that came to share
+// a name would delete each other's resources.
+func (p *program) needsDeployment(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&p.deployment, "deployment", "d", "", "the deployment's `name`")
+	completeFlag(cmd, "deployment", p.completeDeployment)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if p.deployment == "" {
+			return misuse(cmd, errors.New("name the deployment with --deployment"))
+		}
+		return nil
+	}
+}
+
+// takesDeployment is needsDeployment for a command whose only argument may be the name instead.
+func (p *program) takesDeployment(cmd *cobra.Command) {
+	p.needsDeployment(cmd)
+	cmd.ValidArgsFunction = p.completeDeployment
+	cmd.Args = cobra.MatchAll(arguments(0, 1), func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0:
+		case p.deployment != "" && p.deployment != args[0]:
+			return misuse(cmd, fmt.Errorf("the argument %q is not the deployment that --deployment names; this command takes no config", args[0]))
+		default:
+			p.deployment = args[0]
+		}
+		return nil
+	})
+}

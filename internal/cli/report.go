@@ -1,16 +1,86 @@
 package cli
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// hinted is an error with what to do about it.
+type hinted struct {
+	error
+	hint string
+}
+
+func (h hinted) Unwrap() error { return h.error }
 
 func withHint(err error, format string, args ...any) error {
-	return fmt.Errorf("%w\n%s", err, fmt.Sprintf(format, args...))
+	return hinted{err, fmt.Sprintf(format, args...)}
+}
+
+// faultsOf gives every kind of error one shape.
+func faultsOf(err error) (faults deployment.Faults) {
+	if errors.As(err, &faults) {
+		return faults
+	}
+	if problems, ok := errors.AsType[document.Problems](err); ok {
+		for _, problem := range problems {
+			faults = append(faults, deployment.Fault{
+				Code: deployment.CodeExpansion, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message,
+			})
+		}
+		return faults
+	}
+	fault := deployment.Fault{Code: "ERROR", Message: err.Error()}
+	if refusal, ok := errors.AsType[*apiError](err); ok && refusal.Status != "" {
+		fault.Code = refusal.Status
+	}
+	if h, ok := errors.AsType[hinted](err); ok {
+		fault.Hint = h.hint
+	}
+	return deployment.Faults{fault}
 }
 
 // report prints the error that ends a command.
 func (p *program) report(err error) {
-	p.stderr.print(paragraph(line{{alarm, "Error: "}}, "  ", plain, err.Error())...)
+	faults := faultsOf(err)
+	p.stderr.print(faultLines(faults)...)
+	if p.wantsJSON() && !p.answered {
+		_ = p.stdout.printJSON(map[string]deployment.Faults{"errors": faults}) // the command has failed already
+	}
+}
+
+func faultLines(faults deployment.Faults) (lines []line) {
+	for _, fault := range faults {
+		lead := line{{alarm, "Error: "}}
+		for _, place := range []string{fault.Position, fault.Resource, fault.Path} {
+			if place != "" {
+				lead = append(lead, span{bold, place + ": "})
+			}
+		}
+		lines = append(lines, paragraph(lead, "  ", plain, fault.Message)...)
+		if call := fault.Call; call != nil && call.URL != "" && !strings.Contains(fault.Message, call.URL) {
+			lines = append(lines, line{faint.of("  %s %s answered %d %s", call.HTTPMethod, call.URL, call.Status, call.Code)})
+		}
+		if fault.Hint != "" {
+			lines = append(lines, paragraph(line{{plain, "  "}}, "  ", cyan, fault.Hint)...)
+		}
+	}
+	return lines
 }
 
 func (p *program) warn(message string) {
 	p.stderr.print(paragraph(line{{yellow, "Warning: "}}, "  ", plain, message)...)
+}
+
+func (p *program) warnOf(warnings []deployment.Warning) {
+	for _, warning := range warnings {
+		if warning.Resource != "" {
+			warning.Message = warning.Resource + ": " + warning.Message
+		}
+		p.warn(warning.Message)
+	}
 }

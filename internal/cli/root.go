@@ -32,6 +32,7 @@ const (
 
 // program is what the commands of one run share.
 type program struct {
+	local          Local
 	stdin          *os.File
 	stdout, stderr *screen
 
@@ -46,14 +47,22 @@ type program struct {
 // commands lists the commands. Each has a file of its own; one that calls a gateway is made with connected.
 func (p *program) commands() []*cobra.Command {
 	return []*cobra.Command{
+		p.planCommand(),
+		p.applyCommand(),
+		p.driftCommand(),
+		p.rollbackCommand(),
+		p.destroyCommand(),
+		p.listCommand(),
+		p.describeCommand(),
+		p.typesCommand(),
 		p.expandCommand(),
 		p.versionCommand(),
 	}
 }
 
 // Main runs the command that the process's arguments name, and returns the exit code.
-func Main(more ...*cobra.Command) int {
-	p := &program{stdin: os.Stdin, stdout: newScreen(os.Stdout), stderr: newScreen(os.Stderr)}
+func Main(local Local, more ...*cobra.Command) int {
+	p := &program{local: local, stdin: os.Stdin, stdout: newScreen(os.Stdout), stderr: newScreen(os.Stderr)}
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
 	context.AfterFunc(ctx, release) // a second signal ends the process
@@ -86,6 +95,7 @@ func (p *program) root(more []*cobra.Command) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddGroup(
+		&cobra.Group{ID: groupDeploy, Title: "Deploy:"},
 		&cobra.Group{ID: groupInspect, Title: "Inspect:"},
 		&cobra.Group{ID: GroupServe, Title: "Serve:"},
 	)

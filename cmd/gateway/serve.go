@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"golang.org/x/term"
+
+	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/cli"
+	"github.com/dm-gateway/gateway/internal/console"
+	"github.com/dm-gateway/gateway/internal/store"
+)
+
+// service is the serve command.
+type service struct {
+	backend
+	address  string
+	logLevel zapcore.Level
+	// tokenFile is set if the token is a generated one.
+	tokenFile string
+}
+
+func serveCommand() *cobra.Command {
+	s := &service{}
+	cmd := &cobra.Command{
+		Use:     "serve",
+		GroupID: cli.GroupServe,
+		Short:   "Serve the uniform API, Deployment Manager's API and the console",
+		Long: `Serve the uniform API, Deployment Manager's API and the console.
+Each flag is also a variable, such as GATEWAY_ALLOW_HOST. GATEWAY_TOKEN is a bearer token with every right.`,
+		Example: `  gateway serve --sandbox
+  gateway serve --listen :8080 --state postgres://gateway@db/gateway --access access.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cli.FlagsFromEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
+			return s.run(cmd.Context(), cmd.OutOrStdout())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&s.address, "listen", "", "`HOST:PORT` to serve at (default 127.0.0.1:8080, or :$PORT)")
+	flags.StringVar(&s.options.AccessFile, "access", "", "`file` that says who may call, and in which projects")
+	flags.BoolVar(&s.options.TrustTemplates, "trust-templates", false, "run Python templates even where the system cannot confine them")
+	flags.BoolVar(&s.options.UniformOnly, "uniform-only", false, "serve only the uniform API, which keeps no state")
+	flags.Func("retention", "prune operations and manifests older than this `time`, such as 90d or 12h (default: keep all)", s.setRetention)
+	flags.TextVar(&s.logLevel, "log-level", zapcore.InfoLevel, "least `level` that is logged: debug, info, warn, error")
+	s.addFlags(flags)
+	return cmd
+}
+
+// setRetention takes days too, which a time.Duration does not.
+func (s *service) setRetention(text string) (err error) {
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		s.options.Retention = time.Duration(days) * 24 * time.Hour
+	} else {
+		s.options.Retention, err = time.ParseDuration(text)
+	}
+	if err != nil || s.options.Retention < 0 {
+		return errors.New("write a time such as 90d or 12h")
+	}
+	return nil
+}
+
+func (s *service) run(ctx context.Context, out io.Writer) error {
+	if err := errors.Join(s.check(), s.checkLasting()); err != nil {
+		return err
+	}
+	if err := s.findToken(); err != nil {
+		return err
+	}
+	listener, err := listen(ctx, s.address, "127.0.0.1:8080")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	log := newLog(s.logLevel)
+	s.options.Log, s.options.Console = log, console.Handler()
+	g, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	s.greet(out, listener)
+	err = g.Serve(ctx, listener)
+	log.Info("shut down")
+	return errors.Join(err, g.closeStandIn())
+}
+
+// checkLasting refuses a state that Cloud Run would lose with the instance.
+func (s *service) checkLasting() error {
+	if os.Getenv("K_SERVICE") == "" || s.options.UniformOnly || store.IsPostgres(s.options.State) {
+		return nil
+	}
+	return errors.New("on Cloud Run a SQLite state is lost with the instance; " +
+		"set GATEWAY_STATE to a postgres:// URL, or add --uniform-only to serve without deployments")
+}
+
+// findToken sees to it that real credentials are never open to every caller.
+func (s *service) findToken() (err error) {
+	s.options.Token = os.Getenv("GATEWAY_TOKEN")
+	if s.options.Token != "" || s.options.AccessFile != "" || s.sandboxed {
+		return nil
+	}
+	if s.tokenFile, err = inDataFolder("token"); err == nil {
+		s.options.Token, err = access.LoadOrCreateToken(s.tokenFile)
+	}
+	return err
+}
+
+func (s *service) greet(out io.Writer, listener net.Listener) {
+	url := urlOf(listener)
+	fmt.Fprintln(out, "DM Gateway is serving at", url)
+	if !s.options.UniformOnly {
+		fmt.Fprintf(out, "  Console  %s/\n", url)
+	}
+	if !s.options.UniformOnly && !store.IsPostgres(s.options.State) {
+		fmt.Fprintln(out, "  State   ", s.options.State)
+	}
+	if s.tokenFile != "" {
+		fmt.Fprintln(out, "  Token   ", s.tokenFile)
+	}
+	if !s.sandboxed {
+		return
+	}
+	signIn := ""
+	if s.options.Token != "" || s.options.AccessFile != "" {
+		signIn = ` -H "Authorization: Bearer $GATEWAY_TOKEN"`
+	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		s.options.Log.Warn("anyone who reaches this port may use the sandbox; set GATEWAY_TOKEN to prevent that")
+	}
+	// A PUT works a second time too.
+	fmt.Fprintf(out, "\nThis is the sandbox: nothing reaches Google. Create a Cloud Run service in it:\n\n"+
+		`  curl -X PUT '%s/v1/projects/%s/providers/run-v2/services/hello?location=us-central1'%s -H 'Content-Type: application/json' `+
+		`-d '{"properties": {"template": {"containers": [{"image": "us-docker.pkg.dev/cloudrun/container/hello"}]}}}'`+"\n\n",
+		url, cli.SandboxProject, signIn)
+}
+
+// newLog writes lines for people on a terminal, and otherwise JSON with the keys that Cloud Logging reads.
+// It never samples, since the audit log is among the lines.
+func newLog(level zapcore.Level) *zap.Logger {
+	format := zap.NewProductionEncoderConfig()
+	format.TimeKey, format.LevelKey, format.MessageKey = "time", "severity", "message"
+	format.EncodeTime = zapcore.RFC3339NanoTimeEncoder
+	format.EncodeLevel = func(level zapcore.Level, out zapcore.PrimitiveArrayEncoder) {
+		if level == zapcore.WarnLevel {
+			out.AppendString("WARNING")
+		} else {
+			out.AppendString(level.CapitalString())
+		}
+	}
+	newEncoder := zapcore.NewJSONEncoder
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		format.EncodeTime, newEncoder = zapcore.TimeEncoderOfLayout(time.TimeOnly), zapcore.NewConsoleEncoder
+	}
+	return zap.New(zapcore.NewCore(newEncoder(format), zapcore.Lock(os.Stderr), level))
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// Local is a gateway that runs in this process when no server is named.
+type Local interface {
+	// Flags configure it.
+	Flags() *pflag.FlagSet
+	// Sandboxed reports whether the flags choose the stand-in for Google.
+	Sandboxed() bool
+	// Open starts it. With typesOnly it may do without state and credentials.
+	Open(ctx context.Context, typesOnly bool) (handler http.Handler, shut func() error, err error)
+}
+
+// typesOnly is the annotation of a command that reads nothing but types.
+const typesOnly = "typesOnly"
+
+// connected completes a command that calls a gateway: it adds the common flags, and gives run a client.
+func (p *program) connected(cmd *cobra.Command, run func(ctx context.Context, api *client, args []string) error) *cobra.Command {
+	p.projectFlag(cmd)
+	p.outputFlag(cmd)
+	cmd.Flags().StringVar(&p.server, "server", "", "call the gateway at this `URL` instead of running in this process ($GATEWAY_SERVER)")
+	cmd.Flags().AddFlagSet(p.local.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return p.withClient(cmd, func(api *client) error { return run(cmd.Context(), api, args) })
+	}
+	return cmd
+}
+
+func (p *program) withClient(cmd *cobra.Command, use func(*client) error) error {
+	server, err := p.chooseServer()
+	if err != nil {
+		return misuse(cmd, err)
+	}
+	_, onlyTypes := cmd.Annotations[typesOnly]
+	project := p.namedProject()
+	if project == "" && server == "" && (onlyTypes || p.local.Sandboxed()) {
+		project = SandboxProject
+	}
+	if project == "" {
+		return misuse(cmd, errors.New("name the project with --project, CLOUDSDK_CORE_PROJECT or GOOGLE_CLOUD_PROJECT"))
+	}
+	if server != "" {
+		api, err := dial(server, project)
+		if err != nil {
+			return err
+		}
+		return use(api)
+	}
+	handler, shut, err := p.local.Open(cmd.Context(), onlyTypes)
+	if err != nil {
+		return err
+	}
+	err = use(&client{base: "http://localhost", project: project, transport: upstream.HandlerTransport(handler)})
+	if failure := shut(); failure != nil {
+		p.warn("the state was not closed cleanly: " + failure.Error())
+	}
+	return err
+}
+
+// chooseServer returns the server to call, or "" for this process. A flag wins over a variable, so that
+// --sandbox never reaches the server that GATEWAY_SERVER names.
+func (p *program) chooseServer() (string, error) {
+	var given, inherited string
+	p.local.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			given = "--" + flag.Name
+		} else if os.Getenv(variableOf(flag)) != "" {
+			inherited = variableOf(flag)
+		}
+	})
+	server := strings.TrimSpace(os.Getenv("GATEWAY_SERVER"))
+	switch {
+	case p.server != "" && given != "":
+		return "", fmt.Errorf("%s is for running in this process, so it cannot go with --server", given)
+	case p.server != "":
+		return p.server, nil
+	case server == "" || p.local.Sandboxed():
+		return "", FlagsFromEnvironment(p.local.Flags())
+	case given != "" || inherited != "":
+		return "", fmt.Errorf("%s is for running in this process, but GATEWAY_SERVER names a server; unset one", cmp.Or(given, inherited))
+	}
+	return server, nil
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+const describedManifests = 10
+
+func (p *program) describeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "describe DEPLOYMENT",
+		GroupID: groupInspect,
+		Short:   "Show a deployment's resources, outputs and manifests",
+		Example: `  gateway describe shop --project my-project
+  gateway describe shop --output json | jq .outputs`,
+	}
+	p.takesDeployment(cmd)
+	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+		s, err := readState(ctx, api, p.deployment)
+		if err != nil {
+			return err
+		}
+		err = each(ctx, api, deploymentPath(p.deployment)+"/manifests", "manifests", func(m deployment.Manifest) bool {
+			s.Manifests = append(s.Manifests, m)
+			return len(s.Manifests) < describedManifests
+		})
+		if err != nil {
+			return err
+		}
+		lines := slices.Concat(table("", s.facts()), section("Resources", s.resourceRows()), s.results(), section("Latest manifests", s.manifestRows()))
+		if faults := s.Deployment.Operation.Errors; len(faults) > 0 {
+			lines = append(append(lines, nil), faultLines(faults)...)
+		}
+		return p.answer(s, lines)
+	})
+}
+
+// state is a deployment with what it holds.
+type state struct {
+	Deployment *deployment.Deployment `json:"deployment"`
+	Resources  []deployment.Resource  `json:"resources"`
+	Outputs    []deployment.Output    `json:"outputs"`
+	Manifests  []deployment.Manifest  `json:"manifests"`
+}
+
+func readState(ctx context.Context, api *client, name string) (*state, error) {
+	d, err := api.deployment(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	s := &state{Deployment: d, Outputs: []deployment.Output{}}
+	if s.Resources, err = api.resources(ctx, name); err != nil || d.Manifest == "" {
+		return s, err
+	}
+	manifest, err := api.manifest(ctx, name, d.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	s.Outputs = append(s.Outputs, manifest.Outputs...)
+	return s, nil
+}
+
+func (s *state) urls() map[string]string {
+	urls := map[string]string{}
+	for _, r := range s.Resources {
+		if r.ServingURL != "" {
+			urls[r.Name] = r.ServingURL
+		}
+	}
+	return urls
+}
+
+// results is what a deployment gives its user: the outputs and the services' URLs.
+func (s *state) results() []line {
+	var outputs, services []line
+	for _, output := range s.Outputs {
+		text, isText := output.Value.(string)
+		if !isText {
+			text = literal(output.Value)
+		}
+		outputs = append(outputs, line{{plain, output.Name}, {cyan, text}})
+	}
+	urls := s.urls()
+	for _, name := range slices.Sorted(maps.Keys(urls)) {
+		services = append(services, line{{plain, name}, {cyan, urls[name]}})
+	}
+	return append(section("Outputs", outputs), section("URLs", services)...)
+}
+
+func (s *state) facts() []line {
+	d := s.Deployment
+	labels := make([]string, len(d.Labels))
+	for i, label := range d.Labels {
+		labels[i] = label.Key + "=" + label.Value
+	}
+	return slices.DeleteFunc([]line{
+		{{faint, "Deployment"}, {bold, d.Name}},
+		{{faint, "Project"}, {plain, d.Project}},
+		{{faint, "State"}, stateOf(d)},
+		{{faint, "Description"}, {plain, d.Description}},
+		{{faint, "Labels"}, {plain, strings.Join(labels, ", ")}},
+		{{faint, "Created"}, {plain, clockTime(d.Created)}},
+		{{faint, "Updated"}, plain.of("%s by %s", clockTime(d.Updated), d.Operation.User)},
+		{{faint, "Operation"}, {plain, d.Operation.Name}},
+	}, func(fact line) bool { return fact[1].text == "" })
+}
+
+func (s *state) resourceRows() (rows []line) {
+	for _, r := range s.Resources {
+		var remark span
+		switch {
+		case r.Update != nil:
+			progress := strings.ToLower(strings.ReplaceAll(string(r.Update.State), "_", " "))
+			remark = yellow.of("%s %s", wordingOf(r.Update.Action).verb, progress)
+		case r.Acquired:
+			remark = span{cyan, "acquired"}
+		}
+		rows = append(rows, line{{plain, r.Name}, {faint, r.Type}, remark})
+	}
+	return rows
+}
+
+func (s *state) manifestRows() (rows []line) {
+	roles := map[string]span{s.Deployment.PendingManifest: {yellow, "pending"}, s.Deployment.Manifest: {green, "current"}}
+	for _, m := range s.Manifests {
+		rows = append(rows, line{{plain, m.Name}, {faint, clockTime(m.Created)}, roles[m.Name]})
+	}
+	return rows
+}

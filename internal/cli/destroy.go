@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+func (p *program) destroyCommand() *cobra.Command {
+	var (
+		policy deployment.DeletePolicy
+		yes    bool
+	)
+	cmd := &cobra.Command{
+		Use:     "destroy DEPLOYMENT",
+		GroupID: groupDeploy,
+		Short:   "Delete a deployment and its resources",
+		Long:    "Show what deleting a deployment would remove, ask, and delete it. Resources that hold data go too.",
+		Example: `  gateway destroy shop --project my-project
+
+  # Forget the deployment, and keep its resources
+  gateway destroy shop --delete-policy abandon`,
+	}
+	p.takesDeployment(cmd)
+	yesFlag(cmd, &yes)
+	deletePolicyFlag(cmd, &policy)
+	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+		if err := p.canAsk(yes); err != nil {
+			return err
+		}
+		return p.destroy(ctx, api, policy, yes)
+	})
+}
+
+func (p *program) destroy(ctx context.Context, api *client, policy deployment.DeletePolicy, yes bool) error {
+	d, err := api.deployment(ctx, p.deployment)
+	if err != nil {
+		return err
+	}
+	if !d.Operation.Done() {
+		earlier, err := p.awaitEarlier(ctx, api, d.Operation)
+		if err != nil {
+			return err
+		}
+		if earlier.Type == deployment.OpDelete && len(earlier.Errors) == 0 {
+			return p.conclude(ctx, api, earlier, nil)
+		}
+		return p.destroy(ctx, api, policy, yes)
+	}
+	var shown []deployment.Warning
+	if !yes {
+		if shown, err = p.reviewDeletion(ctx, api, d, policy); err != nil {
+			return err
+		}
+	}
+	op, err := api.start(ctx, http.MethodDelete, deploymentPath(d.Name)+"?deletePolicy="+string(policy), nil)
+	if err != nil {
+		return err
+	}
+	ended, err := p.follow(ctx, api, op, newProgress(p.narration(), yes))
+	if err != nil {
+		return err
+	}
+	return p.conclude(ctx, api, ended, shown)
+}
+
+// reviewDeletion shows the plan and asks. It returns the warnings that it showed.
+func (p *program) reviewDeletion(ctx context.Context, api *client, d *deployment.Deployment, policy deployment.DeletePolicy) ([]deployment.Warning, error) {
+	plan, err := call[deployment.Plan](ctx, api, http.MethodPost, deploymentPath(d.Name)+":planDelete", deployment.Policy{Delete: policy})
+	if err != nil {
+		return nil, err
+	}
+	p.warnOf(plan.Warnings)
+	if len(plan.Changes) > 0 {
+		p.narration().print(append(planLines(plan), nil)...)
+	}
+	if err := p.confirm(ctx, fmt.Sprintf("Destroy %s in project %s?", d.Name, api.project)); err != nil {
+		return nil, err
+	}
+	now, err := api.deployment(ctx, d.Name)
+	if err == nil && now.Fingerprint != d.Fingerprint {
+		err = overtaken(now)
+	}
+	return plan.Warnings, err
+}

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// wording is how an action is shown.
+type wording struct {
+	action            deployment.Action
+	sign              string
+	style             style
+	verb, doing, done string
+}
+
+// wordings is in the order of a summary.
+var wordings = []wording{
+	{deployment.Create, "+", green, "create", "creating", "created"},
+	{deployment.Acquire, "=", cyan, "acquire", "acquiring", "acquired"},
+	{deployment.Update, "~", yellow, "update", "updating", "updated"},
+	{deployment.Replace, "±", magenta, "replace", "replacing", "replaced"},
+	{deployment.Move, ">", cyan, "move", "moving", "moved"},
+	{deployment.Run, "*", cyan, "run", "running", "run"},
+	{deployment.Delete, "-", red, "delete", "deleting", "deleted"},
+	{deployment.Abandon, "/", yellow, "abandon", "abandoning", "abandoned"},
+}
+
+func wordingOf(action deployment.Action) wording {
+	if i := slices.IndexFunc(wordings, func(w wording) bool { return w.action == action }); i >= 0 {
+		return wordings[i]
+	}
+	word := cmp.Or(strings.ToLower(string(action)), "check")
+	return wording{action, "?", plain, word, word, word}
+}
+
+// tally counts changes by action, as in "2 to create, 1 to update".
+func tally(changes []deployment.Change, word func(wording) string) string {
+	counts := map[deployment.Action]int{}
+	for _, change := range changes {
+		counts[change.Action]++
+	}
+	var parts []string
+	for _, w := range wordings {
+		if n := counts[w.action]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, word(w)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// planLines is a plan as a diff, with its summary last.
+func planLines(plan *deployment.Plan) (lines []line) {
+	if len(plan.Drift) > 0 {
+		lines = append(lines, line{{bold, "Changed outside, and kept"}, {plain, " (--fix-drift puts the config's values back):"}}, nil)
+		lines = append(lines, driftLines(plan.Drift)...)
+	}
+	for _, change := range plan.Changes {
+		lines = append(append(lines, changeLines(change)...), nil)
+	}
+	if len(plan.Changes) == 0 {
+		return append(lines, line{{green, "No changes."}})
+	}
+	summary := line{{bold, "Plan: "}, {plain, tally(plan.Changes, func(w wording) string { return "to " + w.verb }) + "."}}
+	if lost := countLosses(plan); lost > 0 {
+		summary = append(summary, alarm.of(" The data in %s is lost.", count(lost, "resource")))
+	}
+	return append(lines, summary)
+}
+
+func countLosses(plan *deployment.Plan) (lost int) {
+	for _, change := range plan.Changes {
+		if change.DataLoss {
+			lost++
+		}
+	}
+	return lost
+}
+
+func changeLines(change deployment.Change) []line {
+	w := wordingOf(change.Action)
+	lines := []line{{w.style.of("%s %s ", w.sign, w.verb), {bold, change.Resource}, {faint, "  " + change.Type}}}
+	remark := func(applies bool, s style, text string) {
+		if applies {
+			lines = append(lines, paragraph(line{{plain, "    "}}, "    ", s, text)...)
+		}
+	}
+	remark(change.MovedFrom != "", cyan, "was named "+change.MovedFrom)
+	remark(change.FullName != "" && len(change.Fields) == 0, faint, change.FullName)
+	remark(change.Note != "", cyan, change.Note)
+	remark(change.DataLoss, alarm, "its data is lost")
+	remark(change.Refusal != "", alarm, "refused: "+change.Refusal)
+	remark(change.NoPrecondition, faint, "its API cannot guard this write against another made at the same time")
+	for _, field := range change.Fields {
+		lines = append(lines, fieldLines(field)...)
+	}
+	return lines
+}
+
+func fieldLines(field deployment.Field) (lines []line) {
+	var remarks line
+	switch field.Reason {
+	case deployment.ByDrift:
+		remarks = append(remarks, span{cyan, "  (undoes drift)"})
+	case deployment.ByDependency:
+		remarks = append(remarks, span{cyan, "  (follows a reference)"})
+	}
+	if field.ForcesReplacement {
+		remarks = append(remarks, span{alarm, "  (forces replacement)"})
+	}
+	leaf := func(s style, sign string) func(string, any) {
+		return func(path string, value any) {
+			row := append(line{s.of("    %s ", sign), {plain, path + ": "}, {s, literal(value)}}, pending(field, value)...)
+			lines = append(lines, append(row, remarks...))
+		}
+	}
+	from, wasText := field.From.(string)
+	to, isText := field.To.(string)
+	switch {
+	case field.From == nil:
+		eachLeaf(field.Path, field.To, leaf(green, "+"))
+	case field.To == nil:
+		eachLeaf(field.Path, field.From, leaf(red, "-"))
+	case wasText && isText && strings.Contains(from+to, "\n"):
+		lines = append([]line{append(line{{yellow, "    ~ "}, {plain, field.Path + ":"}}, remarks...)}, textDiff(from, to)...)
+	default:
+		row := line{{yellow, "    ~ "}, {plain, field.Path + ": "}, {red, literal(field.From)}, {plain, " → "}, {green, literal(field.To)}}
+		lines = append(lines, slices.Concat(row, pending(field, field.To), remarks))
+	}
+	return lines
+}
+
+func pending(field deployment.Field, value any) line {
+	if field.Unknown && strings.Contains(literal(value), "$(") {
+		return line{{faint, "  (known after apply)"}}
+	}
+	return nil
+}
+
+// textDiff shows the lines between the start and the end that two texts share.
+func textDiff(from, to string) (lines []line) {
+	before, after := strings.Split(from, "\n"), strings.Split(to, "\n")
+	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
+		before, after = before[1:], after[1:]
+	}
+	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	for _, row := range before {
+		lines = append(lines, line{{red, "        - " + row}})
+	}
+	for _, row := range after {
+		lines = append(lines, line{{green, "        + " + row}})
+	}
+	return lines
+}
+
+// driftLines shows what others did, given the changes that would undo it.
+func driftLines(undo []deployment.Change) (lines []line) {
+	for _, change := range undo {
+		lines = append(lines, line{{yellow, "! "}, {bold, change.Resource}, {faint, "  " + change.Type}})
+		if change.Note != "" {
+			lines = append(lines, line{{red, "    " + change.Note}})
+		}
+		for _, field := range change.Fields {
+			lines = append(lines, line{
+				{plain, "    " + field.Path + ": "}, {yellow, literal(field.From)},
+				{faint, "  (declared: " + literal(field.To) + ")"},
+			})
+		}
+		lines = append(lines, nil)
+	}
+	return lines
+}
+
+// eachLeaf visits a value's scalars and its lists of scalars, with their paths.
+func eachLeaf(path string, value any, visit func(path string, value any)) {
+	object, _ := value.(map[string]any)
+	list, _ := value.([]any)
+	switch {
+	case len(object) > 0:
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			step := document.Path{}.Field(key).String()
+			if path != "" && !strings.HasPrefix(step, "[") {
+				step = "." + step
+			}
+			eachLeaf(path+step, object[key], visit)
+		}
+	case slices.ContainsFunc(list, func(item any) bool { _, nested := item.(map[string]any); return nested }):
+		for i, item := range list {
+			eachLeaf(fmt.Sprintf("%s[%d]", path, i), item, visit)
+		}
+	default:
+		visit(path, value)
+	}
+}
+
+// literal writes a value as JSON on one line.
+func literal(value any) string {
+	if value == nil {
+		return "absent"
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was decoded from JSON
+	return strings.TrimSuffix(text.String(), "\n")
+}

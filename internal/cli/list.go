@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+func (p *program) listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "list",
+		GroupID:           groupInspect,
+		Short:             "List a project's deployments",
+		Example:           `  gateway list --project my-project`,
+		Args:              arguments(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+		deployments, err := all[deployment.Deployment](ctx, api, "/deployments", "deployments")
+		if err != nil {
+			return err
+		}
+		rows := []line{headings("NAME", "STATE", "UPDATED", "BY", "DESCRIPTION")}
+		for _, d := range deployments {
+			rows = append(rows, line{{bold, d.Name}, stateOf(&d), {plain, clockTime(d.Updated)}, {plain, d.Operation.User}, {plain, d.Description}})
+		}
+		if len(deployments) == 0 {
+			rows = []line{{plain.of("Project %s has no deployments.", api.project)}}
+		}
+		return p.answer(map[string][]deployment.Deployment{"deployments": deployments}, table("", rows))
+	})
+}
+
+func stateOf(d *deployment.Deployment) span {
+	op := d.Operation
+	switch {
+	case !op.Done():
+		return cyan.of("%s unfinished", nounOf(op.Type))
+	case slices.ContainsFunc(op.Errors, func(f deployment.Fault) bool { return f.Code == deployment.CodeStopped }):
+		return yellow.of("%s stopped", nounOf(op.Type))
+	case len(op.Errors) > 0:
+		return red.of("%s failed", nounOf(op.Type))
+	case d.Preview != nil:
+		return span{cyan, "in preview"}
+	case d.PendingManifest != "" || d.Manifest == "":
+		return span{yellow, "incomplete"}
+	}
+	return span{green, "ready"}
+}
+
+func (p *program) completeDeployment(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	// A failure only means that the shell has nothing to offer.
+	_ = p.withClient(cmd, func(api *client) error {
+		return each(cmd.Context(), api, "/deployments", "deployments", func(d deployment.Deployment) bool {
+			names = append(names, harmless(d.Name))
+			return true
+		})
+	})
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+// operation is an operation with its steps.
+type operation struct {
+	deployment.Operation
+	Steps []deployment.Step `json:"steps"`
+}
+
+// watch shows an operation's progress until it ends or ctx does.
+func watch(ctx context.Context, api *client, op *deployment.Operation, view *progress) (*operation, error) {
+	defer view.erase()
+	for steps := 0; ; {
+		// The server answers as soon as the operation ends. Until then, large ones are read less often.
+		wait := min(150*time.Millisecond+time.Duration(steps)*time.Millisecond, 5*time.Second)
+		now, err := get[operation](ctx, api, fmt.Sprintf("/operations/%s?steps=true&wait=%s", url.PathEscape(op.Name), wait))
+		if err != nil {
+			return nil, err
+		}
+		view.show(now)
+		if now.Done() {
+			return now, nil
+		}
+		steps = len(now.Steps)
+	}
+}
+
+// follow watches an operation that this command began to its end, and stops it on an interrupt.
+func (p *program) follow(ctx context.Context, api *client, op *deployment.Operation, view *progress) (*operation, error) {
+	ended, err := watch(ctx, api, op, view)
+	if err != nil && ctx.Err() != nil {
+		p.stderr.print(nil, line{{yellow, "Stopping."}, {plain, " Calls under way are being recorded; a second Ctrl-C quits at once."}})
+		ctx = context.WithoutCancel(ctx)
+		if failure := stop(ctx, api, op); failure != nil {
+			p.warn("the operation could not be stopped: " + failure.Error())
+		}
+		ended, err = watch(ctx, api, op, view)
+	}
+	if err != nil {
+		return nil, withHint(err, "Operation %s may still be running. The same command waits for it and carries on.", op.Name)
+	}
+	return ended, nil
+}
+
+// stop stops an operation, and never the one that has come after it.
+func stop(ctx context.Context, api *client, op *deployment.Operation) error {
+	d, err := api.deployment(ctx, op.Deployment)
+	if isNotFound(err) || err == nil && (d.Operation.Name != op.Name || d.Operation.Done()) {
+		return nil
+	}
+	if err == nil {
+		_, err = api.start(ctx, http.MethodPost, deploymentPath(d.Name)+":stop", guarded{d.Fingerprint})
+	}
+	return err
+}
+
+// awaitIdle returns the deployment once it has no unfinished operation. In this process, waiting for
+// one that was left by a crash resumes it. An interrupt leaves it running, since it may be someone else's.
+func (p *program) awaitIdle(ctx context.Context, api *client) (*deployment.Deployment, error) {
+	for {
+		d, err := api.deployment(ctx, p.deployment)
+		if err != nil || d.Operation.Done() {
+			return d, err
+		}
+		if _, err := p.awaitEarlier(ctx, api, d.Operation); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (p *program) awaitEarlier(ctx context.Context, api *client, op *deployment.Operation) (*operation, error) {
+	p.narration().printf("Waiting for the unfinished %s that %s began at %s.", nounOf(op.Type), op.User, clockTime(op.Created))
+	ended, err := watch(ctx, api, op, newProgress(p.narration(), false))
+	if err != nil {
+		return nil, err
+	}
+	for _, fault := range ended.Errors {
+		p.warn("that operation failed: " + fault.Error())
+	}
+	p.narration().print(nil)
+	return ended, nil
+}
+
+func nounOf(kind deployment.OperationType) string {
+	if kind == deployment.OpInsert {
+		return "create"
+	}
+	return string(kind)
+}
+
+// outcome is the result of a command that changes a deployment.
+type outcome struct {
+	Operation deployment.Operation `json:"operation"`
+	Steps     []deployment.Step    `json:"steps"`
+	Outputs   []deployment.Output  `json:"outputs,omitempty"`
+	// URLs has, by resource, where each service answers.
+	URLs map[string]string `json:"urls,omitempty"`
+}
+
+// conclude reports how an operation ended, but for the warnings that were shown with its plan.
+func (p *program) conclude(ctx context.Context, api *client, op *operation, shown []deployment.Warning) error {
+	p.warnOf(slices.DeleteFunc(slices.Clone(op.Warnings), func(w deployment.Warning) bool { return slices.Contains(shown, w) }))
+	result := outcome{Operation: op.Operation, Steps: append([]deployment.Step{}, op.Steps...)}
+	lines := verdict(op)
+	if len(op.Errors) == 0 && op.Type != deployment.OpDelete {
+		state, err := readState(ctx, api, op.Deployment)
+		if err != nil {
+			p.warn("the outputs cannot be read: " + err.Error())
+		} else {
+			result.Outputs, result.URLs = state.Outputs, state.urls()
+			lines = append(lines, state.results()...)
+		}
+	}
+	if err := p.answer(result, lines); err != nil || len(op.Errors) == 0 {
+		return err
+	}
+	return forThisCommand(op.Errors)
+}
+
+func verdict(op *operation) []line {
+	var completed []deployment.Change
+	for _, step := range op.Steps {
+		if step.State == deployment.Completed {
+			completed = append(completed, step.Change)
+		}
+	}
+	done, took := tally(completed, func(w wording) string { return w.done }), elapsed(op.Ended.Sub(op.Created))
+	if done == "" {
+		done = "nothing changed"
+	}
+	var summary line
+	switch {
+	case len(op.Errors) > 0 && len(op.Steps) == 0:
+		return nil
+	case len(op.Errors) > 0:
+		summary = line{alarm.of("Incomplete after %s: ", took), plain.of("%s, %d not done.", done, len(op.Steps)-len(completed))}
+	case op.Type == deployment.OpDelete:
+		summary = line{green.of("Destroyed %s in %s: ", op.Deployment, took), {plain, done + "."}}
+	case len(op.Steps) == 0:
+		summary = line{{green, "No changes."}}
+	default:
+		summary = line{green.of("Applied %s in %s: ", op.Deployment, took), {plain, done + "."}}
+	}
+	if len(op.Steps) == 0 {
+		return []line{summary}
+	}
+	return []line{nil, summary}
+}
+
+// forThisCommand words the API's hints in the command line's terms.
+func forThisCommand(faults deployment.Faults) deployment.Faults {
+	faults = slices.Clone(faults)
+	for i, fault := range faults {
+		switch fault.Code {
+		case deployment.CodeStopped:
+			faults[i].Hint = "All that it began is recorded. Run the command again to carry on."
+		case deployment.CodeStalePlan:
+			faults[i].Hint = "Run the command again to see the new plan."
+		case deployment.CodeDataLoss:
+			faults[i].Hint = "Add --allow-data-loss, or leave out --yes to review the plan."
+		}
+	}
+	return faults
+}
+
+func elapsed(d time.Duration) string {
+	if d < time.Minute {
+		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+func clockTime(t time.Time) string { return t.Local().Format(time.DateTime) }

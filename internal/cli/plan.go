@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+func (p *program) planCommand() *cobra.Command {
+	var (
+		config   configArgument
+		request  deployment.Request
+		exitCode bool
+	)
+	cmd := &cobra.Command{
+		Use:     "plan CONFIG --deployment NAME",
+		GroupID: groupDeploy,
+		Short:   "Show what applying a config would change",
+		Long:    "Show what applying a config or template would change, field by field. Nothing is written or stored.",
+		Example: `  gateway plan config.yaml --deployment shop --project my-project
+
+  # In CI: exit with 2 if there are changes
+  gateway plan config.yaml --deployment shop --server https://gateway.example.com --exit-code`,
+	}
+	p.needsDeployment(cmd)
+	config.addTo(cmd)
+	policyFlags(cmd, &request.Policy)
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 2 if there are changes")
+	return p.connected(cmd, func(ctx context.Context, api *client, args []string) (err error) {
+		if request.Source, err = config.load(args[0]); err != nil {
+			return err
+		}
+		plan, err := call[deployment.Plan](ctx, api, http.MethodPost, deploymentPath(p.deployment)+":plan", request)
+		if err != nil {
+			return err
+		}
+		p.warnOf(warningsBeside(plan))
+		if err := p.answer(plan, planLines(plan)); err != nil {
+			return err
+		}
+		if err := refusals(plan); err != nil || !exitCode || len(plan.Changes) == 0 {
+			return err
+		}
+		return errChanges
+	})
+}
+
+func policyFlags(cmd *cobra.Command, policy *deployment.Policy) {
+	choiceFlag(cmd, &policy.Create, "create-policy", "", "`policy` for new resources",
+		deployment.CreateOrAcquire, deployment.AcquireOnly, deployment.CreateOnly)
+	deletePolicyFlag(cmd, &policy.Delete)
+	cmd.Flags().BoolVar(&policy.FixDrift, "fix-drift", false, "put back the config's values where they were changed outside")
+}
+
+func deletePolicyFlag(cmd *cobra.Command, policy *deployment.DeletePolicy) {
+	choiceFlag(cmd, policy, "delete-policy", "", "`policy` for resources that leave", deployment.DeleteResources, deployment.AbandonResources)
+}
+
+// warningsBeside leaves out the warnings that repeat what a plan's diff shows.
+func warningsBeside(plan *deployment.Plan) (warnings []deployment.Warning) {
+	for _, warning := range plan.Warnings {
+		if warning.Code != "DRIFT" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// refusals is the error of a plan that cannot be applied as it stands.
+func refusals(plan *deployment.Plan) error {
+	var faults deployment.Faults
+	for _, change := range plan.Changes {
+		if change.Refusal != "" {
+			faults = append(faults, deployment.Fault{Code: deployment.CodeNoUpdateMethod, Resource: change.Resource, Message: change.Refusal})
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return faults
+}

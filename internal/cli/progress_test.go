@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+func running(names ...string) *operation {
+	op := &operation{}
+	for _, name := range names {
+		op.Steps = append(op.Steps, deployment.Step{
+			Change: deployment.Change{Resource: name, Action: deployment.Create}, State: deployment.InProgress, Started: time.Now(),
+		})
+	}
+	return op
+}
+
+// A row that wrapped or scrolled away could not be erased.
+func TestLiveRowsFitTheTerminalAndAreErased(t *testing.T) {
+	var out strings.Builder
+	view := newProgress(&screen{out: &out, size: func() (int, int) { return 30, 6 }}, false)
+	op := running(strings.Repeat("幅", 40), "b\nc", "d", "e", "f", "g")
+	view.show(op)
+	rows := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
+	if len(rows) >= 6 {
+		t.Errorf("%d rows on a terminal of 6", len(rows))
+	}
+	for _, row := range rows {
+		if columnsOf(row) >= 30 {
+			t.Errorf("%q wraps", row)
+		}
+	}
+	out.Reset()
+	view.erase()
+	if want := fmt.Sprintf("\r\x1b[%dA\x1b[J", len(rows)); out.String() != want {
+		t.Errorf("erased with %q, want %q", out.String(), want)
+	}
+}
+
+func TestAPipeGetsEachChangeOfStateOnce(t *testing.T) {
+	var out strings.Builder
+	view, op := newProgress(&screen{out: &out}, false), running("web")
+	view.show(op)
+	view.show(op)
+	op.Steps[0].State, op.Steps[0].Ended = deployment.Completed, op.Steps[0].Started.Add(2*time.Second)
+	view.show(op)
+	view.show(op)
+	if diff := cmp.Diff("  web  creating\n✓ web  created in 2.0s\n", out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPlanGivesReasons(t *testing.T) {
+	var out strings.Builder
+	(&screen{out: &out}).print(planLines(&deployment.Plan{Changes: []deployment.Change{{
+		Resource: "db", Action: deployment.Replace, Type: "t", DataLoss: true,
+		Fields: []deployment.Field{
+			{Path: "region", From: "a", To: "b", ForcesReplacement: true},
+			{Path: "host", From: "x", To: "$(ref.net.ip)", Unknown: true, Reason: deployment.ByDependency},
+			{Path: "labels", From: map[string]any{"a.b/c": "1"}},
+			{Path: "script", From: "one\ntwo\nend", To: "one\n2\nend"},
+		},
+	}}})...)
+	want := `± replace db  t
+    its data is lost
+    ~ region: "a" → "b"  (forces replacement)
+    ~ host: "x" → "$(ref.net.ip)"  (known after apply)  (follows a reference)
+    - labels["a.b/c"]: "1"
+    ~ script:
+        - two
+        + 2
+
+Plan: 1 to replace. The data in 1 resource is lost.
+`
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
