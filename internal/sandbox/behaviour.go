@@ -30,6 +30,9 @@ type behaviour struct {
 	// view turns a stored body into an answer.
 	view func(c *call, body object) object
 
+	// viewOperation does the same for an operation that is read.
+	viewOperation func(c *call, op *operation) object
+
 	// kinds and methods are keyed by the end of a collection's name or of a method's id.
 	kinds   map[string]*kind
 	methods map[string]handler
@@ -124,7 +127,7 @@ func (a *api) handlerOf(r *route) handler {
 
 // sharedHandler serves policies and operations, which are alike in every API.
 func sharedHandler(r *route) handler {
-	operations := strings.HasSuffix(strings.ToLower(r.Collection.Name), "operations")
+	operations := strings.HasSuffix(strings.ToLower(r.Collection.Name), "operations") && r.sibling("create") == nil
 	switch {
 	case r.Name == "getIamPolicy":
 		return getPolicy

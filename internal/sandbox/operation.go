@@ -130,9 +130,11 @@ func (c *call) typeURL(message string) object {
 // operationName puts an operation under the nearest ancestor of c.path at which the API serves operations.
 func (c *call) operationName(id string) string {
 	for path := c.path; path != ""; path = parentPath(path) {
-		name := path + "/operations/" + id
-		if r := c.reader(name); r != nil && len(r.template)-r.prefix == strings.Count(name, "/")+1 && r.template[len(r.template)-2] == "operations" {
-			return name
+		for _, name := range [...]string{path + "/operations/" + id, path + "/locations/global/operations/" + id} {
+			r := c.reader(name)
+			if r != nil && len(r.template)-r.prefix == strings.Count(name, "/")+1 && r.template[len(r.template)-2] == "operations" && r.sibling("create") == nil {
+				return name
+			}
 		}
 	}
 	return "operations/" + id
@@ -230,12 +232,19 @@ func (c *call) findOperation(path string) (*operation, error) {
 	return r.Operation, nil
 }
 
+func (c *call) operationAnswer(op *operation) object {
+	if c.api.viewOperation != nil {
+		return c.api.viewOperation(c, op)
+	}
+	return op.Answer
+}
+
 func getOperation(c *call) (any, error) {
 	op, err := c.findOperation(c.path)
 	if err != nil {
 		return nil, err
 	}
-	return op.Answer, nil
+	return c.operationAnswer(op), nil
 }
 
 func waitOperation(c *call) (any, error) {
@@ -250,12 +259,12 @@ func waitOperation(c *call) (any, error) {
 	if !op.Done && c.now.Before(c.waitUntil) {
 		return nil, &notYet{slices.MinFunc([]time.Time{op.Due, c.waitUntil}, time.Time.Compare)}
 	}
-	return op.Answer, nil
+	return c.operationAnswer(op), nil
 }
 
 func listOperations(c *call) (any, error) {
 	keys := slices.DeleteFunc(c.store.keysIn(c.key(c.path)), func(key string) bool {
 		return c.store.records[key] == nil || c.store.records[key].Operation == nil
 	})
-	return c.page(keys, func(r *record) object { return r.Operation.Answer })
+	return c.page(keys, func(r *record) object { return c.operationAnswer(r.Operation) })
 }

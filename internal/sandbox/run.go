@@ -55,7 +55,8 @@ func runBehaviour() *behaviour {
 		exists: func(_ *call, path string) error {
 			return failure(codeExists, "Resource '%s' already exists.", lastSegment(path))
 		},
-		view: func(_ *call, body object) object { return publicView(body) },
+		view:          func(_ *call, body object) object { return publicView(body) },
+		viewOperation: viewRunOperation,
 		handler: func(a *api, r *route) handler {
 			if a.doc.Version == "v1" {
 				return knativeHandler(r)
@@ -71,7 +72,8 @@ func (c *call) location() string { return segmentAfter(c.path, "locations") }
 func admitRunHost(c *call) error {
 	if c.api.doc.Version == "v1" {
 		everywhere := c.route.Name == "list" && (c.location() == "-" || lastSegment(c.path) == "locations")
-		if c.region == "" && !everywhere {
+		// gcloud reads and writes policies on the global host.
+		if c.region == "" && !everywhere && !strings.Contains(c.route.Name, "Iam") {
 			return invalid("This method needs a regional endpoint, such as https://us-central1-%s.", c.api.service)
 		}
 		if rest, ok := strings.CutPrefix(c.path, "namespaces/"); ok {

@@ -62,6 +62,13 @@ func TestBothVersionsShareOneService(t *testing.T) {
 	c.get("run.googleapis.com/v1/projects/demo/locations/-/services").has("items 0 metadata name", "web")
 }
 
+func TestV1ReadsAnOperationInItsOwnShape(t *testing.T) {
+	c := newCloud(t, sandbox.Options{})
+	id := c.ok("POST", runV1+"/services", knative("", "")).at("metadata annotations run.googleapis.com/operation-id")
+	c.ok("POST", "us-central1-run.googleapis.com/v1/"+location+"/operations/"+id+":wait", "").
+		has("response metadata name", "web", "response status conditions 0 status", "True")
+}
+
 func TestLaunchStageIsPermissionOnInputAndNeedOnOutput(t *testing.T) {
 	const beta, stage = `, "annotations": {"run.googleapis.com/launch-stage": "BETA"}`, "metadata annotations run.googleapis.com/launch-stage"
 	const mesh = `"metadata": {"annotations": {"run.googleapis.com/mesh": "m"}},`

@@ -66,6 +66,24 @@ func apiVersionOf(collection string) string {
 	return "run.googleapis.com/v1"
 }
 
+// viewRunOperation shows v1's callers an operation's resource in v1's shape. gcloud waits for a deploy this way.
+func viewRunOperation(c *call, op *operation) object {
+	body := child(op.Answer, "metadata")
+	if c.api.doc.Version != "v1" || body["name"] == nil {
+		return op.Answer
+	}
+	r := c.store.resource(op.Target)
+	if r == nil || r.Body["etag"] != body["etag"] {
+		r = &record{Body: body, Notes: object{"status": knativeStatus(body)}}
+	}
+	resource := with(toKnative(r), c.typeURL(runKind(collectionOf(op.Target))))
+	answer := with(op.Answer, object{"metadata": resource})
+	if answer["response"] != nil {
+		answer["response"] = resource
+	}
+	return answer
+}
+
 func getKnative(c *call) (any, error) {
 	r, err := c.find(c.path)
 	if err != nil {
@@ -85,7 +103,13 @@ func listKnative(c *call) (any, error) {
 		})
 	}
 	page, err := c.page(keys, toKnative)
-	return with(page, object{"apiVersion": apiVersionOf(collection), "kind": runKind(collection) + "List"}), err
+	if err != nil {
+		return nil, err
+	}
+	if c.region != "" {
+		ensure(page, "metadata") // gcloud reads its continue token unasked
+	}
+	return with(page, object{"apiVersion": apiVersionOf(collection), "kind": runKind(collection) + "List"}), nil
 }
 
 // selects understands a label selector's KEY, KEY=VALUE and KEY!=VALUE.
