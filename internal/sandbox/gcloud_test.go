@@ -86,5 +86,6 @@ func TestGcloudRun(t *testing.T) {
 	}
 	gcloud("services delete web")
 	equal(t, gcloud("jobs deploy nightly --image gcr.io/cloudrun/job --tasks 2 --wait --format value(metadata.name)"), "nightly")
-	equal(t, strings.Join(c.Resources(), " "), "//run.googleapis.com/"+location+"/jobs/nightly")
+	c.refuses("GET", web, "", 404, "NOT_FOUND")
+	c.get(runV2+"/jobs/nightly/executions").has("executions 0 succeededCount", "2")
 }
