@@ -11,6 +11,7 @@ type entry struct{ applied, desired, live int }
 type versions struct {
 	applied, observed, desired, live []any
 	key                              string
+	appliedKeyed                     bool
 }
 
 // align tells which elements are the same one. The entries are the desired elements in order, then the removed ones.
@@ -19,8 +20,8 @@ func (m *merger) align(n node, v versions) ([]entry, bool) {
 	if !allObjects(v.applied) || !allObjects(v.desired) || !allObjects(v.live) {
 		return nil, false
 	}
-	byKey := keyed(v.applied, v.key) && keyed(v.desired, v.key)
-	if !byKey && !keyed(v.applied, v.key) && len(v.observed) != len(v.applied) {
+	byKey := v.appliedKeyed && keyed(v.desired, v.key)
+	if !v.appliedKeyed && len(v.observed) != len(v.applied) {
 		return nil, false // the server gave back more or fewer elements than it was sent
 	}
 	entries := m.pairDeclared(n, v, byKey)
@@ -81,7 +82,7 @@ func (m *merger) findKeyed(n node, v versions, p *pairing, declared []any) {
 	})
 	if len(declared) == len(v.live) {
 		p.inPlace(func(i int) bool {
-			return keyOf(v.live[i], v.key) == "" && (n.firstContact || p.left[i] != nil && keyOf(p.left[i], v.key) == "")
+			return keyOf(v.live[i], v.key) == "" && (n.firstContact || n.unconfirmed != nil || p.left[i] != nil && keyOf(p.left[i], v.key) == "")
 		})
 	}
 }

@@ -22,7 +22,8 @@ func (m *merger) ignored(n node) outcome {
 	return outcome{body: n.live, memo: keep(n.observed), held: true, applied: n.applied}
 }
 
-// graft returns target with source's values wherever the rules match. Lists go by position and keep their length.
+// graft returns target with source's values wherever the rules match. Lists keep their length,
+// and their elements go by content, then by position.
 func graft(target, source any, rules []document.Path) any {
 	switch {
 	case len(rules) == 0:
@@ -31,8 +32,13 @@ func graft(target, source any, rules []document.Path) any {
 		return source
 	case isList(target) && isList(source):
 		list := slices.Clone(asList(target))
-		for i := range min(len(list), len(asList(source))) {
-			list[i] = graft(list[i], asList(source)[i], follow(rules, item(i)))
+		p := newPairing(list, asList(source))
+		p.byContent(func(target, source any) bool { return isObject(target) && comparer{}.satisfies(field{}, target, source) })
+		p.inOrder(p.lonelyRight())
+		for i, j := range p.partner {
+			if j != none {
+				list[i] = graft(list[i], p.right[j], follow(rules, item(i)))
+			}
 		}
 		return list
 	case isObject(source) && (isObject(target) || target == nil):

@@ -13,12 +13,11 @@ func keyStep(key, name string) document.Step { return document.Step{Key: key + "
 
 // list merges a list of objects element by element where it can, and any other list as one value.
 func (m *merger) list(n node) outcome {
-	v := versions{asList(n.applied), asList(n.observed), asList(n.desired), asList(n.live), n.listKey()}
+	v := versions{asList(n.applied), asList(n.observed), asList(n.desired), asList(n.live), n.listKey(), keyed(asList(n.applied), n.listKey())}
 	// The server's default, such as one port, makes way for the first declared list, as it would in a create.
 	displaced := n.defaulted && n.desired != nil && !m.satisfies(n.field, n.desired, n.live)
-	wasWhole := n.unconfirmed != nil && n.unconfirmed.whole && (len(v.desired) == 0 || !keyed(v.desired, v.key))
 	onlyEmpty := len(v.applied)+len(v.desired) == 0 && (n.unconfirmed == nil || n.unconfirmed.whole)
-	if !displaced && !wasWhole && !onlyEmpty {
+	if !displaced && !onlyEmpty && !lostTrack(n, v) {
 		if entries, ok := m.align(n, v); ok {
 			return m.elements(n, v, append(entries, unconfirmedEntries(n, v, entries)...))
 		}
@@ -28,6 +27,23 @@ func (m *merger) list(n node) outcome {
 	}
 	n.doubted = n.doubted || n.unconfirmed != nil
 	return m.leaf(n)
+}
+
+// lostTrack reports whether a failed write may have left elements that nothing tells from other people's.
+func lostTrack(n node, v versions) bool {
+	if n.unconfirmed == nil {
+		return false
+	}
+	if keyed(v.live, v.key) {
+		return n.unconfirmed.whole && (len(v.desired) == 0 || !keyed(v.desired, v.key))
+	}
+	addedNameless := false
+	for step := range n.unconfirmed.children {
+		addedNameless = addedNameless || step.Kind == document.Item && step.Index >= len(v.applied)
+	}
+	return n.unconfirmed.whole || addedNameless || slices.ContainsFunc(v.applied, func(element any) bool {
+		return n.unconfirmed.child(keyStep(v.key, keyOf(element, v.key))).child(document.Step{Key: v.key}) != nil
+	})
 }
 
 // unconfirmedEntries are the live elements that only a failed write declared.
@@ -55,6 +71,22 @@ func othersOf(v versions, entries []entry) []int {
 	return indexesWhere(len(ours), func(j int) bool { return !ours[j] })
 }
 
+// address names an element in a way that outlasts failed writes, which leave the applied list as it is.
+func (v versions) address(e entry, unconfirmed *tree) document.Step {
+	liveKey := keyStep(v.key, keyOf(at(v.live, e.live), v.key))
+	switch {
+	case unconfirmed.child(liveKey) != nil:
+		return liveKey
+	case e.applied != none && v.appliedKeyed:
+		return keyStep(v.key, keyOf(v.applied[e.applied], v.key))
+	case e.applied != none:
+		return item(e.applied)
+	case keyOf(v.desired[e.desired], v.key) != "":
+		return keyStep(v.key, keyOf(v.desired[e.desired], v.key))
+	}
+	return item(len(v.applied) + e.desired)
+}
+
 func (n node) elementAt(v versions, e entry) node {
 	index := e.desired
 	if index == none {
@@ -63,23 +95,15 @@ func (n node) elementAt(v versions, e entry) node {
 	if index == none {
 		index = e.live
 	}
-	declared := at(v.desired, e.desired)
-	if declared == nil {
-		declared = at(v.applied, e.applied)
-	}
-	if declared == nil {
-		declared = v.live[e.live]
-	}
-	address := item(index)
-	if name := keyOf(declared, v.key); name != "" && n.unconfirmed.child(address) == nil {
-		address = keyStep(v.key, name)
-	}
-	c := n.descend(n.items(), item(index), address)
+	c := n.descend(n.items(), item(index), v.address(e, n.unconfirmed))
 	if e.desired == none && index < len(v.desired) {
 		c.ignore = follow(n.ignore, item(none)) // a rule with this index means the element that has it now
 	}
 	c.applied, c.observed, c.desired, c.live = at(v.applied, e.applied), at(v.observed, e.applied), at(v.desired, e.desired), at(v.live, e.live)
 	c.element, c.defaulted = true, n.defaulted
+	if c.unconfirmed != nil && e.applied != none && !v.appliedKeyed && c.trail.stable.Kind == document.Field {
+		c.doubted = true // a failed write has put this element in place of the applied one
+	}
 	return c
 }
 
@@ -93,7 +117,7 @@ func (m *merger) elements(n node, v versions, entries []entry) outcome {
 			m.changes[before].touches = append(m.changes[before].touches, append(n.trail.address(), shapeStep()))
 		}
 	}
-	body, places := arrange(v, entries, merged, m.reorders(n, v, entries))
+	body, places := arrange(v, entries, merged, m.reorders(n, v, entries, merged))
 	out := outcome{body: body, memo: &memo{sent: body}}
 	applied := []any{}
 	for i, e := range entries {
@@ -144,81 +168,4 @@ func (m *merger) wholeElement(n node) outcome {
 		return outcome{body: n.desired}
 	}
 	return m.drifted(n, n.desired)
-}
-
-// reorders records a change if the user has changed the order, and live does not have the new one.
-// An order that the server or someone else has chosen is no change.
-func (m *merger) reorders(n node, v versions, entries []entry) bool {
-	present := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.desired == none || e.live == none })
-	byLive := func(a, b entry) int { return a.live - b.live }
-	// An element that was someone else's has no old place, so any place is new.
-	asBefore := slices.IsSortedFunc(present, func(a, b entry) int { return a.applied - b.applied }) &&
-		!slices.ContainsFunc(present, func(e entry) bool { return e.applied == none })
-	edited := !asBefore && len(v.applied) > 0 || n.unconfirmed.child(shapeStep()) != nil
-	if !edited || n.unordered() || slices.IsSortedFunc(present, byLive) {
-		return false
-	}
-	change := m.change(n, Template)
-	if keyed(v.desired, v.key) {
-		change.To = names(v, present)
-		change.From = names(v, slices.SortedFunc(slices.Values(present), byLive))
-	}
-	if slices.ContainsFunc(n.ignore, func(rest document.Path) bool { return len(rest) == 1 && rest[0].Kind == document.Any }) {
-		m.heldBack = append(m.heldBack, change)
-		return false
-	}
-	change.touches = []document.Path{append(n.trail.address(), shapeStep())}
-	m.record(change)
-	return true
-}
-
-func names(v versions, entries []entry) []any {
-	list := make([]any, len(entries))
-	for i, e := range entries {
-		list[i] = asObject(v.desired[e.desired])[v.key]
-	}
-	return list
-}
-
-// arrange builds the list to write, and returns each entry's place in it. Elements keep their live order, or swap
-// places among themselves if reordered. A new one goes before the declared element that follows it, or last.
-func arrange(v versions, entries []entry, merged []outcome, reordered bool) (body []any, places []int) {
-	occupant := slices.Repeat([]int{none}, len(v.live))
-	before := map[int][]int{}
-	var present, slots, added []int
-	for i, e := range entries {
-		switch {
-		case e.live == none:
-			added = append(added, i)
-		case e.desired == none:
-			occupant[e.live] = i
-		default:
-			present, slots = append(present, i), append(slots, e.live)
-			before[i], added = added, nil
-		}
-	}
-	if reordered {
-		slices.Sort(slots)
-	}
-	for k, i := range present {
-		occupant[slots[k]] = i
-	}
-	body, places = make([]any, 0, len(v.live)), slices.Repeat([]int{none}, len(entries))
-	emit := func(indexes ...int) {
-		for _, i := range indexes {
-			if merged[i].body != nil {
-				places[i], body = len(body), append(body, merged[i].body)
-			}
-		}
-	}
-	for j, i := range occupant {
-		if i == none {
-			body = append(body, v.live[j])
-		} else {
-			emit(before[i]...)
-			emit(i)
-		}
-	}
-	emit(added...)
-	return body, places
 }

@@ -152,7 +152,11 @@ func (m *merger) trial() *merger { return &merger{comparer: m.comparer} }
 // write records a change that makes the node what is desired.
 func (m *merger) write(n node, reason Reason) {
 	change := m.change(n, reason)
-	change.touches = []document.Path{n.trail.address()}
+	touched := n.trail.address()
+	if isList(n.desired) && isZero(n.desired) {
+		touched = append(touched, shapeStep()) // no element that turns up later is ours
+	}
+	change.touches = []document.Path{touched}
 	m.record(change)
 }
 
