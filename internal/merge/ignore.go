@@ -33,7 +33,8 @@ func graft(target, source any, rules []document.Path) any {
 	case isList(target) && isList(source):
 		list := slices.Clone(asList(target))
 		p := newPairing(list, asList(source))
-		p.byContent(func(target, source any) bool { return isObject(target) && comparer{}.satisfies(field{}, target, source) })
+		var plain comparer
+		p.byContent(func(target, source any) bool { return isObject(target) && plain.satisfies(field{}, target, source) })
 		p.inOrder(p.lonelyRight())
 		for i, j := range p.partner {
 			if j != none {
