@@ -1,3 +1,4 @@
 collectionOverrides:
+# A trigger is addressed by its short name as well as by the id that the server makes.
 - collection: "*.triggers"
-  serverId: true
+  options: {nameProperty: name}
