@@ -106,6 +106,9 @@ func (s *session) confirmRun(r *record, answer *crud.Object) {
 
 // runAtDeletion runs an action whose runtimePolicy has DELETE.
 func (s *session) runAtDeletion(ctx context.Context, resource crud.Resource, old *record) error {
+	if mentions(old.Properties, redacted) {
+		return Fault{Code: CodeConditionNotMet, Message: neverSent, Hint: "update the deployment with the real value first"}
+	}
 	r := *old
 	err := whileOutdated(ctx, func() error {
 		if r.intends(Delete) && !resource.Type.Repeatable() {

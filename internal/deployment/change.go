@@ -92,6 +92,7 @@ func (s *session) assess(ctx context.Context, n *node) (*change, error) {
 		return c, nil
 	}
 	c.kind = kindOf(c.typ)
+	defer c.refuseRedacted()
 	if c.kind == providerKind {
 		return c, s.assessProvider(ctx, c)
 	}
@@ -101,6 +102,7 @@ func (s *session) assess(ctx context.Context, n *node) (*change, error) {
 	if err := s.match(c); err != nil {
 		return c, err
 	}
+	c.spareRedacted()
 	switch c.kind {
 	case actionKind:
 		return c, s.assessAction(ctx, c)
@@ -222,7 +224,7 @@ func (c *change) draft() *record {
 		r = *c.record
 	}
 	r.Name, r.Kind, r.Type, r.Acquired, r.Intent = n.Name, c.kind, n.typeName, c.acquired, nil
-	r.Identity, r.Key, r.Family = c.resource.Identity, c.key, c.family
+	r.Identity, r.Key, r.Family, r.Undeclared = c.resource.Identity, c.key, c.family, false
 	r.Written, r.Properties, r.AccessControl = nil, c.properties, c.accessControl
 	if !sameBody(n.Properties, c.properties) {
 		r.Written = n.Properties

@@ -63,6 +63,8 @@ type record struct {
 	Exists   bool    `json:"exists,omitempty"`
 	Acquired bool    `json:"acquired,omitempty"`
 	Intent   *intent `json:"intent,omitempty"`
+	// Undeclared is set from a resource's adoption until a config first declares it.
+	Undeclared bool `json:"undeclared,omitempty"`
 
 	// Operation is the last one that ran the action.
 	Operation  string    `json:"operation,omitempty"`

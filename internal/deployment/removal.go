@@ -35,7 +35,7 @@ func (s *session) planRemovals(ctx context.Context) []*removal {
 	var removals []*removal
 	doubtful := s.doubtfulRecords()
 	for _, r := range s.ledger.untaken() {
-		if !doubtful(r) {
+		if !doubtful(r) && !s.awaitsDeclaration(r) {
 			removals = append(removals, &removal{record: r, successor: s.byName[r.Name]})
 		}
 	}

@@ -29,6 +29,8 @@ type order struct {
 	Policy   Policy `json:"policy"`
 	// Reviewed is set when the operation applies the saved plan.
 	Reviewed bool `json:"reviewed,omitempty"`
+	// Origin is what an import of a whole deployment read.
+	Origin string `json:"origin,omitempty"`
 }
 
 // outcome is how an operation ended.

@@ -1,0 +1,167 @@
+package deployment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template"
+)
+
+const warnExpansion = "EXPANSION_DIFFERS"
+
+// firstManifest loads what Deployment Manager expanded, since that is what the resources were
+// made from. The config is expanded here too, to see whether the next update would agree.
+func (im *importer) firstManifest(ctx context.Context) (expansion, error) {
+	manifest, err := im.expand(ctx, im.target, template.Source{ConfigName: "expandedConfig", Config: im.foreign.ExpandedConfig}, time.Now())
+	if err != nil {
+		return expansion{}, err
+	}
+	theirs, err := parseLayout(im.foreign.Layout)
+	if err != nil {
+		return expansion{}, Faults{{Code: CodeExpansion, Message: "the manifest's layout cannot be read: " + err.Error()}}
+	}
+	manifest.Layout, manifest.Warnings, im.recovered = theirs, nil, map[string]map[string]any{}
+
+	ours, err := im.expand(ctx, im.target, im.foreign.Source, time.Now())
+	if faults, ok := errors.AsType[Faults](err); ok {
+		im.warn(warnExpansion, "", "the config does not expand here, so mend it before the next update: %v", faults[0])
+	} else if err != nil {
+		return expansion{}, err
+	} else {
+		if im.compareExpansions(manifest, ours) {
+			manifest.Layout = ours.Layout
+		}
+		im.recoverOutputs(ours.Layout, theirs)
+	}
+	for _, r := range manifest.Resources {
+		im.recoverReferences(r.Properties, im.foreign.Made[r.Name].FinalProperties)
+	}
+	for _, f := range im.load(ctx, manifest) {
+		im.warn(f.Code, f.Resource, "%s", f.Message)
+	}
+	return expansion{Manifest: manifest, AppliedAs: im.foreign.Manifest}, nil
+}
+
+// parseLayout passes over keys that it does not know.
+func parseLayout(text string) (layout template.Layout, err error) {
+	var tree any
+	if err := document.Unmarshal("layout", []byte(cmp.Or(text, "{}")), &tree); err != nil {
+		return layout, err
+	}
+	return layout, document.DecodeJSON(encode(tree), &layout)
+}
+
+// compareExpansions warns of each resource that expands otherwise now, and reports whether none
+// does. Where Deployment Manager took a reference for a password, it puts the reference back.
+func (im *importer) compareExpansions(theirs, ours *template.Manifest) (same bool) {
+	now := map[string]template.Resource{}
+	for _, r := range ours.Resources {
+		now[r.Name] = r
+	}
+	var differing []string
+	for i, then := range theirs.Resources {
+		r := now[then.Name]
+		delete(now, then.Name)
+		theirs.Resources[i].Properties = overlay(then.Properties, r.Properties, func(text string, other any) any {
+			if text == redacted && mentions(other, referencePrefix) && !mentions(other, redacted) {
+				return other
+			}
+			return text
+		})
+		if !sameDeclaration(then, r) {
+			differing = append(differing, then.Name)
+		}
+	}
+	differing = append(differing, slices.Sorted(maps.Keys(now))...)
+	for _, name := range differing {
+		im.warn(warnExpansion, name, "the config now expands to something else for it, as when a template uses the time, the user's name "+
+			"or random values; what Deployment Manager applied is imported, and the next plan shows the difference")
+	}
+	return len(differing) == 0
+}
+
+func sameDeclaration(a, b template.Resource) bool {
+	known := func(text string, other any) any {
+		if isRedacted(text) && other != nil {
+			return other
+		}
+		return text
+	}
+	first := overlay(a.Properties, b.Properties, known)
+	return a.Type == b.Type && a.Action == b.Action && sameBody(a.AccessControl, b.AccessControl) &&
+		sameBody(first, overlay(b.Properties, first, known))
+}
+
+func (im *importer) recoverOutputs(ours, theirs template.Layout) {
+	for _, output := range ours.Outputs {
+		if at := slices.IndexFunc(theirs.Outputs, func(o template.Output) bool { return o.Name == output.Name }); at >= 0 {
+			im.recoverReferences(output.FinalValue, theirs.Outputs[at].FinalValue)
+		}
+	}
+	children := map[string]template.Layout{}
+	for _, child := range theirs.Resources {
+		children[child.Name] = child
+	}
+	for _, child := range ours.Resources {
+		im.recoverOutputs(child, children[child.Name])
+	}
+}
+
+// recoverReferences learns the values of references from a value as it was written and as it was
+// resolved. Nothing else keeps an action's answer, or a key that only a create returns.
+func (im *importer) recoverReferences(written, final any) {
+	overlayValue(written, final, func(text string, resolved any) any {
+		references, _ := template.References(text)
+		if len(references) == 0 || resolved == nil || mentions(resolved, redacted) || mentions(resolved, referencePrefix) {
+			return nil
+		}
+		values := []any{resolved}
+		if references[0].Text != text {
+			values = valuesWithin(text, references, fmt.Sprint(resolved))
+		}
+		for i, value := range values {
+			ref := references[i]
+			if im.recovered[ref.Resource] == nil {
+				im.recovered[ref.Resource] = map[string]any{}
+			}
+			// A whole string has kept the value's type, which a part of one has not.
+			if known := im.recovered[ref.Resource]; known[ref.Path.String()] == nil || ref.Text == text {
+				known[ref.Path.String()] = value
+			}
+		}
+		return nil
+	})
+}
+
+// valuesWithin cuts the references' values out of a resolved text, if there is just one way to.
+func valuesWithin(written string, references []template.Reference, resolved string) (values []any) {
+	var literals []string
+	for _, ref := range references {
+		before, after, _ := strings.Cut(written, ref.Text)
+		literals, written = append(literals, regexp.QuoteMeta(before)), after
+	}
+	literals = append(literals, regexp.QuoteMeta(written))
+	cut := func(value string) []string {
+		pattern, err := regexp.Compile("(?s)^" + strings.Join(literals, value) + "$")
+		if err != nil {
+			return nil
+		}
+		return pattern.FindStringSubmatch(resolved)
+	}
+	longest := cut("(.*)")
+	if longest == nil || !slices.Equal(longest, cut("(.*?)")) {
+		return nil
+	}
+	for _, value := range longest[1:] {
+		values = append(values, value)
+	}
+	return values
+}
