@@ -136,6 +136,8 @@ func TestCreateStyles(t *testing.T) {
 	c := newCloud(t, sandbox.Options{})
 	for _, test := range []struct{ api, collection, body, id, field string }{
 		{"logging/v2", "folders/1/sinks?uniqueWriterIdentity=true", `{"name": "all", "destination": "d"}`, "all", "writerIdentity"},
+		{"compute/compute/v1", "projects/demo/regions/r/addresses", `{"name": "ip", "address": "10.0.0.1"}`, "ip", "address"},
+		{"compute/compute/v1", "projects/demo/zones/z/instances?sourceInstanceTemplate=global/instanceTemplates/t", `{"name": "vm"}`, "vm", "machineType"},
 		{"container/v1", "projects/demo/zones/z/clusters", `{"cluster": {"name": "k"}}`, "k", "endpoint"},
 		{"runtimeconfig/v1beta1", "projects/demo/configs", `{"name": "projects/demo/configs/c"}`, "c", "name"},
 		{"runtimeconfig/v1beta1", "projects/demo/configs/c/variables", `{"name": "projects/demo/configs/c/variables/a/b", "text": "t"}`, "a/b", "text"},
@@ -159,5 +161,7 @@ func TestCreateStyles(t *testing.T) {
 			t.Errorf("%s has no %s: %s", read.call, test.field, read.text)
 		}
 	}
+	c.ok("POST", compute+"/global/addresses", `{"name": "ip"}`)
+	equal(t, strings.HasPrefix(c.get(compute+"/global/addresses/ip").has("name", "ip").at("address"), "34.120."), true)
 	c.refuses("POST", "cloudkms.googleapis.com/v1/"+location+"/keyRings/none/cryptoKeys?cryptoKeyId=k", `{}`, 404, "keyRings/none")
 }

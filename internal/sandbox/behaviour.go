@@ -56,6 +56,8 @@ type kind struct {
 	immutable []string
 	// returnsDeleted puts the resource in the response of its delete.
 	returnsDeleted bool
+	// grantedUnseen lets a resource that the sandbox never saw have a policy: templates grant on others' resources.
+	grantedUnseen bool
 	// maskRequired refuses a PATCH without a mask.
 	maskRequired bool
 }

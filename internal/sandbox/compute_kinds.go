@@ -21,7 +21,7 @@ func computeKinds() map[string]*kind {
 	kinds := map[string]*kind{
 		"networks":    defaults(func(c *call, _ object) object { return networkDefaults(c.path) }, "description", "IPv4Range"),
 		"firewalls":   {complete: completeFirewall, immutable: []string{"network", "direction"}},
-		"subnetworks": {complete: completeSubnetwork, immutable: []string{"network", "ipCidrRange"}},
+		"subnetworks": {complete: completeSubnetwork, immutable: []string{"network", "ipCidrRange"}, grantedUnseen: true},
 		"instances":   {complete: completeInstance, created: createBootDisks, removed: deleteBootDisks},
 		"routes": defaults(func(*call, object) object {
 			return object{"network": defaultNetwork, "priority": number(1000), "description": ""}
@@ -163,7 +163,27 @@ func createManagedGroup(c *call, manager object) {
 
 func deleteManagedGroup(c *call, _ object) { c.store.put(c.key(managedGroupPath(c)), nil) }
 
+// applyTemplate fills an instance from its template. One that the sandbox never saw describes a small machine.
+func applyTemplate(c *call, body object, link string) error {
+	path := c.linkPath(link)
+	if path == "" || c.store.deleted(c.key(path)) {
+		return c.api.missing(c, link)
+	}
+	properties := object{"machineType": "e2-small", "disks": []any{object{"boot": true}}, "networkInterfaces": []any{object{}}}
+	if r := c.lookup(path); r != nil {
+		properties = clone(child(r.Body, "properties"))
+	}
+	properties["machineType"] = ownerPath(c.path) + "/machineTypes/" + text(properties, "machineType")
+	fill(body, properties)
+	return nil
+}
+
 func completeInstance(c *call, body, old object) error {
+	if link := c.query.Get("sourceInstanceTemplate"); link != "" {
+		if err := applyTemplate(c, body, link); err != nil {
+			return err
+		}
+	}
 	if body["machineType"] == nil || body["disks"] == nil || body["networkInterfaces"] == nil {
 		return invalid("Invalid value for field 'resource': an instance needs a machine type, a disk and a network interface.")
 	}

@@ -17,6 +17,9 @@ const (
 func (c *call) policyHolder() (string, *record, error) {
 	path := c.target()
 	r, err := c.find(path)
+	if err != nil && c.route.kind.grantedUnseen && !c.store.deleted(c.key(path)) {
+		return path, cmp.Or(c.store.records[c.key(path)], &record{}), nil
+	}
 	// Things that no method makes, such as billing accounts, have policies too.
 	if err != nil && c.route.sibling("create", "insert") == nil && c.api.missing == nil {
 		if _, err := c.findOwned(path); err == nil {

@@ -50,6 +50,15 @@ func TestPolicyDiesWithItsResource(t *testing.T) {
 	c.get(web+":getIamPolicy").has("bindings", "")
 }
 
+func TestGrantOnSomeoneElsesSubnetwork(t *testing.T) {
+	const subnetwork = compute + "/regions/us-east1/subnetworks/shared"
+	c := newCloud(t, sandbox.Options{})
+	c.ok("POST", subnetwork+"/setIamPolicy", policyOf("", "group:a@example.com"))
+	c.get(subnetwork+"/getIamPolicy").has("bindings 0 members 0", "group:a@example.com")
+	c.refuses("GET", subnetwork, "", 404, "notFound")
+	c.refuses("GET", compute+"/zones/z/instances/unseen/getIamPolicy", "", 404, "notFound")
+}
+
 func TestGrantsDoNotPassToANewAccountOfTheSameName(t *testing.T) {
 	c := newCloud(t, sandbox.Options{})
 	id := c.ok("POST", accounts, `{"accountId": "web-runner"}`).at("uniqueId")

@@ -171,7 +171,8 @@ func (c *call) idParameter() string {
 func (c *call) idField(schema *discovery.Field) string {
 	if get := c.route.sibling("get"); get != nil && strings.HasSuffix(get.Path, "}") {
 		parameter := strings.Trim(lastSegment(get.Path), "{+}")
-		if schema.Has(parameter) && schema.Child(parameter).Type() == "string" {
+		// An address is named by its name, although it has a field called address too.
+		if schema.Child(parameter).Type() == "string" && (!schema.Has("name") || strings.HasSuffix(parameter, "Id") || parameter == "id") {
 			return parameter
 		}
 		if schema.Has("id") && (strings.HasSuffix(parameter, "Id") && !schema.Has("name") || schema.Child("name").OutputOnly() && !c.namesArePaths()) {
