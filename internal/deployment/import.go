@@ -30,8 +30,8 @@ type Foreign struct {
 	// Providers has the project's type providers by name. Those in use are registered, or all of them.
 	Providers    map[string]json.RawMessage
 	AllProviders bool
-	// Warnings go into the report.
-	Warnings []Warning
+	// LeftOut and Warnings go into the report.
+	LeftOut, Warnings []Warning
 }
 
 // Made is what Deployment Manager remembers of one resource.
@@ -74,6 +74,7 @@ func (s *Service) Import(ctx context.Context, t Target, foreign Foreign, dryRun 
 	if in.providers, report.LeftOut, err = im.offerProviders(ctx); err != nil {
 		return nil, err
 	}
+	report.LeftOut = append(report.LeftOut, foreign.LeftOut...)
 	im.graph.walk(func(i int) bool { return ctx.Err() == nil && im.takeNode(ctx, im.nodes[i]) })
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func (im *importer) offerProviders(ctx context.Context) (rows []store.Provider, 
 		definition := im.foreign.Providers[name]
 		_, err := im.providers.get(project+"/"+name, func() (customProvider, error) { return im.foreignProvider(ctx, definition) })
 		if err != nil {
-			leftOut = append(leftOut, Warning{Code: warnLeftOut, Message: fmt.Sprintf("type provider %s: %v", name, err)})
+			leftOut = append(leftOut, Warning{Code: WarnLeftOut, Message: fmt.Sprintf("type provider %s: %v", name, err)})
 		} else {
 			rows = append(rows, store.Provider{Project: project, Name: name, Definition: definition})
 		}
@@ -141,7 +142,7 @@ func (im *importer) takeNode(ctx context.Context, n *node) bool {
 	}
 	made, wasMade := im.foreign.Made[n.Name]
 	if !wasMade {
-		n.warnings = []Warning{{Code: warnImported, Resource: n.Name, Message: "it is declared but was never made, so the next update makes it"}}
+		n.warnings = []Warning{{Code: WarnImported, Resource: n.Name, Message: "it is declared but was never made, so the next update makes it"}}
 		return true
 	}
 	r, err := im.take(ctx, c, made)
@@ -202,7 +203,7 @@ func (im *importer) leftOut(n *node) Warning {
 	if url := im.foreign.Made[n.Name].URL; url != "" {
 		message += " (it is " + url + ")"
 	}
-	return Warning{Code: warnLeftOut, Resource: n.Name, Message: message}
+	return Warning{Code: WarnLeftOut, Resource: n.Name, Message: message}
 }
 
 // ranAlready remembers of an action that was left out at least that it has run.

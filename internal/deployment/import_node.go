@@ -50,7 +50,7 @@ func (im *importer) take(ctx context.Context, c *change, made Made) (*record, er
 	}
 	var err error
 	if c.live, err = im.read(ctx, c.resource, nil); err == nil && c.live == nil {
-		c.warn(warnImported, "it was turned off since, so the next update turns it on")
+		c.warn(WarnImported, "it was turned off since, so the next update turns it on")
 	}
 	r := c.draft()
 	r.Exists = c.live != nil
@@ -99,7 +99,7 @@ func (im *importer) takeAction(ctx context.Context, c *change) (*record, error) 
 	r.Exists, r.Applied = true, c.desired
 	if !c.typ.ReadOnly() {
 		if slices.Contains(c.node.runtimePolicy, runAlways) {
-			c.warn(warnImported, "its runtimePolicy is %s, so every update runs it", runAlways)
+			c.warn(WarnImported, "its runtimePolicy is %s, so every update runs it", runAlways)
 		}
 		return r, nil
 	}
@@ -135,13 +135,13 @@ func (im *importer) takeResource(ctx context.Context, c *change, made Made) (*re
 		return nil, err
 	}
 	if live == nil {
-		c.warn(warnImported, "%s no longer exists, so the next update creates it", c.FullName)
+		c.warn(WarnImported, "%s no longer exists, so the next update creates it", c.FullName)
 		r := c.draft()
 		r.Exists, r.Applied = true, c.desired
 		return r, nil
 	}
 	if live.State != crud.Ready {
-		c.warn(warnImported, "it is not ready, so the next plan shows it: %s", im.vault.scrub(live.Reason))
+		c.warn(WarnImported, "it is not ready, so the next plan shows it: %s", im.vault.scrub(live.Reason))
 	}
 	r := im.asIfWritten(ctx, c, live)
 	return r, im.takeGrants(ctx, c, r)
@@ -187,7 +187,7 @@ func (im *importer) findIdentity(ctx context.Context, c *change, made Made) {
 		return
 	}
 	c.resource.Identity = linked
-	c.warn(warnImported, "it is %s, but its properties name %s; correct them, or the next update is a replacement", linked, c.declared)
+	c.warn(WarnImported, "it is %s, but its properties name %s; correct them, or the next update is a replacement", linked, c.declared)
 }
 
 // asIfWritten is the record after a first write of the declared fields, with no such write. So
@@ -228,7 +228,7 @@ func (im *importer) takeGrants(ctx context.Context, c *change, r *record) error 
 		switch {
 		case policy != nil && policy.Has(b):
 		case c.kind == grantKind:
-			c.warn(warnImported, "%s no longer has %s, so the next update grants it again", b.Member, b.Role)
+			c.warn(WarnImported, "%s no longer has %s, so the next update grants it again", b.Member, b.Role)
 		default:
 			c.grants.drift = append(c.grants.drift, grantField(b, true, ByDrift))
 		}

@@ -50,9 +50,10 @@ type Need struct {
 	Verb                        provider.Verb
 }
 
+// The codes of what an import leaves out, and of its other notes.
 const (
-	warnLeftOut  = "NOT_IMPORTED"
-	warnImported = "IMPORT_NOTE"
+	WarnLeftOut  = "NOT_IMPORTED"
+	WarnImported = "IMPORT_NOTE"
 )
 
 // intake is what an import stores in a deployment.

@@ -170,7 +170,7 @@ func (s *session) vet(ctx context.Context, v *vetting) error {
 	}
 	if err != nil && admin && !r.holdsDigests() {
 		// A backup must come back even if an API that it names has gone.
-		s.warn(warnImported, r.Name, "it is restored unchecked: %s", s.vault.scrub(err.Error()))
+		s.warn(WarnImported, r.Name, "it is restored unchecked: %s", s.vault.scrub(err.Error()))
 		err = nil
 	}
 	s.rekey(ctx, r)
@@ -332,7 +332,7 @@ func (s *session) vetManifests(ctx context.Context, a *archiveContent, records [
 	}
 	if expanded := a.Manifests[at].Expansion; expanded == nil || slices.ContainsFunc(expanded.Manifest.Resources, unchecked) {
 		a.Manifest, a.PendingManifest = "", cmp.Or(a.PendingManifest, a.Manifest)
-		s.warn(warnImported, "", "the last manifest is not what the resources were last given, so it does not count as applied; send the config with the next update")
+		s.warn(WarnImported, "", "the last manifest is not what the resources were last given, so it does not count as applied; send the config with the next update")
 	}
 }
 
