@@ -84,7 +84,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	if err != nil {
 		return nil, errors.Join(err, a.Close(ctx))
 	}
-	parts.Deployments = a.Deployments
+	parts.Upstream, parts.Deployments = a.upstream, a.Deployments
 	parts.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.Handler = server.New(parts)
 	return a, nil

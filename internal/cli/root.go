@@ -52,6 +52,8 @@ func (p *program) commands() []*cobra.Command {
 		p.driftCommand(),
 		p.rollbackCommand(),
 		p.destroyCommand(),
+		p.importCommand(),
+		p.exportCommand(),
 		p.listCommand(),
 		p.describeCommand(),
 		p.typesCommand(),

@@ -26,13 +26,12 @@ type Adoption struct {
 	Location string `json:"location,omitempty"`
 	Parent   string `json:"parent,omitempty"`
 	// Name is what the config will call it. The default comes from the id.
-	Name   string `json:"name,omitempty"`
-	DryRun bool   `json:"dryRun,omitempty"`
+	Name string `json:"name,omitempty"`
 }
 
 // Adopt makes a deployment, which need not exist yet, own a resource. It writes nothing to the
 // resource, and reports the YAML that declares it as it is.
-func (s *Service) Adopt(ctx context.Context, t Target, a Adoption) (*ImportReport, error) {
+func (s *Service) Adopt(ctx context.Context, t Target, a Adoption, dryRun bool) (*ImportReport, error) {
 	if err := validateName("deployment", t.Name); err != nil {
 		return nil, err
 	}
@@ -55,7 +54,7 @@ func (s *Service) Adopt(ctx context.Context, t Target, a Adoption) (*ImportRepor
 	if err != nil {
 		return nil, err
 	}
-	report := &ImportReport{Deployment: t.Name, DryRun: a.DryRun, Needs: c.needs()}
+	report := &ImportReport{Deployment: t.Name, DryRun: dryRun, Needs: c.needs()}
 	r, err := session.adoptedRecord(ctx, c, report)
 	if err != nil {
 		return nil, err

@@ -119,13 +119,12 @@ func (im *importer) takeAction(ctx context.Context, c *change) (*record, error) 
 }
 
 func (im *importer) takeResource(ctx context.Context, c *change, made Made) (*record, error) {
-	n := c.node
 	im.findIdentity(ctx, c, made)
 	if im.setKey(ctx, c); c.key == "" {
 		return im.takeUnnamed(c)
 	}
-	if other := im.ledger.declare(n, c.key); other != nil {
-		return nil, Faults{n.fault(CodeConditionNotMet, "", "%s is declared twice: here and as %s", c.FullName, other.Name)}
+	if err := im.declareOnce(c); err != nil {
+		return nil, err
 	}
 	live, err := im.read(ctx, c.resource, nil)
 	if !c.typ.Can(provider.Get) {
@@ -161,7 +160,7 @@ func (im *importer) takeUnnamed(c *change) (*record, error) {
 
 // findIdentity prefers the resource that Deployment Manager links to over the one that the properties name.
 func (im *importer) findIdentity(ctx context.Context, c *change, made Made) {
-	if c.typ.Each() != "" && c.properties[c.typ.Each()] != nil {
+	if len(c.members) > 0 {
 		return
 	}
 	linked := c.declared

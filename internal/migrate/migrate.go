@@ -19,7 +19,6 @@ type Importer struct {
 
 // Request shapes one import.
 type Request struct {
-	DryRun bool `json:"dryRun,omitempty"`
 	// AllProviders also registers the project's type providers that the deployment does not use.
 	AllProviders bool `json:"allProviders,omitempty"`
 }
@@ -44,13 +43,13 @@ func (im *Importer) List(ctx context.Context, project string) ([]string, error) 
 }
 
 // Import takes over the deployment of the target's name.
-func (im *Importer) Import(ctx context.Context, t deployment.Target, r Request) (*Report, error) {
+func (im *Importer) Import(ctx context.Context, t deployment.Target, r Request, dryRun bool) (*Report, error) {
 	foreign, err := im.source(t.Project).read(ctx, t.Name)
 	if err != nil {
 		return nil, err
 	}
 	foreign.AllProviders = r.AllProviders
-	imported, err := im.Deployments.Import(ctx, t, *foreign, r.DryRun)
+	imported, err := im.Deployments.Import(ctx, t, *foreign, dryRun)
 	if faults, ok := errors.AsType[deployment.Faults](err); ok && imported != nil {
 		// A refused read is the first sign of missing roles, so they are all named at once.
 		return nil, append(faults, permissionFaults(im.check(ctx, t, imported).MissingPermissions)...)
@@ -58,15 +57,15 @@ func (im *Importer) Import(ctx context.Context, t deployment.Target, r Request) 
 		return nil, err
 	}
 	report := im.check(ctx, t, imported)
-	if !r.DryRun {
+	if !dryRun {
 		report.Abandon = abandonCommand(t)
 	}
 	return report, nil
 }
 
 // Adopt takes over one existing resource.
-func (im *Importer) Adopt(ctx context.Context, t deployment.Target, a deployment.Adoption) (*Report, error) {
-	adopted, err := im.Deployments.Adopt(ctx, t, a)
+func (im *Importer) Adopt(ctx context.Context, t deployment.Target, a deployment.Adoption, dryRun bool) (*Report, error) {
+	adopted, err := im.Deployments.Adopt(ctx, t, a, dryRun)
 	if err != nil {
 		return nil, err
 	}

@@ -19,11 +19,14 @@ import (
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/migrate"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/deployapi"
 	"github.com/dm-gateway/gateway/internal/server/dmapi"
+	"github.com/dm-gateway/gateway/internal/server/migrateapi"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/server/uniform"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 const (
@@ -35,8 +38,9 @@ const (
 
 // Options are the parts that a server is made of.
 type Options struct {
-	CRUD    *crud.Client
-	Catalog *provider.Catalog
+	Upstream *upstream.Client
+	CRUD     *crud.Client
+	Catalog  *provider.Catalog
 	// Deployments is nil when only the uniform API is served.
 	Deployments *deployment.Service
 	Access      *access.Checker
@@ -96,7 +100,8 @@ func (s *server) routes() []rest.Route {
 	if s.Deployments == nil {
 		return routes
 	}
-	return slices.Concat(routes, deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog))
+	return slices.Concat(routes, deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog),
+		migrateapi.Routes(&migrate.Importer{Upstream: s.Upstream, Deployments: s.Deployments}))
 }
 
 func health(w http.ResponseWriter, _ *http.Request) {

@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/migrate"
+)
+
+// importing is one run of the import command.
+type importing struct {
+	*program
+	all, dryRun bool
+	file        string
+	archive     *deployment.Archive
+	adoption    deployment.Adoption
+}
+
+func (p *program) importCommand() *cobra.Command {
+	im := &importing{program: p}
+	cmd := &cobra.Command{
+		Use:     "import [DEPLOYMENT]",
+		GroupID: groupDeploy,
+		Short:   "Take over from Deployment Manager, adopt a resource, or restore an export",
+		Long: "Take ownership of what exists already, with no write to any resource: deployments of Google's Deployment Manager,\n" +
+			"a single resource (--type and --id), or a deployment from gateway export (--file).",
+		Example: `  # See what moving every deployment over would do, and then move one
+  gateway import --all --project my-project --dry-run
+  gateway import shop --project my-project
+
+  # Adopt a resource, and print the YAML that declares it
+  gateway import shop --type gcp-types/run-v2:projects.locations.services --id web --location europe-west1
+
+  # Restore an export
+  gateway import --file shop.export.json`,
+	}
+	p.takesDeployment(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&im.all, "all", false, "import all of the project's deployments and type providers")
+	flags.BoolVar(&im.dryRun, "dry-run", false, "report what would be imported, and store nothing")
+	flags.StringVarP(&im.file, "file", "f", "", "restore the export at this `path`, or - for standard input")
+	flags.StringVar(&im.adoption.Type, "type", "", "adopt one resource of this `type`")
+	flags.StringVar(&im.adoption.ID, "id", "", "the resource's `id`, full name or URL")
+	flags.StringVar(&im.adoption.Location, "location", "", "the resource's `region` or zone")
+	flags.StringVar(&im.adoption.Parent, "parent", "", "the `name` of the resource's parent")
+	flags.StringVar(&im.adoption.Name, "name", "", "what the config is to call the resource (default its id)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := im.checkFlags(); err != nil {
+			return misuse(cmd, err)
+		}
+		return im.loadArchive()
+	}
+	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+		if im.all {
+			return im.importAll(ctx, api)
+		}
+		report, err := im.importOne(ctx, api)
+		if err != nil {
+			return err
+		}
+		return im.show(report)
+	})
+}
+
+func (im *importing) adopts() bool { return im.adoption != deployment.Adoption{} }
+
+func (im *importing) checkFlags() error {
+	switch {
+	case im.all && (im.deployment != "" || im.file != "" || im.adopts()):
+		return errors.New("--all takes no deployment, file or resource")
+	case im.file != "" && im.adopts():
+		return errors.New("give an export with --file, or a resource with --type and --id, not both")
+	case im.adopts() && (im.adoption.Type == "" || im.adoption.ID == "" || im.deployment == ""):
+		return errors.New("to adopt a resource, name the deployment and give --type and --id")
+	case !im.all && im.file == "" && im.deployment == "":
+		return errors.New("name a deployment, or give --all or --file")
+	}
+	return nil
+}
+
+// loadArchive reads the export, which names the project and deployment unless flags do.
+func (im *importing) loadArchive() (err error) {
+	source := im.stdin
+	if im.file == "" {
+		return nil
+	} else if im.file != "-" {
+		if source, err = os.Open(im.file); err != nil {
+			return err
+		}
+		defer source.Close()
+	}
+	data, err := io.ReadAll(io.LimitReader(source, deployment.MaxArchiveSize+1))
+	if err != nil {
+		return err
+	}
+	if im.archive, err = deployment.ParseArchive(data); err != nil {
+		return fmt.Errorf("%s: %w", im.file, err)
+	}
+	if im.project == "" {
+		im.project = im.archive.Project
+	}
+	if im.deployment == "" {
+		im.deployment = im.archive.Name
+	}
+	return nil
+}
+
+func (im *importing) path(name, verb string) string {
+	return fmt.Sprintf("%s:%s?dryRun=%t", deploymentPath(name), verb, im.dryRun)
+}
+
+func (im *importing) importOne(ctx context.Context, api *client) (*migrate.Report, error) {
+	switch {
+	case im.archive != nil:
+		return im.restore(ctx, api)
+	case im.adopts():
+		return call[migrate.Report](ctx, api, http.MethodPost, im.path(im.deployment, "adopt"), im.adoption)
+	}
+	return call[migrate.Report](ctx, api, http.MethodPost, im.path(im.deployment, "import"), migrate.Request{})
+}
+
+func (im *importing) restore(ctx context.Context, api *client) (*migrate.Report, error) {
+	var body bytes.Buffer
+	packer := gzip.NewWriter(&body)
+	if err := errors.Join(json.NewEncoder(packer).Encode(im.archive), packer.Close()); err != nil {
+		return nil, err
+	}
+	packed := &client{base: api.base, project: api.project, transport: gzipped{api.transport}}
+	answer, err := packed.exchange(ctx, http.MethodPost, im.path(im.deployment, "restore"), body.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	report := new(migrate.Report)
+	return report, document.DecodeJSON(answer, report)
+}
+
+// gzipped sends requests whose bodies are compressed.
+type gzipped struct{ http.RoundTripper }
+
+func (g gzipped) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Content-Encoding", "gzip")
+	return g.RoundTripper.RoundTrip(request)
+}
+
+// importAll carries on past a deployment that fails.
+func (im *importing) importAll(ctx context.Context, api *client) error {
+	names, err := all[string](ctx, api, "/importable", "deployments")
+	if err != nil {
+		return err
+	}
+	result := struct {
+		Imported []*migrate.Report            `json:"imported"`
+		Failed   map[string]deployment.Faults `json:"failed,omitempty"`
+	}{[]*migrate.Report{}, map[string]deployment.Faults{}}
+	for i, name := range names {
+		// Unused providers come last, after any deployment that declares one of them.
+		report, err := call[migrate.Report](ctx, api, http.MethodPost, im.path(name, "import"), migrate.Request{AllProviders: i == len(names)-1})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			result.Failed[name] = faultsOf(err)
+			im.stderr.print(append([]line{{alarm.of("Cannot import %s.", name)}}, append(faultLines(faultsOf(err)), nil)...)...)
+			continue
+		}
+		result.Imported = append(result.Imported, report)
+		im.warnOf(report.Warnings)
+		im.narration().print(append(im.reportLines(report), nil)...)
+	}
+	closing := abandonLines(result.Imported...)
+	if len(names) == 0 {
+		closing = []line{{plain.of("Deployment Manager has no deployment in project %s.", api.project)}}
+	}
+	if err := im.answer(result, closing); err != nil || len(result.Failed) == 0 {
+		return err
+	}
+	return withHint(fmt.Errorf("%d of %s failed", len(result.Failed), count(len(names), "deployment")), "Mend the causes and run the command again.")
+}
