@@ -162,6 +162,8 @@ func resourceHandler(r *route) handler {
 		return getResource
 	case plain && r.onItem() && r.HttpMethod == http.MethodDelete:
 		return deleteResource
+	case r.Name == "delete" && r.HttpMethod == http.MethodPost:
+		return func(c *call) (any, error) { return deleteResource(c.at(c.target())) }
 	case plain && r.onItem() && (r.HttpMethod != http.MethodPost || r.Name == "update" || r.Name == "patch"):
 		return updateResource
 	}

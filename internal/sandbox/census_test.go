@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,6 +50,27 @@ func TestEveryConventionalCollection(t *testing.T) {
 	t.Logf("%d of %d collections failed", failed, tried)
 	if tried < 400 || failed*100 > tried {
 		t.Error("fewer than 99% work with an empty body")
+	}
+}
+
+func TestEveryComputeCollection(t *testing.T) {
+	doc, c := must(discovery.Embedded("compute", "v1")), newCloud(t, sandbox.Options{})
+	for _, collection := range doc.Collections() {
+		insert, get := collection.Methods["insert"], collection.Methods["get"]
+		if insert == nil || get == nil || collection.Methods["delete"] == nil || !strings.HasPrefix(get.Path, "projects/") || len(insert.ParameterOrder) > 2 ||
+			slices.Contains([]string{"firewalls", "subnetworks", "instances"}, collection.Name) { // these need more than a name
+			continue
+		}
+		item := doc.BaseUrl + pathVariable.ReplaceAllString(get.Path, "sample")
+		operation := c.ok("POST", doc.BaseUrl+pathVariable.ReplaceAllString(insert.Path, "sample"), `{"name": "sample"}`)
+		c.get(operation.at("selfLink")).has("status", "DONE")
+		if patch := collection.Methods["patch"]; patch != nil && patch.Path == get.Path {
+			c.ok("PATCH", item, `{"labels": {"a": "b"}}`)
+		}
+		c.get(item).has("name", "sample")
+		remove := collection.Methods["delete"]
+		c.ok(remove.HttpMethod, doc.BaseUrl+pathVariable.ReplaceAllString(remove.Path, "sample"), "")
+		c.refuses("GET", item, "", 404, "notFound")
 	}
 }
 

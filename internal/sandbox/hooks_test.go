@@ -88,7 +88,9 @@ func TestDescribedFieldsAndAPIsAreServed(t *testing.T) {
 	c.get(web).has("flavour", "mint")
 	c.get("www.googleapis.com/discovery/v1/apis/run/v2/rest").has("schemas GoogleCloudRunV2Service properties flavour type", "string")
 
-	must(0, c.Describe([]byte(strings.ReplaceAll(string(must(discovery.EmbeddedJSON("cloudtasks", "v2"))), "cloudtasks", "chores"))))
+	// This one has no flat paths either.
+	chores := strings.NewReplacer("cloudtasks", "chores", `"flatPath"`, `"unused"`).Replace(string(must(discovery.EmbeddedJSON("cloudtasks", "v2"))))
+	must(0, c.Describe([]byte(chores)))
 	const queues = "chores.googleapis.com/v2/" + location + "/queues"
 	c.ok("POST", queues, `{"name": "`+location+`/queues/q"}`)
 	c.get(queues).has("queues 0 name", location+"/queues/q")

@@ -54,7 +54,7 @@ func newAPI(doc *discovery.Document, host string) *api {
 
 func (a *api) newRoute(m *discovery.Method) *route {
 	r := &route{Method: m}
-	path := strings.Trim(a.doc.ServicePath+cmp.Or(m.FlatPath, m.Path), "/")
+	path := strings.Trim(a.doc.ServicePath+flatPath(m), "/")
 	if colon := strings.LastIndexByte(path, ':'); colon > strings.LastIndexAny(path, "/}") {
 		path, r.verb = path[:colon], path[colon+1:]
 	}
@@ -72,6 +72,20 @@ func (a *api) newRoute(m *discovery.Method) *route {
 	r.kind = a.kindOf(m.Collection.Name)
 	r.handle = a.handlerOf(r)
 	return r
+}
+
+// flatPath spells out a method's path from its parameters' patterns, if the description does not.
+func flatPath(m *discovery.Method) string {
+	if m.FlatPath != "" {
+		return m.FlatPath
+	}
+	path := m.Path
+	for name, p := range m.Parameters {
+		if segments := strings.Trim(p.Pattern, "^$"); strings.Contains(segments, "/[^/]+") {
+			path = strings.Replace(path, "{+"+name+"}", strings.NewReplacer("[^/]+", "{id}", ".*", "{id}").Replace(segments), 1)
+		}
+	}
+	return path
 }
 
 func isVersion(segment string) bool {
