@@ -69,6 +69,15 @@ func TestInstanceChangesGoThroughSetMethods(t *testing.T) {
 	c.refuses("GET", zone+"/disks/vm", "", 404, "notFound")
 }
 
+func TestAutoscalerIsNamedInTheQuery(t *testing.T) {
+	const autoscalers = compute + "/zones/us-central1-a/autoscalers"
+	c := newCloud(t, sandbox.Options{})
+	c.ok("POST", autoscalers, `{"name": "a", "autoscalingPolicy": {"maxNumReplicas": 2}}`)
+	c.ok("PATCH", autoscalers+"?autoscaler=a", `{"autoscalingPolicy": {"maxNumReplicas": 3}}`)
+	c.get(autoscalers+"/a").has("autoscalingPolicy maxNumReplicas", "3")
+	c.refuses("PUT", autoscalers, `{"name": "b"}`, 404, "notFound")
+}
+
 func TestCloudSQL(t *testing.T) {
 	const instance = `{"name": "db", "rootPassword": "hunter2", "settings": {"tier": "db-f1-micro", "ipConfiguration": {"authorizedNetworks": [{"value": "10.0.0.0/8"}]}}}`
 	c := newCloud(t, sandbox.Options{DenyDeleted: true})
@@ -138,6 +147,9 @@ func TestCreateStyles(t *testing.T) {
 		{"logging/v2", "folders/1/sinks?uniqueWriterIdentity=true", `{"name": "all", "destination": "d"}`, "all", "writerIdentity"},
 		{"compute/compute/v1", "projects/demo/regions/r/addresses", `{"name": "ip", "address": "10.0.0.1"}`, "ip", "address"},
 		{"compute/compute/v1", "projects/demo/zones/z/instances?sourceInstanceTemplate=global/instanceTemplates/t", `{"name": "vm"}`, "vm", "machineType"},
+		{"dataproc/v1", "projects/demo/regions/r/autoscalingPolicies", `{"id": "p"}`, "p", "name"},
+		{"dns/dns/v1", "projects/demo/responsePolicies", `{"responsePolicyName": "p"}`, "p", "id"},
+		{"dns/dns/v1", "projects/demo/responsePolicies/p/rules", `{"ruleName": "r"}`, "r", "ruleName"},
 		{"container/v1", "projects/demo/zones/z/clusters", `{"cluster": {"name": "k"}}`, "k", "endpoint"},
 		{"runtimeconfig/v1beta1", "projects/demo/configs", `{"name": "projects/demo/configs/c"}`, "c", "name"},
 		{"runtimeconfig/v1beta1", "projects/demo/configs/c/variables", `{"name": "projects/demo/configs/c/variables/a/b", "text": "t"}`, "a/b", "text"},

@@ -166,6 +166,8 @@ func resourceHandler(r *route) handler {
 		return func(c *call) (any, error) { return deleteResource(c.at(c.target())) }
 	case plain && r.onItem() && (r.HttpMethod != http.MethodPost || r.Name == "update" || r.Name == "patch"):
 		return updateResource
+	case plain && (r.Name == "update" || r.Name == "patch") && r.sibling("insert") != nil && r.sibling("insert").Path == r.Path:
+		return updateInCollection
 	}
 	return customVerb
 }

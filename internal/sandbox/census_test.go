@@ -58,7 +58,7 @@ func TestEveryComputeCollection(t *testing.T) {
 	for _, collection := range doc.Collections() {
 		insert, get := collection.Methods["insert"], collection.Methods["get"]
 		if insert == nil || get == nil || collection.Methods["delete"] == nil || !strings.HasPrefix(get.Path, "projects/") || len(insert.ParameterOrder) > 2 ||
-			slices.Contains([]string{"firewalls", "subnetworks", "instances"}, collection.Name) { // these need more than a name
+			slices.Contains([]string{"firewalls", "subnetworks", "instances", "wireGroups"}, collection.Name) { // these need more than a name
 			continue
 		}
 		item := doc.BaseUrl + pathVariable.ReplaceAllString(get.Path, "sample")

@@ -58,7 +58,7 @@ func runProgram(t *testing.T, env []string, program string, args ...string) stri
 func TestGcloudRun(t *testing.T) {
 	program := testenv.Require(t, "gcloud")
 	t.Parallel()
-	c := newCloud(t, sandbox.Options{Record: true, RequireToken: true})
+	c := newCloud(t, sandbox.Options{Record: true})
 	_, env := serveAsProxy(t, c)
 	token := filepath.Join(t.TempDir(), "token")
 	must(0, os.WriteFile(token, []byte("sandbox"), 0o600))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -107,9 +108,13 @@ func (r *replay) send(e exchange) reply {
 		r.last[resource] = got
 	}
 	recorded := reply{body: e.response}
-	for _, path := range []string{"name", "response name"} {
-		theirs, ours := recorded.at(path), got.at(path)
-		if ours != "" && theirs != "" && (strings.HasPrefix(theirs, "tag") && !strings.HasPrefix(theirs, "tagB") || e.method != "GET" && (strings.Contains(theirs, "operation"))) {
+	for _, field := range []string{"name", "response name"} {
+		theirs, ours := recorded.at(field), got.at(field)
+		numbered := strings.HasPrefix(theirs, "tagKeys/") || strings.HasPrefix(theirs, "tagValues/")
+		if ours != "" && (numbered || e.method != "GET" && strings.Contains(theirs, "operation")) {
+			if strings.Contains(theirs, "operation") {
+				theirs, ours = path.Base(theirs), path.Base(ours)
+			}
 			r.names[theirs] = ours
 		}
 	}

@@ -132,6 +132,8 @@ func (c *call) newID(sent object) (string, error) {
 		return id, nil
 	}
 	switch {
+	case schema.Child("name").OutputOnly() && !schema.Child("id").OutputOnly() && text(sent, "id") != "":
+		return text(sent, "id"), nil
 	case name == "" || schema.Child("name").OutputOnly():
 		return newDigits(18), nil
 	case strings.Contains(name, "/") && c.namesArePaths():
@@ -174,6 +176,11 @@ func (c *call) idField(schema *discovery.Field) string {
 		// An address is named by its name, although it has a field called address too.
 		if schema.Child(parameter).Type() == "string" && (!schema.Has("name") || strings.HasSuffix(parameter, "Id") || parameter == "id") {
 			return parameter
+		}
+		for _, name := range schema.Names() {
+			if stem, ok := strings.CutSuffix(name, "Name"); ok && !schema.Has("name") && strings.HasSuffix(capitalised(parameter), capitalised(stem)) {
+				return name
+			}
 		}
 		if schema.Has("id") && (strings.HasSuffix(parameter, "Id") && !schema.Has("name") || schema.Child("name").OutputOnly() && !c.namesArePaths()) {
 			return "id"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -49,7 +50,7 @@ func (c *call) stamp(body, old object, schema *discovery.Field) {
 		set(name, now(name))
 	}
 	once("uid", uuid.NewString())
-	if schema.Child("id").Format() == "uint64" {
+	if strings.HasSuffix(schema.Child("id").Format(), "int64") {
 		once("id", newDigits(19))
 	}
 	set("etag", newTag())

@@ -30,6 +30,12 @@ func updateResource(c *call) (any, error) {
 	return c.replace(r, next)
 }
 
+// updateInCollection serves an update that is sent to the collection, with the id in the query or the body.
+func updateInCollection(c *call) (any, error) {
+	id := cmp.Or(c.query.Get(strings.TrimSuffix(lastSegment(c.path), "s")), text(c.body, "name"))
+	return updateResource(c.at(c.path + "/" + oneSegment(id)))
+}
+
 func (c *call) mask() string { return cmp.Or(c.parameter("updateMask"), c.parameter("fieldMask")) }
 
 // updated returns a body with the request's changes in it.
