@@ -1,6 +1,5 @@
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
-PYTHON_FILES = $(shell git ls-files 'internal/*.py' ':!:*/testdata/*')
 WITH_PYTHON := GATEWAY_PYTHON=$$(scripts/find-python) && export GATEWAY_PYTHON
 
 .PHONY: build run test lint dist bench
@@ -18,9 +17,9 @@ test:
 lint:
 	go vet ./...
 	golangci-lint run
-	ruff check $(PYTHON_FILES)
-	ruff format --check $(PYTHON_FILES)
-	mypy --ignore-missing-imports $(PYTHON_FILES)
+	ruff check
+	ruff format --check
+	mypy
 
 dist:
 	rm -rf dist

@@ -12,9 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"golang.org/x/term"
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/cli"
@@ -88,6 +86,7 @@ func (s *service) run(ctx context.Context, out io.Writer) error {
 	}
 	defer listener.Close()
 	log := newLog(s.logLevel)
+	defer log.Sync() //nolint:errcheck // there is nowhere to report it
 	s.options.Log, s.options.Console = log, console.Handler()
 	g, err := s.open(ctx)
 	if err != nil {
@@ -146,24 +145,4 @@ func (s *service) greet(out io.Writer, listener net.Listener) {
 		`  curl -X PUT '%s/v1/projects/%s/providers/run-v2/services/hello?location=us-central1'%s -H 'Content-Type: application/json' `+
 		`-d '{"properties": {"template": {"containers": [{"image": "us-docker.pkg.dev/cloudrun/container/hello"}]}}}'`+"\n\n",
 		url, cli.SandboxProject, signIn)
-}
-
-// newLog writes lines for people on a terminal, and otherwise JSON with the keys that Cloud Logging reads.
-// It never samples, since the audit log is among the lines.
-func newLog(level zapcore.Level) *zap.Logger {
-	format := zap.NewProductionEncoderConfig()
-	format.TimeKey, format.LevelKey, format.MessageKey = "time", "severity", "message"
-	format.EncodeTime = zapcore.RFC3339NanoTimeEncoder
-	format.EncodeLevel = func(level zapcore.Level, out zapcore.PrimitiveArrayEncoder) {
-		if level == zapcore.WarnLevel {
-			out.AppendString("WARNING")
-		} else {
-			out.AppendString(level.CapitalString())
-		}
-	}
-	newEncoder := zapcore.NewJSONEncoder
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		format.EncodeTime, newEncoder = zapcore.TimeEncoderOfLayout(time.TimeOnly), zapcore.NewConsoleEncoder
-	}
-	return zap.New(zapcore.NewCore(newEncoder(format), zapcore.Lock(os.Stderr), level))
 }

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -26,6 +27,8 @@ type Options struct {
 	File string
 	// Open gives every right to anyone, unless Token or File is set. It is for the sandbox.
 	Open bool
+	// OpenAs is the name of that anyone; "sandbox" by default.
+	OpenAs string
 	// Upstream checks Google's tokens. Only a File that names Google accounts or permissions needs it.
 	Upstream *upstream.Client
 }
@@ -47,7 +50,7 @@ func New(opts Options) (*Checker, error) {
 	everything := roles{AnyProject: Admin}
 	c := &Checker{static: map[digest]*Caller{}}
 	if opts.Open && opts.Token == "" && opts.File == "" {
-		c.anyone = &Caller{Name: "sandbox", roles: everything}
+		c.anyone = &Caller{Name: cmp.Or(opts.OpenAs, "sandbox"), roles: everything}
 	}
 	if opts.File != "" {
 		policy, err := loadPolicy(opts.File)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -99,10 +100,11 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 	if err != nil {
 		return err
 	}
-	parts.Access, err = access.New(access.Options{
-		Token: opts.Token, File: opts.AccessFile, Open: opts.Sandbox != nil || opts.InProcess, Upstream: a.upstream,
-	})
-	if err != nil {
+	callers := access.Options{Token: opts.Token, File: opts.AccessFile, Open: opts.Sandbox != nil || opts.InProcess, Upstream: a.upstream}
+	if opts.InProcess {
+		callers.OpenAs = cmp.Or(os.Getenv("USER"), "local")
+	}
+	if parts.Access, err = access.New(callers); err != nil {
 		return err
 	}
 	if parts.Catalog, err = provider.NewCatalog(provider.Options{Dir: opts.Providers, Upstream: a.upstream}); err != nil {

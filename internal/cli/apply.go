@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -62,21 +61,27 @@ func (u *update) addFlags(cmd *cobra.Command) {
 }
 
 func (u *update) start(ctx context.Context, api *client, request deployment.Request) (*deployment.Operation, error) {
-	return api.start(ctx, http.MethodPost, deploymentPath(u.deployment)+":apply", request)
+	op, err := api.start(ctx, http.MethodPost, deploymentPath(u.deployment)+":apply", request)
+	if hasStatus(err, http.StatusPreconditionFailed) {
+		err = overtaken(u.deployment)
+	}
+	return op, err
 }
 
 func (u *update) run(ctx context.Context, api *client) error {
 	// One operation reads each resource once, which saves quota; only a preview can allow data loss.
 	request, direct := u.request, u.yes && !u.allowDataLoss
 	var shown []deployment.Warning
+	sending := ctx
 	if !direct {
 		plan, fingerprint, err := u.review(ctx, api)
 		if err != nil {
 			return err
 		}
 		request, shown = deployment.Request{Fingerprint: fingerprint}, plan.Warnings
+		sending = context.WithoutCancel(ctx) // or an interrupt just now would leave the preview behind
 	}
-	op, err := u.start(ctx, api, request)
+	op, err := u.start(sending, api, request)
 	if err != nil {
 		return err
 	}
@@ -107,7 +112,7 @@ func (u *update) review(ctx context.Context, api *client) (*deployment.Plan, str
 		return nil, "", err
 	}
 	if d.Operation.Name != op.Name {
-		return nil, "", overtaken(d)
+		return nil, "", overtaken(d.Name)
 	}
 	plan, err := u.approve(ctx, api, ended)
 	if err != nil {
@@ -156,6 +161,6 @@ func (u *update) withdraw(ctx context.Context, api *client, fingerprint string) 
 	return err
 }
 
-func overtaken(d *deployment.Deployment) error {
-	return withHint(errors.New(d.Operation.User+" changed deployment "+d.Name+" meanwhile, so the plan no longer holds"), "Run the command again.")
+func overtaken(name string) error {
+	return withHint(fmt.Errorf("someone changed deployment %s meanwhile, so the plan no longer holds", name), "Run the command again.")
 }

@@ -53,10 +53,12 @@ func (e *apiError) Unwrap() error {
 	return nil
 }
 
-func isNotFound(err error) bool {
+func hasStatus(err error, status int) bool {
 	refusal, ok := errors.AsType[*apiError](err)
-	return ok && refusal.Code == http.StatusNotFound
+	return ok && refusal.Code == status
 }
+
+func isNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
 
 // outage is a call that the gateway did not answer.
 type outage struct{ error }

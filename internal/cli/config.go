@@ -14,7 +14,7 @@ type configArgument struct{ properties []string }
 func (a *configArgument) addTo(cmd *cobra.Command) {
 	cmd.Args = arguments(1, 1)
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json", "jinja", "py"}, cobra.ShellCompDirectiveFilterFileExt)
-	cmd.Flags().StringArrayVar(&a.properties, "properties", nil, "properties of a CONFIG that is a template, as for gcloud: `key:value,…`")
+	cmd.Flags().StringArrayVar(&a.properties, "properties", nil, "properties of a CONFIG that is a template, as for gcloud: `key:value,...`")
 }
 
 func (a *configArgument) load(path string) (*template.Source, error) {

@@ -83,7 +83,7 @@ func (p *program) reviewDeletion(ctx context.Context, api *client, d *deployment
 	}
 	now, err := api.deployment(ctx, d.Name)
 	if err == nil && now.Fingerprint != d.Fingerprint {
-		err = overtaken(now)
+		err = overtaken(d.Name)
 	}
 	return plan.Warnings, err
 }

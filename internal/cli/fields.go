@@ -161,8 +161,5 @@ func blank(s *schema) string {
 	case "integer", "number":
 		return "0"
 	}
-	if i := slices.IndexFunc(s.Enum, func(value string) bool { return !strings.HasSuffix(value, "UNSPECIFIED") }); i >= 0 {
-		return literal(s.Enum[i])
-	}
 	return `""`
 }

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
@@ -37,9 +41,13 @@ func watch(ctx context.Context, api *client, op *deployment.Operation, view *pro
 
 // follow watches an operation that this command began to its end, and stops it on an interrupt.
 func (p *program) follow(ctx context.Context, api *client, op *deployment.Operation, view *progress) (*operation, error) {
+	// Ctrl-C also ends the tee that reads our output, which must not end us before the stop is recorded.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
 	ended, err := watch(ctx, api, op, view)
 	if err != nil && ctx.Err() != nil {
-		p.stderr.print(nil, line{{yellow, "Stopping."}, {plain, " Calls under way are being recorded; a second Ctrl-C quits at once."}})
+		p.stderr.print(line{{yellow, "Stopping."}, {plain, " Calls under way are being recorded; a second Ctrl-C quits at once."}})
 		ctx = context.WithoutCancel(ctx)
 		if failure := stop(ctx, api, op); failure != nil {
 			p.warn("the operation could not be stopped: " + failure.Error())
@@ -135,17 +143,14 @@ func verdict(op *operation) []line {
 		}
 	}
 	done, took := tally(completed, func(w wording) string { return w.done }), elapsed(op.Ended.Sub(op.Created))
-	if done == "" {
-		done = "nothing changed"
-	}
 	var summary line
 	switch {
 	case len(op.Errors) > 0 && len(op.Steps) == 0:
 		return nil
 	case len(op.Errors) > 0:
-		summary = line{alarm.of("Incomplete after %s: ", took), plain.of("%s, %d not done.", done, len(op.Steps)-len(completed))}
+		summary = line{alarm.of("Incomplete after %s: ", took), plain.of("%d of %s done.", len(completed), count(len(op.Steps), "step"))}
 	case op.Type == deployment.OpDelete:
-		summary = line{green.of("Destroyed %s in %s: ", op.Deployment, took), {plain, done + "."}}
+		summary = line{green.of("Destroyed %s in %s: ", op.Deployment, took), {plain, cmp.Or(done, "it had no resources") + "."}}
 	case len(op.Steps) == 0:
 		summary = line{{green, "No changes."}}
 	default:

@@ -65,7 +65,11 @@ func (p *program) commands() []*cobra.Command {
 // Main runs the command that the process's arguments name, and returns the exit code.
 func Main(local Local, more ...*cobra.Command) int {
 	p := &program{local: local, stdin: os.Stdin, stdout: newScreen(os.Stdout), stderr: newScreen(os.Stderr)}
-	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, release := signal.NotifyContext(context.Background(), endings...)
 	defer release()
 	context.AfterFunc(ctx, release) // a second signal ends the process
 

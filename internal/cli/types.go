@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -46,8 +47,12 @@ versions are searched only if a word names them. With a type, show its fields an
 	}
 	cmd.Flags().IntVar(&depth, "depth", 2, "`levels` of a type's fields to show")
 	return p.connected(cmd, func(ctx context.Context, api *client, args []string) error {
-		if len(args) == 1 && strings.Contains(args[0], ":") {
-			return p.showType(ctx, api, args[0], depth)
+		if len(args) == 1 {
+			if name, err := parseType(args[0]); err == nil {
+				return p.showType(ctx, api, name, depth)
+			} else if strings.Contains(args[0], ":") {
+				return err
+			}
 		}
 		providers, err := all[providerEntry](ctx, api, "/providers", "providers")
 		if err != nil {
@@ -66,16 +71,21 @@ versions are searched only if a word names them. With a type, show its fields an
 
 func providerPath(name string) string { return "/providers/" + url.PathEscape(name) }
 
-func (p *program) showType(ctx context.Context, api *client, name string, depth int) error {
-	owner, collection, _ := strings.Cut(name, ":")
-	project, providerName, qualified := strings.Cut(owner, "/")
-	switch {
-	case !qualified:
-		providerName = owner
-	case project != "gcp-types":
-		api.project = project
+// parseType reads a type as a config writes it, or as PROVIDER:COLLECTION.
+func parseType(text string) (provider.Name, error) {
+	if owner, _, found := strings.Cut(text, ":"); found && !strings.ContainsAny(owner, "/.") {
+		text = "gcp-types/" + text
 	}
-	description, err := get[provider.Description](ctx, api, providerPath(providerName)+"/"+url.PathEscape(collection)+":describe")
+	catalog, err := provider.NewCatalog(provider.Options{})
+	if err != nil {
+		return provider.Name{}, err
+	}
+	return catalog.ParseName(text)
+}
+
+func (p *program) showType(ctx context.Context, api *client, name provider.Name, depth int) error {
+	api.project = cmp.Or(name.Project, api.project)
+	description, err := get[provider.Description](ctx, api, providerPath(name.Provider)+"/"+url.PathEscape(name.Collection)+":describe")
 	if err != nil {
 		return err
 	}
