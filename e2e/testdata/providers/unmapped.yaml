@@ -1,0 +1,1 @@
+descriptorUrl: https://run.googleapis.com/$discovery/rest?version=v1
