@@ -37,7 +37,8 @@ func gcloudStart(t *testing.T, box sandbox.Options) *gcloudSession {
 	t.Cleanup(elsewhere.Close)
 	metadata := elsewhere.Listener.Addr().String()
 	return &gcloudSession{Gateway: g, t: t, program: program, dir: t.TempDir(), env: []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "CLOUDSDK_CONFIG=" + t.TempDir(),
+		"PATH=" + os.Getenv("PATH"), "CLOUDSDK_PYTHON=" + os.Getenv("CLOUDSDK_PYTHON"),
+		"HOME=" + t.TempDir(), "CLOUDSDK_CONFIG=" + t.TempDir(),
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_DEPLOYMENTMANAGER=" + g.URL + "/",
 		"CLOUDSDK_CORE_PROJECT=" + g.Project, "CLOUDSDK_AUTH_ACCESS_TOKEN=" + g.Token,
 		"CLOUDSDK_CORE_CHECK_GCE_METADATA=false", "CLOUDSDK_CORE_DISABLE_PROMPTS=1", "CLOUDSDK_SURVEY_DISABLE_PROMPTS=true",
@@ -134,7 +135,7 @@ func TestGcloudPreviews(t *testing.T) {
 	s.run("deployments update shop", `^web .* COMPLETED`, `^url +https://`)
 	s.run("deployments update shop --config two.yaml --preview",
 		`^api .* IN_PREVIEW .* CREATE_OR_ACQUIRE`, `^old .* IN_PREVIEW .* DELETE`, `^web .* IN_PREVIEW .* UPDATE`)
-	s.run("deployments cancel-preview shop", `^old .* COMPLETED`)
+	s.run("deployments cancel-preview shop", `completed successfully`, `^name: old`)
 	s.service("us-central1", "web").Has(gcloudImage, "nginx")
 	s.fail("deployments update shop --config two.yaml --fingerprint c3RhbGU=", `code=412`)
 	s.run("deployments update shop --config two.yaml --delete-policy abandon", `^api .* COMPLETED`)
@@ -153,16 +154,17 @@ func TestGcloudTemplatesAndPolicies(t *testing.T) {
 			s.write(filepath.Base(file), string(text))
 		}
 	}
-	const python = "deployments create py --template service.py --properties image:nginx,region:europe-west1"
-	s.run(python, `^url +https://py-service-py-`)
+	s.run("deployments create py --template service.py --properties image:nginx,region:europe-west1", `^url +https://py-service-py-`)
 	s.run("deployments delete py -q --delete-policy abandon")
 	s.hasLeft(2)
-	s.run(python+" --create-policy acquire", `^py-service-py .* COMPLETED`)
-	s.run("deployments delete py -q")
-	s.hasLeft(0)
-	s.fail("deployments create j --template service.jinja --properties image:nginx --create-policy acquire", `ACQUIRE`)
-	s.run("deployments update j --template service.jinja --properties image:httpd", `^url +https://`)
-	s.service("us-central1", "j-service-jinja").Has(gcloudImage, "httpd")
+
+	// ACQUIRE takes ownership of what exists, and makes nothing.
+	s.Deploy("py", "resources: []")
+	s.fail("deployments update py --template service.jinja --properties image:nginx --create-policy acquire", `ACQUIRE`)
+	s.run("deployments update py --template service.py --properties image:nginx,region:europe-west1 --create-policy acquire")
+	s.run("deployments update py --template service.jinja --properties image:httpd", `^py-service-jinja .* COMPLETED`)
+	s.service("us-central1", "py-service-jinja").Has(gcloudImage, "httpd")
+	s.hasLeft(2)
 }
 
 func TestGcloudFollowsOperations(t *testing.T) {
@@ -180,7 +182,7 @@ func TestGcloudStopsAnOperation(t *testing.T) {
 	s := gcloudStart(t, sandbox.Options{Rollout: time.Hour})
 	s.write("config.yaml", gcloudConfig("nginx", "web"))
 	s.run("deployments create shop --config config.yaml --async")
-	s.run("deployments stop shop", `completed successfully`, `^web .* ABORTED`)
+	s.run("deployments stop shop", `completed successfully`, `ABORTED`)
 	s.OK("GET", "deployments/shop", nil).Has("operation.status", "DONE").Want(200, "OPERATION_STOPPED")
 }
 
@@ -188,7 +190,7 @@ func TestGcloudReportsFailures(t *testing.T) {
 	s := gcloudStart(t, sandbox.Options{})
 	s.write("missing.yaml", gcloudConfig("gcr.io/p/missing", "web"))
 	s.write("typo.yaml", strings.Replace(gcloudConfig("nginx", "web"), "containers", "contaners", 1))
-	s.fail("deployments create typo --config typo.yaml", `CONDITION_NOT_MET`, `config:6`, `did you mean "containers"`)
+	s.fail("deployments create typo --config typo.yaml", `CONDITION_NOT_MET`, `config:6`, `did you mean\s+"containers"`)
 	s.run("deployments describe typo", `CONDITION_NOT_MET`)
 	s.run("deployments create shop --config missing.yaml --automatic-rollback-on-error", `RESOURCE_ERROR`, `/deployments/shop/resources/web`)
 	s.hasLeft(0)

@@ -47,6 +47,9 @@ func (t *Type) Locate(ctx context.Context, s Subject, purpose Purpose) (Identity
 	if err := t.readProperties(s, v); err != nil {
 		return Identity{}, err
 	}
+	if purpose == ForList {
+		s.Name = "any" // the mappings that name one resource also say where the rest are
+	}
 	if err := t.readMappings(ctx, s, v); err != nil {
 		return Identity{}, err
 	}
@@ -188,6 +191,11 @@ func (t *Type) readFullNames(properties map[string]any, v values) error {
 	}
 	for _, name := range names {
 		text := scalarText(properties[name])
+		if t.action != nil && document.IsUnknown(text) {
+			for _, s := range t.parentSlots() { // the reference may turn out to be a whole name
+				v[s.key] = cmp.Or(v[s.key], text)
+			}
+		}
 		if !strings.Contains(text, "/") {
 			continue
 		}

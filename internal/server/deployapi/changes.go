@@ -70,8 +70,7 @@ func (a api) delete(c *rest.Call) (any, error) {
 		if err := c.Accept("deletePolicy"); err != nil {
 			return nil, err
 		}
-		// A deletePolicy in a body must not be passed over.
-		if err := c.Decode(&struct{}{}); err != nil {
+		if err := c.NoBody(); err != nil {
 			return nil, err
 		}
 		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")))

@@ -164,21 +164,32 @@ func noFingerprint() error {
 
 func (a api) deleteDeployment(c *rest.Call) (any, error) {
 	return a.submit(c, c.Param("deployment"), func(t deployment.Target) (*deployment.Operation, error) {
+		if err := c.NoBody(); err != nil {
+			return nil, err
+		}
 		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")))
 	})
 }
 
-func (a api) withFingerprint(change func(context.Context, deployment.Target, string) (*deployment.Operation, error)) func(*rest.Call) (any, error) {
-	return func(c *rest.Call) (any, error) {
-		fingerprint, err := c.Fingerprint()
-		if err != nil {
-			return nil, err
-		}
-		if fingerprint == "" {
-			return nil, noFingerprint()
-		}
-		return a.submit(c, c.Param("deployment"), func(t deployment.Target) (*deployment.Operation, error) {
-			return change(c.Ctx, t, fingerprint)
-		})
+func (a api) withFingerprint(c *rest.Call, change func(context.Context, deployment.Target, string) (*deployment.Operation, error)) (any, error) {
+	fingerprint, err := c.Fingerprint()
+	if err != nil {
+		return nil, err
 	}
+	if fingerprint == "" {
+		return nil, noFingerprint()
+	}
+	return a.submit(c, c.Param("deployment"), func(t deployment.Target) (*deployment.Operation, error) {
+		return change(c.Ctx, t, fingerprint)
+	})
+}
+
+func (a api) cancelPreview(c *rest.Call) (any, error) {
+	return a.withFingerprint(c, a.service.CancelPreview)
+}
+
+func (a api) stop(c *rest.Call) (any, error) {
+	return a.withFingerprint(c, func(ctx context.Context, t deployment.Target, fingerprint string) (*deployment.Operation, error) {
+		return stopOf(a.service.Stop(ctx, t, fingerprint))
+	})
 }

@@ -71,8 +71,24 @@ func (a api) viewOperation(c *rest.Call, op *deployment.Operation) *operationVie
 	return view
 }
 
+const stopSuffix = "-stop"
+
+// stopOf is the operation that a stop returns. It is not stored: it succeeds when the one that it stops ends.
+func stopOf(stopped *deployment.Operation, err error) (*deployment.Operation, error) {
+	if err != nil {
+		return nil, err
+	}
+	stop := *stopped
+	stop.Name, stop.Type, stop.Errors, stop.Warnings = stopped.Name+stopSuffix, "stop", nil, nil
+	return &stop, nil
+}
+
 func (a api) getOperation(c *rest.Call) (any, error) {
-	op, err := a.service.Operation(c.Ctx, c.Project, c.Param("operation"))
+	name, isStop := strings.CutSuffix(c.Param("operation"), stopSuffix)
+	op, err := a.service.Operation(c.Ctx, c.Project, name)
+	if isStop {
+		op, err = stopOf(op, err)
+	}
 	if err != nil {
 		return nil, err
 	}

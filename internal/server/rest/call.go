@@ -168,6 +168,9 @@ func (c *Call) Decode(into any) error {
 	return document.Unmarshal("body", data, into)
 }
 
+// NoBody refuses a body with any field, so that a delete never passes over a choice that was put there.
+func (c *Call) NoBody() error { return c.Decode(&struct{}{}) }
+
 // Fingerprint reads a body that holds nothing else.
 func (c *Call) Fingerprint() (string, error) {
 	var body struct {

@@ -95,6 +95,9 @@ func operationsOnProperties(patch []byte) ([]byte, error) {
 }
 
 func (a api) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	if err := c.NoBody(); err != nil {
+		return nil, err
+	}
 	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
 }
 
