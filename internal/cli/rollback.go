@@ -27,9 +27,14 @@ After a failed update that is the last manifest that was applied whole; otherwis
 	p.takesDeployment(cmd)
 	cmd.Flags().StringVar(&u.request.Manifest, "to", "", "the `manifest` to go back to")
 	u.addFlags(cmd)
-	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) (err error) {
 		if err := p.canAsk(u.yes); err != nil {
 			return err
+		}
+		if u.request.Manifest == "" {
+			if u.request.Manifest, err = unfinishedRollback(ctx, api, p.deployment); err != nil {
+				return err
+			}
 		}
 		d, err := p.awaitIdle(ctx, api)
 		if err != nil {
@@ -44,6 +49,20 @@ After a failed update that is the last manifest that was applied whole; otherwis
 		p.narration().print(line{plain.of("Rolling %s back to %s.", d.Name, u.request.Manifest)}, nil)
 		return u.run(ctx, api)
 	})
+}
+
+// unfinishedRollback is the target of a rollback that was stopped, killed or failed, if that came last.
+// Running the command again must carry on there, not turn round.
+func unfinishedRollback(ctx context.Context, api *client, name string) (string, error) {
+	d, err := api.deployment(ctx, name)
+	if err != nil || d.PendingManifest == "" || d.Preview != nil {
+		return "", err
+	}
+	pending, err := api.manifest(ctx, name, d.PendingManifest)
+	if err != nil {
+		return "", err
+	}
+	return pending.RollsBackTo, nil
 }
 
 // previousManifest finds the newest manifest that was applied whole and is not what the deployment has now.

@@ -54,6 +54,8 @@ type Manifest struct {
 	Outputs        []Output `json:"outputs,omitempty"`
 	// Applied is set if it was applied whole: not only previewed, and not stopped or failed.
 	Applied bool `json:"applied,omitempty"`
+	// RollsBackTo names the applied manifest that this one is a copy of, until it is applied itself.
+	RollsBackTo string `json:"rollsBackTo,omitempty"`
 }
 
 // Output is a top-level output of a config.

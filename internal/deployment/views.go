@@ -143,7 +143,9 @@ func manifestOf(row *store.Manifest) (*Manifest, error) {
 	if err != nil || expanded.Manifest == nil {
 		return m, err
 	}
-	m.Applied = expanded.AppliedAs == row.Name
+	if m.Applied = expanded.AppliedAs == row.Name; !m.Applied {
+		m.RollsBackTo = expanded.AppliedAs
+	}
 	var passwords masker
 	masked := *expanded.Manifest
 	masked.Resources = slices.Clone(masked.Resources)
