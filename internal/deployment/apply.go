@@ -86,6 +86,10 @@ func (s *session) announce(removals []*removal) error {
 
 func (s *session) applyNode(ctx context.Context, n *node) bool {
 	reassess := n.unassessed || n.change.unknown || n.followsAChange()
+	if c := n.change; n.followsARemake() {
+		s.objects.forget(readKey{c.typ, c.resource.Identity.Key()})
+		s.policies.forget(c.resource.Identity.Key())
+	}
 	var r *record
 	var action Action
 	err := whileOutdated(ctx, func() (err error) {

@@ -137,8 +137,7 @@ func (s *session) planGrants(ctx context.Context, c *change) error {
 func (s *session) planGrant(c *change, b crud.Binding, claimed grant, isHeld bool, policy *crud.Policy) {
 	g := &c.grants
 	// An account that is made again inherits nothing, and the policy may have been read before that.
-	remade := (c.kind == grantKind || strings.HasPrefix(b.Member, "serviceAccount:")) &&
-		c.node.anyDependency(func(r result) bool { return r.created && !r.newcomer })
+	remade := (c.kind == grantKind || strings.HasPrefix(b.Member, "serviceAccount:")) && c.node.followsARemake()
 	reason := ByTemplate
 	switch {
 	case isHeld && remade, isHeld && !policy.Has(b) && len(deletedTwins(policy, b)) > 0:

@@ -92,6 +92,12 @@ func (n *node) followsAChange() bool {
 	return n.anyDependency(func(r result) bool { return r.changed })
 }
 
+// followsARemake reports whether a dependency is deleted and made again under its old identity,
+// which takes with it whatever lay inside it.
+func (n *node) followsARemake() bool {
+	return n.anyDependency(func(r result) bool { return r.created && !r.newcomer })
+}
+
 // load turns the manifest into nodes and their graph. It returns the mistakes that belong to no node.
 func (s *session) load(ctx context.Context, manifest *template.Manifest) Faults {
 	var faults Faults

@@ -91,6 +91,7 @@ func (s *session) plan(ctx context.Context, manifest *template.Manifest) (mistak
 			return n == nil || n.typeName != r.Type
 		}))
 	})
+	ahead.Go(func() { s.lookForNewcomers(ctx) })
 	s.graph.walk(func(i int) bool {
 		s.planNode(ctx, s.nodes[i])
 		return ctx.Err() == nil

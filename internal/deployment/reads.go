@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
@@ -93,6 +94,23 @@ func (s *session) readAhead(ctx context.Context, records []*record) {
 		}
 	}
 	forEach(reads, func(read func()) { read() })
+}
+
+// lookForNewcomers reads ahead for resources that have no record and would wait their turn in the
+// graph, where the config alone tells their identity.
+func (s *session) lookForNewcomers(ctx context.Context) {
+	waiting := slices.DeleteFunc(slices.Clone(s.nodes), func(n *node) bool {
+		t := n.builtin
+		return len(n.deps) == 0 || len(s.ledger.byName[n.Name]) > 0 ||
+			t == nil || t.Kind() != provider.Resource || t.Each() != "" || !t.Can(provider.Get)
+	})
+	forEach(waiting, func(n *node) {
+		resource := s.address(n.builtin, n.Name, n.Properties, provider.Identity{})
+		declared, err := s.crud.Declare(ctx, resource)
+		if resource.Identity = declared.Identity; err == nil && resource.Identity.Known() {
+			_, _ = s.read(ctx, resource, nil)
+		}
+	})
 }
 
 // firstString returns the first of the paths that holds a string, with that string.

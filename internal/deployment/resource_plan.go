@@ -56,8 +56,8 @@ func (s *session) withWayOut(err error, r *record) error {
 		return err
 	}
 	f := faultOf(err)
-	f.Hint = "a refused call does not prove that it is gone, so it stays recorded; if it is gone, " +
-		"remove it from the config or delete the deployment with --delete-policy=ABANDON"
+	f.Hint = strings.TrimSpace(f.Hint + " A refused call does not prove that it is gone, so it stays recorded. If it is gone, " +
+		"remove it from the config, or delete the deployment, with --delete-policy=ABANDON.")
 	return f
 }
 
@@ -91,7 +91,7 @@ func (s *session) planCreate(c *change) error {
 	c.Action, c.acquired, c.live = Create, false, nil
 	c.Fields = s.fields(c, merge.Diff(map[string]any{}, c.desired))
 	c.grants.addAll()
-	if r.exists() && !r.intends(Delete) {
+	if r.exists() && !r.intends(Delete) && (s.planning || !n.followsARemake()) {
 		c.Note = "it was deleted outside the gateway"
 		s.guardData(c, "was deleted outside the gateway, and would be created again without its data")
 	}

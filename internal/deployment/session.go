@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/dm-gateway/gateway/internal/crud"
@@ -117,10 +118,10 @@ func faultOf(err error) Fault {
 	case errors.As(err, &refused):
 		return Fault{Code: CodeConditionNotMet, Message: err.Error()}
 	case errors.As(err, &call):
-		fault = Fault{Code: CodeResourceError, Message: err.Error(), Call: &FailedCall{
+		message := strings.TrimSpace(strings.Replace(err.Error(), call.Hint, "", 1))
+		return Fault{Code: CodeResourceError, Message: message, Hint: call.Hint, Call: &FailedCall{
 			Status: call.Status, Code: call.Code, MethodID: call.MethodID, HTTPMethod: call.HTTPMethod, URL: call.URL,
 		}}
-		return fault
 	}
 	return Fault{Code: CodeResourceError, Message: err.Error()}
 }

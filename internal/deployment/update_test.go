@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
@@ -299,4 +300,33 @@ func TestRecordSetsFollowTheirListAndSurviveRenames(t *testing.T) {
 	deploy("site", alias)
 	deploy("site", address)
 	deploy("edited-and-renamed", address, text)
+}
+
+func TestWhatLayInsideAReplacedResourceIsMadeAgain(t *testing.T) {
+	w := newWorld(t)
+	in := func(region string) deployment.Request {
+		return config(strings.Replace(database(""), "us-central1", region, 1), "  metadata: {allowReplace: true}",
+			"- {name: shop, type: sqladmin.v1beta4.database, properties: {instance: main}, metadata: {dependsOn: [main]}}")
+	}
+	w.apply(in("us-central1"))
+	w.preview(in("europe-west1"))
+	w.apply(deployment.Request{})
+	w.wrote("instances.delete", "instances.insert", "databases.insert")
+	w.isSettled(in("europe-west1"))
+}
+
+func TestAPlanReadsANewChainAllAtOnce(t *testing.T) {
+	w := newWorld(t)
+	const length = 20
+	chain := []string{"- {name: topic0, type: pubsub.v1.topic}"}
+	for i := 1; i < length; i++ {
+		chain = append(chain, fmt.Sprintf("- {name: topic%d, type: pubsub.v1.topic, metadata: {dependsOn: [topic%d]}}", i, i-1))
+	}
+	var reads sync.WaitGroup
+	reads.Add(length)
+	w.cloud.Before(func(sandbox.Call) { // no read is answered until all have come
+		reads.Done()
+		reads.Wait()
+	})
+	w.equal("changes", len(w.plan(config(chain...)).Changes), length)
 }
