@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
 const (
@@ -93,11 +94,25 @@ func TestManyGrantsShareFewWrites(t *testing.T) {
 	w.equal("members", len(w.members(projectURL, viewer)), 100)
 }
 
+const redisAPI = `- name: api
+  type: deploymentmanager.v2.virtual.enableService
+  properties: {consumerId: "project:` + project + `", serviceName: redis.googleapis.com}`
+
+func TestAServiceThatIsOffAlreadyIsReleased(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(redisAPI))
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.disable", Cut: true, Times: 1})
+	w.destroy()
+	w.nothingIsLeft()
+
+	w.apply(config(redisAPI))
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.disable", Status: 400})
+	w.fails(w.tryDestroy(""), deployment.CodeResourceError, "services.disable")
+}
+
 func TestAServiceIsDisabledWithItsLastClaim(t *testing.T) {
 	w := newWorld(t)
-	other, request := w.named("other"), config(`- name: api
-  type: deploymentmanager.v2.virtual.enableService
-  properties: {consumerId: "project:`+project+`", serviceName: redis.googleapis.com}`)
+	other, request := w.named("other"), config(redisAPI)
 	w.apply(request)
 	w.wrote("services.enable")
 	w.isSettled(request)

@@ -268,3 +268,11 @@ func TestANewTypeForTheSameIdentityIsAMove(t *testing.T) {
 	w.destroy()
 	w.nothingIsLeft()
 }
+
+func TestADeleteThatOvertakesItsOwnRepeatSucceeds(t *testing.T) {
+	w := newWorld(t, sandbox.Options{Rollout: 300 * time.Millisecond})
+	w.apply(config(service("app:1")))
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.delete", Cut: true, Times: 1})
+	w.destroy()
+	w.nothingIsLeft()
+}

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -248,6 +249,12 @@ func (s *session) deleteUpstream(ctx context.Context, resource crud.Resource, ol
 	})
 	if err == nil || isGone(err) {
 		return nil
+	}
+	// A delete may fail because another, such as ours whose answer was lost, ended first.
+	if errors.Is(err, crud.ErrFailed) && resource.Type.Can(provider.Get) {
+		if live, unread := s.readAgain(ctx, resource, old); unread == nil && live == nil {
+			return nil
+		}
 	}
 	if refusedForGood(err, r.Intent) {
 		if r.Intent = nil; old.intends(Create) {

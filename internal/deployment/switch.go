@@ -37,7 +37,7 @@ func (s *session) applySwitch(ctx context.Context, c *change) (*record, error) {
 	}
 	if c.live, err = s.readAgain(ctx, c.resource, nil); err == nil && c.live == nil {
 		if err = s.journal.write(func(tx *store.Tx) error { return markClaims(tx, r.Key, false) }); err == nil {
-			c.live, err = s.flip(ctx, c.resource, s.crud.Create)
+			c.live, err = s.flip(ctx, c.resource, true)
 		}
 	}
 	r.Exists = true
@@ -57,7 +57,7 @@ func (s *session) releaseSwitch(ctx context.Context, resource crud.Resource, old
 	if err != nil || !last {
 		return err
 	}
-	if _, err := s.flip(ctx, resource, s.crud.Delete); err != nil && !isGone(err) {
+	if _, err := s.flip(ctx, resource, false); err != nil && !isGone(err) {
 		return err
 	}
 	err = s.journal.write(func(tx *store.Tx) (err error) {
@@ -65,14 +65,18 @@ func (s *session) releaseSwitch(ctx context.Context, resource crud.Resource, old
 		return err
 	})
 	if err == nil && wanted {
-		_, err = s.flip(ctx, resource, s.crud.Create)
+		_, err = s.flip(ctx, resource, true)
 	}
 	return err
 }
 
-type writeVerb func(context.Context, crud.Resource, crud.WriteOptions) (*crud.Pending, error)
-
-func (s *session) flip(ctx context.Context, resource crud.Resource, verb writeVerb) (state *crud.Object, err error) {
+// flip turns a switch on or off. An API may refuse to do what is done already, by a call whose
+// answer was lost or by someone else, so a read has the last word on a failure.
+func (s *session) flip(ctx context.Context, resource crud.Resource, on bool) (state *crud.Object, err error) {
+	verb := s.crud.Delete
+	if on {
+		verb = s.crud.Create
+	}
 	err = whileOutdated(ctx, func() error {
 		pending, err := verb(ctx, resource, crud.WriteOptions{})
 		if mayHaveHappened(err) {
@@ -82,5 +86,10 @@ func (s *session) flip(ctx context.Context, resource crud.Resource, verb writeVe
 		}
 		return err
 	})
+	if err != nil {
+		if live, unread := s.readAgain(ctx, resource, nil); unread == nil && on == (live != nil) {
+			return live, nil
+		}
+	}
 	return state, err
 }
