@@ -2,7 +2,7 @@ PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
 WITH_PYTHON := GATEWAY_PYTHON=$$(scripts/find-python) && export GATEWAY_PYTHON
 
-.PHONY: build run test lint dist bench
+.PHONY: build run test crash lint dist bench
 
 build:
 	$(BUILD) -o bin/gateway ./cmd/gateway
@@ -13,6 +13,11 @@ run: build
 
 test:
 	@$(WITH_PYTHON) && go test ./...
+
+# The long forms: 200 kills of the real binary, then 200 deployments on three replicas.
+crash:
+	GATEWAY_TEST_KILLS=200 go test ./e2e -count=1 -timeout=30m -run=TestCrash
+	GATEWAY_TEST_DEPLOYMENTS=200 go test ./e2e -count=1 -timeout=30m -run=TestReplicas -v
 
 lint:
 	go vet ./...

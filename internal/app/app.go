@@ -50,6 +50,8 @@ type Options struct {
 	Retention time.Duration
 	// WaitLimit is how long a request waits before it answers 202; four minutes by default.
 	WaitLimit time.Duration
+	// CallLimit bounds one attempt at an upstream call; a minute by default.
+	CallLimit time.Duration
 	Log       *zap.Logger
 }
 
@@ -95,7 +97,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) (err error) {
 	a.upstream, err = upstream.New(ctx, upstream.Options{
 		Upstream: opts.Upstream, Handler: opts.Sandbox, AllowHosts: opts.AllowHosts, TokenHosts: opts.TokenHosts,
-		Log: a.log, Metrics: parts.Metrics,
+		Timeout: opts.CallLimit, Log: a.log, Metrics: parts.Metrics,
 	})
 	if err != nil {
 		return err
