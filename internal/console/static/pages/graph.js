@@ -33,7 +33,7 @@ export function graphTab(page) {
   }
 
   const tally = h("div.aside");
-  const picture = h("div", h("div.toolbar", searchView(graph), tally), h("div.stage", graph.element, panel));
+  const picture = h("div.graph-tab", h("div.toolbar", searchView(graph), tally), h("div.stage", graph.element, panel));
   const none = noResources();
   const update = followResources(page, (latest) => {
     const isFirst = resources.length === 0;

@@ -24,7 +24,8 @@ export function planTab({ route, signal }) {
 
 function planView({ changes, drift, warnings }) {
   return [
-    warningsView(warnings),
+    // Drift has its own section below.
+    warningsView(warnings?.filter(({ code }) => code !== "DRIFT")),
     changes?.length
       ? [h("p.toolbar", h("strong", `Plan: ${planSummary(changes)}.`), h("span.muted", "Nothing changes until the preview is applied.")), plannedChanges(changes)]
       : empty("Nothing to change", h("p", "The previewed config matches what is deployed.")),
