@@ -31,9 +31,12 @@ export function refreshTimes() {
   for (const element of document.querySelectorAll("time")) element.textContent = ago(element.dateTime);
 }
 
+/** The provider and collection in "PROJECT/provider:collection"; neither for a legacy type's name. */
+export const splitType = (type) => type.match(/^[^/]+\/(?<provider>[^:]+):(?<collection>.+)$/)?.groups ?? {};
+
 /** "gcp-types/run-v2:projects.locations.services" gives "run-v2 services". */
 export function shortType(type = "") {
-  const [, provider, collection] = type.match(/^[^/]+\/([^:]+):(.+)$/) ?? [];
+  const { provider, collection } = splitType(type);
   return provider ? `${provider} ${collection.split(".").at(-1)}` : type;
 }
 

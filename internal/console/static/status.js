@@ -32,7 +32,7 @@ export const UNCHANGED = { label: "No change", tone: "idle" };
 export function stepStatus(step) {
   const action = actionOf(step);
   switch (step.state) {
-    case "IN_PREVIEW": return { label: `To ${action.verb}`, tone: "plan" };
+    case "IN_PREVIEW": return { label: `To ${action.verb}`, tone: action.tone === "bad" ? "warn" : "plan" };
     case "PENDING": return { label: "Waiting", tone: "wait" };
     case "IN_PROGRESS": return { label: action.doing, tone: "busy" };
     case "COMPLETED": return { label: action.done, tone: "good" };

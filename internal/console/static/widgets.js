@@ -77,35 +77,51 @@ export function table(columns, items = []) {
   return { element: h("div.card.scrolls", h("table", head, body)), show };
 }
 
-/** A table with a filter over each item's text, and something to say when there are no items. */
-export function filteredTable({ label, columns, text, none }) {
+/**
+ * A table with a filter over each item's text, and something to say when there are no items.
+ * It draws a batch of rows at a time. Where show is told that there are more items, onMore asks for them.
+ */
+export function filteredTable({ label, columns, text, none, onMore }) {
+  let state = { items: [], more: false, matches: null, limit: BATCH };
   const rows = table(columns);
   const summary = h("span.muted", { role: "status" });
-  const filled = h("div", h("div.toolbar", filterBox(label, (test) => { matches = test; draw(); }), summary), rows.element);
+  const extend = () => {
+    update({ limit: state.limit + BATCH });
+    if (state.more && matching().length < state.limit) onMore();
+  };
+  const button = h("button.more", { type: "button", onclick: extend }, "Show more");
+  const filled = h("div", h("div.toolbar", filterBox(label, (matches) => update({ matches })), summary), rows.element, button);
   const element = h("div");
-  let items = [];
-  let matches = null;
-  function draw() {
-    const shown = matches ? items.filter((item) => matches(text(item))) : items;
-    rows.show(shown);
-    summary.textContent = `${matches ? `${shown.length.toLocaleString("en")} of ` : ""}${items.length.toLocaleString("en")}${matches ? "" : " in all"}`;
+  const matching = () => state.items.filter((item) => !state.matches || state.matches(text(item)));
+
+  function update(change) {
+    state = { ...state, ...change };
+    const { items, more, matches, limit } = state;
+    const shown = matching();
+    rows.show(shown.slice(0, limit));
+    button.hidden = shown.length <= limit && !more;
+    const total = `${items.length.toLocaleString("en")} ${more ? "loaded so far" : "in all"}`;
+    summary.textContent = matches ? `${shown.length.toLocaleString("en")} of ${total}` : total;
     const content = items.length ? filled : none;
     if (element.firstChild !== content) fill(element, content);
   }
-  return { element, show(all) { items = all; draw(); } };
+  return { element, show: (items, more = false) => update({ items, more }) };
 }
 
-/** Keeps a filteredTable filled from one of the API's lists, with a button for its next page. */
+/** Keeps a filteredTable filled from one of the API's lists. */
 export async function watchedTable({ route, field, signal, isBusy, ...options }) {
-  const list = filteredTable(options);
   let pages = 1;
   const refresh = async () => {
     const { items, more } = await getPages(route, field, pages, signal);
-    list.show(items);
-    button.hidden = !more;
+    list.show(items, more);
     return items.some(isBusy) ? "busy" : "idle";
   };
-  const button = h("button.more", { type: "button", onclick: () => { pages++; refresh(); } }, "Load more");
+  const onMore = () => {
+    pages++;
+    // The watch reads the same pages, and reports a failure.
+    refresh().catch(() => {});
+  };
+  const list = filteredTable({ ...options, onMore });
   await watch(signal, refresh);
-  return [list.element, button];
+  return list.element;
 }

@@ -29,11 +29,12 @@ export class Graph {
     this.#onSelect = onSelect;
     const control = (label, title, onclick) => h("button", { type: "button", title, "aria-label": title, onclick }, label);
     this.element = h("div.graph.card", { role: "group", "aria-label": "Dependency graph", onkeydown: (event) => this.#key(event) },
-      this.#viewport.element,
-      h("div.zoom",
-        control("−", "Zoom out (−)", () => this.#viewport.zoomOut()),
-        control("+", "Zoom in (+)", () => this.#viewport.zoomIn()),
-        control("Fit", "Fit to the window (0)", () => this.#viewport.fit())));
+      this.#viewport.element);
+    this.controls = h("div.zoom",
+      control("−", "Zoom out (−)", () => this.#viewport.zoomOut()),
+      control("+", "Zoom in (+)", () => this.#viewport.zoomIn()),
+      control("Fit", "Fit to the window (0)", () => this.#viewport.fit()),
+      h("span.tip.muted.small", "Click a block to zoom in"));
   }
 
   /** Shows resources, each with its status. They are laid out again only if the graph's shape has changed. */
@@ -47,6 +48,7 @@ export class Graph {
       state.textContent = status.label;
       button.dataset.tone = status.tone;
     }
+    if (this.#matches) this.filter(this.#matches);
   }
 
   /** Highlights a resource and its neighbours; with no name, none. */
@@ -105,7 +107,6 @@ export class Graph {
     this.#viewport.resize({ width, height });
     if (nodes.length) this.#setTabStop(nodes.reduce((first, node) => ((node.x - first.x || node.y - first.y) < 0 ? node : first)));
     this.select(this.#selected?.name);
-    this.filter(this.#matches);
     this.#nodes.get(focused?.name)?.button.focus({ preventScroll: true });
   }
 

@@ -4,11 +4,12 @@ export const NODE = { width: 208, height: 54 };
 
 const COLUMN_GAP = 52;
 const ROW_GAP = 16;
+const LANE_GAP = 5;
 const GROUP_GAP = 36;
 const MARGIN = 32;
 const PITCH = NODE.width + COLUMN_GAP;
 // The shape, width over height, that the picture aims for.
-const ASPECT = 2.1;
+const ASPECT = 2.4;
 // A resource with more neighbours than this would tie the whole picture in a knot, so it is set apart.
 const HUB_DEGREE = 24;
 // Smaller groups are never folded or narrowed.
@@ -138,8 +139,9 @@ function align(column, side) {
   const blocks = [];
   let stacked = 0;
   for (const node of column) {
-    node.offset = stacked + node.height / 2;
-    stacked += node.height + ROW_GAP;
+    const room = node.height ? node.height + ROW_GAP : LANE_GAP;
+    node.offset = stacked + room / 2;
+    stacked += room;
     let block = { nodes: [node], shift: node.wish - node.offset };
     while (blocks.length && blocks.at(-1).shift > block.shift) {
       const above = blocks.pop();

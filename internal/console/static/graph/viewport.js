@@ -3,8 +3,9 @@
 import { h, setStyle } from "../dom.js";
 
 const MAX_SCALE = 1.5;
-// Below this scale names cannot be read, and nodes are drawn as blocks of colour.
-const READABLE_SCALE = 0.5;
+// Below the first scale a node shows only its name, and below the second only its colour.
+const READABLE_SCALE = 0.6;
+const NAMED_SCALE = 0.24;
 const STEP = 1.4;
 const DRAG_PIXELS = 4;
 
@@ -17,7 +18,7 @@ export class Viewport {
 
   constructor(picture) {
     this.#sheet = h("div.sheet", picture);
-    this.element = h("div.viewport", { tabindex: -1, onpointerdown: (event) => this.#drag(event) }, this.#sheet);
+    this.element = h("div.viewport", { tabindex: -1, "data-detail": "colours", onpointerdown: (event) => this.#drag(event) }, this.#sheet);
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     new ResizeObserver(() => this.#fitted && this.fit()).observe(this.element);
   }
@@ -39,6 +40,7 @@ export class Viewport {
 
   /** Brings one of the picture's elements into view, large enough to read. */
   reveal(element) {
+    if (this.#fitted) this.fit();
     const far = this.#scale < READABLE_SCALE;
     if (far) this.#zoom(0.9 / this.#scale);
     const place = far ? "center" : "nearest";
@@ -57,7 +59,8 @@ export class Viewport {
     this.#scale = scale;
     setStyle(this.#sheet, { width: `${this.#size.width * scale}px`, height: `${this.#size.height * scale}px` });
     setStyle(this.#sheet.firstChild, { transform: `scale(${scale})` });
-    this.element.classList.toggle("far", scale < READABLE_SCALE);
+    const detail = scale < NAMED_SCALE ? "colours" : "names";
+    this.element.dataset.detail = scale < READABLE_SCALE ? detail : "all";
   }
 
   /** Zooms about a point of the screen, by default the window's centre. */

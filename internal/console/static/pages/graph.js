@@ -33,7 +33,7 @@ export function graphTab(page) {
   }
 
   const tally = h("div.aside");
-  const picture = h("div.graph-tab", h("div.toolbar", searchView(graph), tally), h("div.stage", graph.element, panel));
+  const picture = h("div.graph-tab", h("div.toolbar", searchView(graph), graph.controls, tally), h("div.stage", graph.element, panel));
   const none = noResources();
   const update = followResources(page, (latest) => {
     const isFirst = resources.length === 0;
@@ -51,13 +51,15 @@ export function graphTab(page) {
 
 function searchView(graph) {
   const summary = h("span.muted", { role: "status" });
-  let found = [];
-  const box = filterBox("Find a resource", (matches) => {
-    found = graph.filter(matches);
+  let matches;
+  const box = filterBox("Find a resource", (test) => {
+    matches = test;
+    const found = graph.filter(matches);
     summary.textContent = matches ? `${found.length.toLocaleString("en")} found` : "";
   });
   const onsubmit = (event) => {
     event.preventDefault();
+    const found = graph.filter(matches);
     const typed = box.firstChild.value.trim();
     graph.goTo(found.includes(typed) ? typed : found[0]);
   };

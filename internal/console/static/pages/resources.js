@@ -2,7 +2,7 @@
 
 import { get, path } from "../api.js";
 import { fill, h } from "../dom.js";
-import { shortType, timeView, yamlText } from "../format.js";
+import { shortType, splitType, timeView, yamlText } from "../format.js";
 import { links } from "../links.js";
 import { badge, isRunning, READY, stepStatus, UNCHANGED } from "../status.js";
 import { chip, copyButton, empty, filteredTable, snippet, table, webLink } from "../widgets.js";
@@ -10,6 +10,10 @@ import { readOperation } from "./operation.js";
 
 /** Changes whenever an operation starts or ends. */
 export const versionOf = ({ fingerprint, operation }) => [fingerprint, operation?.name, operation?.status].join();
+
+// Numbers count as numbers: api-2 comes before api-10.
+const collator = new Intl.Collator("en", { numeric: true });
+const byName = (a, b) => collator.compare(a.name, b.name);
 
 export const noResources = () => empty("No resources", h("p", "They appear here as soon as an operation has planned them."));
 
@@ -25,7 +29,7 @@ export function followResources({ project, route, signal }, show) {
     const steps = running ? (await readOperation(project, deployment.operation.name, signal)).steps : [];
     const latest = `${versionOf(deployment)},${steps.length}`;
     if (latest === version && !running) return;
-    if (latest !== version) resources = (await get(`${route}/resources`, signal)).resources ?? [];
+    if (latest !== version) resources = ((await get(`${route}/resources`, signal)).resources ?? []).sort(byName);
     version = latest;
     const stepsByName = Map.groupBy(steps, (step) => step.resource);
     const untouched = steps.length > 0 || deployment.preview ? UNCHANGED : READY;
@@ -39,7 +43,7 @@ export function followResources({ project, route, signal }, show) {
 
 /** A type's name, as a link to the type browser where the name says which provider has it. */
 export function typeLink(project, type, label = type) {
-  const [, provider, collection] = type.match(/^[^/]+\/([^:]+):(.+)$/) ?? [];
+  const { provider, collection } = splitType(type);
   return provider ? h("a", { href: links.type(project, provider, collection), title: type }, label) : label;
 }
 

@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/dm-gateway/gateway/internal/gatewaytest"
+	"github.com/dm-gateway/gateway/internal/testenv"
+)
+
+const consolePatience = 45 * time.Second
+
+// consoleTab is a browser on a gateway's console. Its test fails if a page throws, breaks the
+// content security policy, asks another origin, writes, or puts the token in a URL.
+type consoleTab struct {
+	t       testing.TB
+	ctx     context.Context
+	gateway *gatewaytest.Gateway
+
+	mu       sync.Mutex
+	offences []string
+}
+
+func openConsole(t testing.TB, g *gatewaytest.Gateway) *consoleTab {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testenv.Require(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	browser, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(browser)
+	tab := &consoleTab{t: t, ctx: ctx, gateway: g}
+	t.Cleanup(func() {
+		closeTab()
+		closeBrowser()
+		tab.mu.Lock()
+		defer tab.mu.Unlock()
+		for _, offence := range tab.offences {
+			t.Error(offence)
+		}
+	})
+	if err := chromedp.Listen(ctx, tab.observe); err != nil {
+		t.Fatalf("starting Chromium: %v", err)
+	}
+	tab.do(chromedp.Navigate(g.URL))
+	return tab
+}
+
+func (c *consoleTab) observe(event any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch e := event.(type) {
+	case *runtime.EventExceptionThrown:
+		c.offences = append(c.offences, "the page threw: "+e.ExceptionDetails.Exception.Description)
+	case *log.EventEntryAdded:
+		if e.Entry.Level == "error" && e.Entry.Source != "network" {
+			c.offences = append(c.offences, "the browser logged: "+e.Entry.Text)
+		}
+	case *network.EventRequestWillBeSent:
+		address := e.Request.URL + e.Request.URLFragment
+		leaks := c.gateway.Token != "" && strings.Contains(address, c.gateway.Token)
+		if leaks || e.Request.Method != "GET" || !strings.HasPrefix(address, c.gateway.URL+"/") {
+			c.offences = append(c.offences, fmt.Sprintf("the page sent %s %s", e.Request.Method, address))
+		}
+	}
+}
+
+func consoleRun[T any](c *consoleTab, action chromedp.Action[T]) T {
+	c.t.Helper()
+	ctx, cancel := context.WithTimeout(c.ctx, consolePatience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return result
+}
+
+func (c *consoleTab) do(steps ...chromedp.Action[chromedp.Void]) {
+	c.t.Helper()
+	consoleRun(c, chromedp.Steps(steps...))
+}
+
+func (c *consoleTab) press(keys string) {
+	c.t.Helper()
+	c.do(chromedp.KeyEvent(keys))
+}
+
+// filter presses "/" and types. KeyEvent would insert the "/" even though the page cancels the key.
+func (c *consoleTab) filter(keys string) {
+	c.t.Helper()
+	if _, err := chromedp.Call(c.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
+		c.t.Fatal(err)
+	}
+	c.press(keys)
+}
+
+func (c *consoleTab) click(selector string) {
+	c.t.Helper()
+	c.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// visit goes to a page of the gateway's project.
+func (c *consoleTab) visit(page string) {
+	c.t.Helper()
+	consoleRun(c, chromedp.Evaluate[string](fmt.Sprintf("location.hash = %q", "#/projects/"+c.gateway.Project+page)))
+}
+
+func (c *consoleTab) signIn() {
+	c.t.Helper()
+	c.want("h1", "Sign in")
+	c.press(c.gateway.Token + "\r")
+	c.want("#token")
+}
+
+// want waits until the elements that match selector have exactly these texts.
+func (c *consoleTab) want(selector string, texts ...string) {
+	c.t.Helper()
+	c.await(selector, texts, func(got []string) bool { return slices.Equal(got, texts) })
+}
+
+// wantPart waits until an element that matches selector has part in its text.
+func (c *consoleTab) wantPart(selector, part string) {
+	c.t.Helper()
+	c.await(selector, []string{part}, func(got []string) bool { return strings.Contains(strings.Join(got, "\n"), part) })
+}
+
+func (c *consoleTab) await(selector string, wanted []string, accept func([]string) bool) {
+	c.t.Helper()
+	script := fmt.Sprintf("[...document.querySelectorAll(%q)].map((element) => element.textContent)", selector)
+	for deadline := time.Now().Add(consolePatience); ; time.Sleep(10 * time.Millisecond) {
+		got := consoleRun(c, chromedp.Evaluate[[]string](script))
+		if accept(got) {
+			return
+		}
+		if time.Now().After(deadline) {
+			page := consoleRun(c, chromedp.Evaluate[string]("document.body.innerText"))
+			c.t.Fatalf("%s has %q, want %q. The page says:\n%.2000s", selector, got, wanted, page)
+		}
+	}
+}
