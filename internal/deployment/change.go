@@ -145,7 +145,7 @@ func (s *session) resolve(ctx context.Context, c *change) error {
 // declare checks the properties against the type, and derives the identity and the desired body.
 func (s *session) declare(ctx context.Context, c *change) error {
 	n := c.node
-	problems, warnings := c.typ.Validate(ctx, c.properties)
+	problems, warnings := c.typ.ValidateConfig(ctx, c.properties)
 	faults := append(n.propertyFaults(problems), n.checkIgnoreRules(c.schema())...)
 	if n.Action != "" && c.kind == resourceKind {
 		faults = append(faults, n.fault(CodeConditionNotMet, "action", "%s is a collection, not a method; write it under type", n.Action))

@@ -88,6 +88,12 @@ func Nearest(word string, candidates []string) string {
 	return best
 }
 
+// IsTypo reports whether a word is within two letters of a candidate, case aside.
+func IsTypo(word string, candidates []string) bool {
+	nearest := Nearest(word, candidates)
+	return nearest != "" && levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(nearest)) <= 2
+}
+
 // Suggest returns `; did you mean "x"?` for the nearest candidate, or "" if none is close.
 func Suggest(word string, candidates []string) string {
 	if nearest := Nearest(word, candidates); nearest != "" {

@@ -13,7 +13,9 @@ func keyStep(key, name string) document.Step { return document.Step{Key: key + "
 
 // list merges a list of objects element by element where it can, and any other list as one value.
 func (m *merger) list(n node) outcome {
-	v := versions{asList(n.applied), asList(n.observed), asList(n.desired), asList(n.live), n.listKey(), keyed(asList(n.applied), n.listKey())}
+	// A key that the server makes, such as a network interface's name, says nothing of a declared element.
+	appliedKeyed := keyed(asList(n.applied), n.listKey()) && !n.items().child(n.listKey()).outputOnly()
+	v := versions{asList(n.applied), asList(n.observed), asList(n.desired), asList(n.live), n.listKey(), appliedKeyed}
 	// The server's default, such as one port, makes way for the first declared list, as it would in a create.
 	displaced := n.defaulted && n.desired != nil && !m.satisfies(n.field, n.desired, n.live)
 	onlyEmpty := len(v.applied)+len(v.desired) == 0 && (n.unconfirmed == nil || n.unconfirmed.whole)

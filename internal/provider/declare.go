@@ -114,6 +114,9 @@ func (t *Type) bodyOf(s Subject) map[string]any {
 			body[name] = value
 		}
 	}
+	if t.ignoresUnknown() {
+		body = t.field.withoutUnknown(body).(map[string]any)
+	}
 	// What a URL says of a resource's place may be an ordinary field, as a bucket's location is.
 	if t.takesResource() && s.Location != "" && t.address.slot(locationKey) == nil {
 		t.setDefault(body, s.Location, "location", "region")

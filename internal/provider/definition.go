@@ -131,6 +131,7 @@ type Override struct {
 	Unordered         []string          `json:"unordered,omitempty"`
 	ListKeys          map[string]string `json:"listKeys,omitempty"`
 	IgnoredProperties []string          `json:"ignoredProperties,omitempty"`
+	IgnoreUnknown     *bool             `json:"ignoreUnknown,omitempty"`
 }
 
 // MethodMapping is Deployment Manager's way to name the method that sets a field.

@@ -188,3 +188,27 @@ func (f *Field) Prune(value any, drop func(*Field) bool) any {
 	}
 	return value
 }
+
+// withoutUnknown returns a copy of a JSON value without the keys that its schema has no place for.
+func (f *Field) withoutUnknown(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if f.Type() != "object" {
+			return value
+		}
+		object := make(map[string]any, len(value))
+		for key, child := range value {
+			if field := f.Child(key); field != nil || f.Open() {
+				object[key] = field.withoutUnknown(child)
+			}
+		}
+		return object
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = f.Items().withoutUnknown(item)
+		}
+		return list
+	}
+	return value
+}

@@ -223,6 +223,7 @@ func (o *Override) overlay(later *Override) {
 	o.SlashInID = o.SlashInID || later.SlashInID
 	o.NestedMasks = o.NestedMasks || later.NestedMasks
 	o.HoldsData = o.HoldsData || later.HoldsData
+	o.IgnoreUnknown = cmp.Or(later.IgnoreUnknown, o.IgnoreUnknown)
 
 	o.MethodMap = union(o.MethodMap, later.MethodMap)
 	o.IdentityFields = union(o.IdentityFields, later.IdentityFields)

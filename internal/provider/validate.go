@@ -18,6 +18,39 @@ func (t *Type) Validate(ctx context.Context, properties map[string]any) (problem
 	return t.judge(ctx, func(t *Type) *validation { return t.validate(properties) })
 }
 
+// ValidateConfig is Validate for a resource of a config. Where the API passes over unknown fields, so did
+// Deployment Manager, and working configs have them. Only those that look like a misspelling are problems then.
+func (t *Type) ValidateConfig(ctx context.Context, properties map[string]any) (problems document.Problems, warnings []string) {
+	var last *validation
+	found, warnings := t.judge(ctx, func(t *Type) *validation {
+		last = t.validate(properties)
+		return last
+	})
+	for _, problem := range found {
+		if t.ignoresUnknown() && last.strays[problem.Path] {
+			problem.Message = "is ignored: " + problem.Message
+			warnings = append(warnings, problem.String())
+		} else {
+			problems = append(problems, problem)
+		}
+	}
+	return problems, warnings
+}
+
+// ignoresUnknown yields to a provider's own validationOptions.
+func (t *Type) ignoresUnknown() bool {
+	return t.rules.IgnoreUnknown != nil && *t.rules.IgnoreUnknown && t.rules.validation == ValidationOptions{}
+}
+
+func (v *validation) addUnknown(path document.Path, known []string) {
+	name := path[len(path)-1].Key
+	v.unknown = append(v.unknown, problemAt(path, "unknown field%s", document.Suggest(name, known)))
+	if v.strays == nil {
+		v.strays = map[string]bool{}
+	}
+	v.strays[path.String()] = !document.IsTypo(name, known)
+}
+
 // judge sorts what check finds into problems and warnings, by the provider's validationOptions.
 func (t *Type) judge(ctx context.Context, check func(*Type) *validation) (problems document.Problems, warnings []string) {
 	v := check(t.current())
@@ -41,7 +74,11 @@ func (t *Type) judge(ctx context.Context, check func(*Type) *validation) (proble
 	return problems, warnings
 }
 
-type validation struct{ unknown, mistyped, doubtful document.Problems }
+type validation struct {
+	unknown, mistyped, doubtful document.Problems
+	// strays holds the paths of the unknown fields that do not look like a misspelling.
+	strays map[string]bool
+}
 
 func (v *validation) ignore(t *Type, path document.Path) {
 	v.doubtful = append(v.doubtful, problemAt(path, "is ignored: %s does not take it", t.Name()))
@@ -91,7 +128,7 @@ func (t *Type) validateGrant(v *validation, properties map[string]any) {
 	known := append(slices.Sorted(maps.Keys(t.parameters)), "role", "member", "condition")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if !slices.Contains(known, name) {
-			v.unknown = append(v.unknown, problemAt(document.Path{}.Field(name), "unknown field%s", document.Suggest(name, known)))
+			v.addUnknown(document.Path{}.Field(name), known)
 		}
 	}
 	for _, name := range []string{"role", "member"} {
@@ -132,7 +169,7 @@ func (t *Type) validateProperties(v *validation, at document.Path, properties ma
 			v.ignore(t, path)
 		case undeclared:
 			known := slices.Concat(t.field.Names(), slices.Sorted(maps.Keys(t.parameters)))
-			v.unknown = append(v.unknown, problemAt(path, "unknown field%s", document.Suggest(name, known)))
+			v.addUnknown(path, known)
 		}
 	}
 }
@@ -182,7 +219,7 @@ func (v *validation) checkObject(path document.Path, field *Field, object map[st
 		if child := field.Child(key); child != nil || field.Open() {
 			v.check(path.Field(key), child, object[key])
 		} else {
-			v.unknown = append(v.unknown, problemAt(path.Field(key), "unknown field%s", document.Suggest(key, field.Names())))
+			v.addUnknown(path.Field(key), field.Names())
 		}
 	}
 }

@@ -1,6 +1,10 @@
 collectionOverrides:
 - collection: "*"
   outputOnly: [kind, id, selfLink, creationTimestamp]
+  ignoreUnknown: true
+# A condition that is left out of a rule makes it allow more.
+- collection: "firewalls|*irewallPolicies|*ecurityPolicies"
+  ignoreUnknown: false
 - collection: instances
   immutable: [networkInterfaces, disks, hostname, confidentialInstanceConfig]
   inputOnly: ["disks[*].initializeParams"]
@@ -9,6 +13,7 @@ collectionOverrides:
   setters: {shieldedInstanceConfig: updateShieldedInstanceConfig, displayDevice: updateDisplayDevice}
 - collection: instanceTemplates|regionInstanceTemplates
   listKeys: {properties.metadata.items: key}
+  ignoredProperties: ["properties.networkInterfaces[*].accessConfigs[*].natIp"]
 - collection: disks|regionDisks
   holdsData: true
   immutable: [type, description, sourceImage, sourceSnapshot, sourceDisk, physicalBlockSizeBytes, replicaZones]

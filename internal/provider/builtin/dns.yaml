@@ -5,6 +5,7 @@ collectionOverrides:
   methodMap: {update: update}
   immutable: [dnsName, visibility]
   ignoredProperties: [project_id]
+  ignoreUnknown: true
 - collection: resourceRecordSets
   each: records
   unordered: [rrdatas]

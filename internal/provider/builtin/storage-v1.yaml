@@ -6,5 +6,6 @@ collectionOverrides:
 - collection: buckets
   immutable: [location, customPlacementConfig, hierarchicalNamespace]
   outputOnly: [projectNumber, locationType, retentionPolicy.effectiveTime, softDeletePolicy.effectiveTime]
+  ignoredProperties: [website.notFoundpage]
 - collection: objects|folders|managedFolders
   slashInId: true

@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/gatewaytest"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/testenv"
+)
+
+// corpusMirrors names a folder with the git repository of each case at OWNER+NAME/repo.
+const corpusMirrors = "GATEWAY_TEST_MIRRORS"
+
+// corpusCase is one public config, as the corpus's index lists it.
+type corpusCase struct {
+	ID, Repo, Commit, Config, Root string
+	CopyTo                         string `json:"copy_to"`
+	// SHA256 stands in for an expansion that the corpus does not keep.
+	SHA256 string
+}
+
+// TestCorpusLifeCycle takes public configs through create, an empty plan and delete: all of them from their
+// sources where the mirrors are named, and otherwise their recorded expansions.
+func TestCorpusLifeCycle(t *testing.T) {
+	var cases []corpusCase
+	index := testenv.Shared(t, "corpus/index.json")
+	if x := os.Getenv("XINDEX"); x != "" { // SCRATCH
+		index = x // SCRATCH
+	} // SCRATCH
+	corpusCheck(t, json.Unmarshal(corpusRead(t, index), &cases))
+	load := corpusExpansion
+	if mirrors := os.Getenv(corpusMirrors); mirrors != "" {
+		load = corpusSources(t, mirrors, cases)
+	} else {
+		cases = slices.DeleteFunc(cases, func(c corpusCase) bool { return c.SHA256 != "" })
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
+	}
+	outcomes := make([]string, len(cases))
+	t.Cleanup(func() {
+		counts := map[string]int{}
+		for _, outcome := range outcomes {
+			counts[outcome]++
+		}
+		delete(counts, "") // Left out by -run.
+		t.Logf("outcomes: %v", counts)
+	})
+	for i, c := range cases {
+		t.Run(c.ID, func(t *testing.T) {
+			t.Parallel()
+			outcome, err := corpusDeploy(t, load(t, c), corpusGiven[c.ID])
+			if err != nil {
+				outcome = "failed"
+			}
+			outcomes[i] = outcome
+			if want, known := corpusFailures[c.ID]; known != (err != nil) || known && !strings.Contains(err.Error(), want) {
+				t.Errorf("got the error %v; want %q", err, want)
+			}
+		})
+	}
+}
+
+// corpusDeploy tries a config as it is, and then with its blanks filled in. It says which it took.
+func corpusDeploy(t *testing.T, source template.Source, given string) (outcome string, err error) {
+	err = corpusLifeCycle(t, source, given)
+	filled := corpusFill(source.Config)
+	switch {
+	case err != nil && filled != source.Config:
+		source.Config, outcome = filled, "blanks-filled"
+		err = corpusLifeCycle(t, source, given)
+	default:
+		outcome = "as-written"
+	}
+	if given != "" {
+		outcome = "given-resources"
+	}
+	return outcome, err
+}
+
+// TestCorpusExpansion scores gateway expand with the corpus's own script.
+func TestCorpusExpansion(t *testing.T) {
+	corpus, mirrors := testenv.Shared(t, "corpus"), os.Getenv(corpusMirrors)
+	if mirrors == "" {
+		t.Skipf("%s is not set", corpusMirrors)
+	}
+	output, err := exec.Command(testenv.Require(t, "python3"), filepath.Join(corpus, "check.py"),
+		filepath.Join(corpus, "index.json"), "--mirrors", mirrors, "--", gatewaytest.Binary(t), "expand").CombinedOutput()
+	t.Logf("%s", output)
+	corpusCheck(t, err)
+}
+
+// corpusLifeCycle returns the first thing that goes wrong, on a gateway and sandbox of its own.
+func corpusLifeCycle(t *testing.T, source template.Source, given string) error {
+	g := gatewaytest.Start(t, gatewaytest.Options{})
+	g.Project = "my-project" // The recorded expansions name it.
+	defer g.Stop()
+	if given != "" {
+		g.Deploy("given", "resources: ["+given+"]")
+	}
+	before := g.Sandbox.Resources()
+	request := deployment.Request{Source: &source}
+	created := g.Apply("dep", request)
+	if len(created.Errors) > 0 {
+		return fmt.Errorf("create: %w", created.Errors)
+	}
+	var plan deployment.Plan
+	reply := g.Call(http.MethodPost, "deployments/dep:plan", request)
+	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Drift) > 0 {
+		return fmt.Errorf("second plan: %s", reply.Body)
+	}
+	if deleted := g.Wait(g.OK(http.MethodDelete, "deployments/dep", nil).Text("name")); len(deleted.Errors) > 0 {
+		return fmt.Errorf("delete: %w", deleted.Errors)
+	}
+	if left := g.Sandbox.Resources(); !slices.Equal(left, before) {
+		return fmt.Errorf("left behind: %s (there before: %s)", strings.Join(left, " "), before)
+	}
+	return nil
+}
+
+type corpusLoader func(*testing.T, corpusCase) template.Source
+
+func corpusExpansion(t *testing.T, c corpusCase) template.Source {
+	resources := corpusRead(t, testenv.Shared(t, "corpus/expected/"+c.ID+".json"))
+	return template.Source{ConfigName: c.ID + ".json", Config: fmt.Sprintf(`{"resources": %s}`, resources)}
+}
+
+// corpusSources checks out the commits that the cases name.
+func corpusSources(t *testing.T, mirrors string, cases []corpusCase) corpusLoader {
+	trees := map[string]string{}
+	for _, c := range cases {
+		if trees[c.Commit] == "" {
+			trees[c.Commit] = t.TempDir()
+			repo := filepath.Join(mirrors, strings.ReplaceAll(c.Repo, "/", "+"), "repo")
+			if os.Getenv("XTREES") != "" { // SCRATCH
+				trees[c.Commit] = os.Getenv("XTREES") + "/" + filepath.Base(c.Repo) // SCRATCH
+				continue                                                            // SCRATCH
+			} // SCRATCH
+			// An index of its own leaves the mirror untouched. A mirror may lack large files, which no case reads.
+			script := `git read-tree "$1" && { git checkout-index --all || true; }`
+			checkout := exec.Command("sh", "-c", script, "sh", c.Commit)
+			checkout.Env = append(os.Environ(), "GIT_DIR="+repo, "GIT_WORK_TREE="+trees[c.Commit],
+				"GIT_INDEX_FILE="+filepath.Join(t.TempDir(), "index"))
+			if output, err := checkout.CombinedOutput(); err != nil {
+				t.Fatalf("check out %s: %v\n%s", c.Repo, err, output)
+			}
+		}
+	}
+	return func(t *testing.T, c corpusCase) template.Source {
+		path := filepath.Join(trees[c.Commit], c.Config)
+		if c.CopyTo != "" { // Its imports are written relative to that folder.
+			moved := filepath.Join(trees[c.Commit], c.CopyTo, c.ID+".yaml")
+			corpusCheck(t, os.WriteFile(moved, corpusRead(t, path), 0o600))
+			path = moved
+		}
+		source, err := template.Load(path, template.LoadOptions{})
+		corpusCheck(t, err)
+		return source
+	}
+}
+
+func corpusRead(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	corpusCheck(t, err)
+	return data
+}
+
+func corpusCheck(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,38 @@
+package deployment_test
+
+import (
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+func machine(interfaceField string) string {
+	return `- name: vm
+  type: compute.v1.instance
+  properties:
+    zone: us-central1-a
+    machineType: zones/us-central1-a/machineTypes/e2-small
+    disks: [{boot: true, autoDelete: true}]
+    networkInterfaces: [{network: global/networks/default, ` + interfaceField + `}]`
+}
+
+func TestAFieldThatComputePassesOverIsIgnored(t *testing.T) {
+	w := newWorld(t)
+	request := config(machine("colour: blue"))
+	w.warns(w.apply(request), "networkInterfaces[0].colour: is ignored")
+	w.wrote("instances.insert")
+	w.isSettled(config(machine("colour: green")))
+}
+
+func TestUnknownFieldsThatMatterAreRefused(t *testing.T) {
+	w := newWorld(t)
+	w.refuses(config(machine("subnetwrok: x")), deployment.CodeConditionNotMet, `did you mean "subnetwork"`)
+	w.refuses(config(`- {name: ssh, type: compute.v1.firewall, properties: {allowed: [{IPProtocol: tcp}], onlyFrom: [10.0.0.0/8]}}`),
+		deployment.CodeConditionNotMet, "onlyFrom: unknown field")
+}
+
+func TestAnElementThatTheServerRenamesHasNotDrifted(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(machine("name: eth0")))
+	w.equal("drift", len(w.drift()), 0)
+}
