@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ func (c *consoleTab) observe(event any) {
 	case *network.EventRequestWillBeSent:
 		address := e.Request.URL + e.Request.URLFragment
 		leaks := c.gateway.Token != "" && strings.Contains(address, c.gateway.Token)
-		if leaks || e.Request.Method != "GET" || !strings.HasPrefix(address, c.gateway.URL+"/") {
+		if leaks || e.Request.Method != http.MethodGet || !strings.HasPrefix(address, c.gateway.URL+"/") {
 			c.offences = append(c.offences, fmt.Sprintf("the page sent %s %s", e.Request.Method, address))
 		}
 	}

@@ -97,6 +97,8 @@ func TestConsoleAsksNoTokenOfAnOpenSandbox(t *testing.T) {
 	tab := openConsole(t, g)
 	tab.want("h1, .empty h2", "Projects", "No deployments yet")
 	tab.want("#sign-out")
+	g.Deploy("shop", consoleShop)
+	tab.want("tbody .name", g.Project)
 
 	tab.visit("/types")
 	tab.want("h1", "Types")
@@ -226,6 +228,20 @@ outputs:`, 1))})
 	}
 	tab.click("tbody .name")
 	tab.want(".panel h2", name)
+}
+
+func TestConsoleReachesTheEndOfALongList(t *testing.T) {
+	g := consoleGateway(t)
+	for i := range 501 {
+		g.Deploy(fmt.Sprintf("app-%03d", i), "resources: []")
+	}
+	tab := openConsole(t, g)
+	tab.signIn()
+	tab.want("tbody tr:last-child .name, .toolbar [role=status]", "500 loaded so far", "app-199")
+	tab.click(".more")
+	tab.want("tbody tr:last-child .name", "app-399")
+	tab.click(".more")
+	tab.want("tbody tr:last-child .name, .toolbar [role=status]", "501 in all", "app-500")
 }
 
 // consoleProperties checks the layout and the line diff on seeded inputs, and lists what is wrong.

@@ -1,6 +1,7 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { links } from "../links.js";
+import { watch } from "../watch.js";
 import { empty, filteredTable, snippet } from "../widgets.js";
 
 const readProjects = async (signal) => (await get("/projects", signal)).projects ?? [];
@@ -8,24 +9,22 @@ const readProjects = async (signal) => (await get("/projects", signal)).projects
 /** Goes straight to the project if there is only one. */
 export async function homePage({ signal }) {
   const projects = await readProjects(signal);
-  if (projects.length !== 1) return projectsView(projects);
+  if (projects.length !== 1) return projectsPage({ signal });
   location.replace(links.deployments(projects[0]));
 }
-
-export const projectsPage = async ({ signal }) => projectsView(await readProjects(signal));
 
 export const firstDeployment = (project) => empty("No deployments yet",
   h("p", "Deploy a config, and it will appear here."),
   snippet(`gateway apply config.yaml --server ${location.origin} --project ${project} --deployment first`));
 
-function projectsView(projects) {
+export async function projectsPage({ signal }) {
   const list = filteredTable({
     label: "Filter projects",
     columns: { Project: (project) => h("a.name", { href: links.deployments(project) }, project) },
     text: (project) => project,
     none: firstDeployment("PROJECT"),
   });
-  list.show(projects);
+  await watch(signal, async () => list.show(await readProjects(signal)));
   const field = h("input", { id: "project", required: true, placeholder: "project-id", pattern: "\\s*[a-z0-9][a-z0-9.:\\-]*\\s*" });
   const onsubmit = (event) => {
     event.preventDefault();
