@@ -41,10 +41,8 @@ func watch(ctx context.Context, api *client, op *deployment.Operation, view *pro
 
 // follow watches an operation that this command began to its end, and stops it on an interrupt.
 func (p *program) follow(ctx context.Context, api *client, op *deployment.Operation, view *progress) (*operation, error) {
-	// Ctrl-C also ends the tee that reads our output, which must not end us before the stop is recorded.
-	brokenPipes := make(chan os.Signal, 1)
-	signal.Notify(brokenPipes, syscall.SIGPIPE)
-	defer signal.Stop(brokenPipes)
+	// Ctrl-C also ends the tee that reads our output, which must not end us before the stop is recorded and reported.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ended, err := watch(ctx, api, op, view)
 	if err != nil && ctx.Err() != nil {
 		p.stderr.print(line{{yellow, "Stopping."}, {plain, " Calls under way are being recorded; a second Ctrl-C quits at once."}})
