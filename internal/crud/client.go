@@ -31,6 +31,7 @@ type Client struct {
 	log      *zap.Logger
 
 	recent   recentWrites
+	reads    preparedReads
 	policies policyQueues
 	flights  singleflight.Group
 	projects sync.Map // id or number to project

@@ -124,7 +124,7 @@ func TestListsAndCustomVerbs(t *testing.T) {
 		revisions := w.addressed("gcp-types/run-v2:revisions", "", "us-east1", `{}`)
 		revisions.Parent = parent
 		revisions.Name = must(w.List(ctx, revisions, "", 0)).Objects[0].Identity.ID
-		raw := must(w.GetRaw(ctx, revisions))
+		raw := must(w.GetRaw(ctx, revisions.Address()))
 		equal(t, "etag", raw.ETag, w.get(revisions).ETag)
 	}
 
@@ -225,7 +225,7 @@ func BenchmarkGetRaw(b *testing.B) {
 	r := w.addressed(runV2, "web", "us-east1", `{}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		must(w.GetRaw(b.Context(), r))
+		must(w.GetRaw(b.Context(), r.Address()))
 		w.sandbox.ResetCalls()
 	}
 }

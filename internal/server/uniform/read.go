@@ -47,7 +47,7 @@ var propertiesKey, closingBrace = []byte(`,"properties":`), []byte("}\n")
 
 // get passes the API's body on as it came, which keeps a read nearly as cheap as a proxy's.
 func (a api) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
-	raw, err := a.crud.GetRaw(ctx, r)
+	raw, err := a.crud.GetRaw(ctx, r.Address())
 	if err != nil {
 		return nil, err
 	}

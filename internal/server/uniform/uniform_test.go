@@ -158,6 +158,18 @@ func TestAResourceCanBePutBackAsItWasRead(t *testing.T) {
 	g.OK("PUT", web, edited).Has(image, "httpd")
 }
 
+func TestEveryReadShowsWhatIsLive(t *testing.T) {
+	g := withService(t)
+	before := g.OK("GET", web, nil).Has("state", "READY").Text("etag")
+	g.OK("GET", web, nil).Has("etag", before)
+	g.Call("PUT", web, service("web", "gcr.io/p/missing"))
+	if after := g.OK("GET", web, nil).Has("state", "FAILED").Text("etag"); after == before {
+		t.Errorf("the etag is still %s", before)
+	}
+	g.OK("DELETE", web, nil)
+	g.Call("GET", web, nil).Want(404)
+}
+
 func TestListsComeInPages(t *testing.T) {
 	g := withService(t)
 	g.OK("PUT", services+"/api"+at, service("api", "nginx"))
