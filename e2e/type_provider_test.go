@@ -94,6 +94,16 @@ func TestTypeProvidersThroughGooglesGoClient(t *testing.T) {
 	typeProviderRefusal(t, providers.Get(project, "mine").Do, http.StatusNotFound, "is not found")
 }
 
+func TestTypeProviderNamedLikeAnAPIIsNotLookedUpAtGoogle(t *testing.T) {
+	t.Parallel()
+	g := gatewaytest.Start(t, gatewaytest.Options{})
+	g.OK("POST", "/deploymentmanager/v2beta/projects/test-project/global/typeProviders", dm.TypeProvider{Name: "shop-v1", DescriptorUrl: typeProviderDescriptor})
+	g.OK("GET", "providers/shop-v1/services?location=us-central1", nil)
+	if calls := g.Sandbox.Calls(); len(calls) != 1 {
+		t.Errorf("a list made the calls %+v", calls)
+	}
+}
+
 // Deployment Manager left a provider's mappings out when a type named a method, and Google answered 401.
 func TestTypeProviderMappingsReachEveryCall(t *testing.T) {
 	t.Parallel()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -33,13 +32,12 @@ const (
 
 // Provider returns a built-in provider, or else one that the project has registered.
 func (s *Service) Provider(ctx context.Context, project, name string) (*provider.Provider, error) {
-	builtin, unknown := s.catalog.Builtin(ctx, name)
-	if unknown == nil {
-		return builtin, nil
+	if s.catalog.Has(name) {
+		return s.catalog.Builtin(ctx, name)
 	}
 	row, err := s.store.Provider(ctx, project, name)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, unknown
+		return s.catalog.Builtin(ctx, name) // it may be an API that is newer than the gateway
 	} else if err != nil {
 		return nil, err
 	}
@@ -106,7 +104,7 @@ func (s *Service) RegisterProvider(ctx context.Context, t Target, definition *pr
 	if err := validateName("type provider", t.Name); err != nil {
 		return nil, err
 	}
-	if slices.Contains(s.catalog.Names(), t.Name) {
+	if s.catalog.Has(t.Name) {
 		return nil, invalid("%s is the name of a built-in provider; choose another", t.Name)
 	}
 	named := *definition

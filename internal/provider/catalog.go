@@ -47,8 +47,9 @@ type Catalog struct {
 	upstream     *upstream.Client
 	descriptions *discovery.Cache
 	operators    map[string]*Definition
-	files        sync.Map // built-in file name to *Definition
-	named        sync.Map // provider name to *Provider
+	names        func() []string // sorted
+	files        sync.Map        // built-in file name to *Definition
+	named        sync.Map        // provider name to *Provider
 
 	mu       sync.Mutex
 	compiled map[[sha256.Size]byte]*Provider
@@ -57,6 +58,7 @@ type Catalog struct {
 // NewCatalog reads and checks the operator's files. Everything else is loaded on first use.
 func NewCatalog(opts Options) (*Catalog, error) {
 	c := &Catalog{upstream: opts.Upstream, operators: map[string]*Definition{}, compiled: map[[sha256.Size]byte]*Provider{}}
+	c.names = sync.OnceValue(c.listNames)
 	if opts.Fetch == nil {
 		opts.Fetch = c.fetchPublic
 	}
@@ -109,13 +111,21 @@ func (c *Catalog) loadOperatorFile(file string) error {
 }
 
 // Names lists the built-in providers and the operator's.
-func (c *Catalog) Names() []string {
+func (c *Catalog) Names() []string { return slices.Clone(c.names()) }
+
+func (c *Catalog) listNames() []string {
 	names := slices.Collect(maps.Keys(c.operators))
 	for _, entry := range discovery.List() {
 		names = append(names, entry.Name+"-"+entry.Version)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Has reports whether a name is one of Names. Unlike Builtin, it fetches nothing.
+func (c *Catalog) Has(name string) bool {
+	_, found := slices.BinarySearch(c.names(), name)
+	return found
 }
 
 // Tended lists the operator's providers, and the built-in ones whose API has a provider file.

@@ -36,7 +36,7 @@ func (s *server) record(route rest.Route, c *rest.Call, status int, failure *res
 		s.Log.Error("a request failed", path, zap.Error(failure))
 	}
 	if route.Role >= access.Editor && c.Method != http.MethodGet && !c.Audit.ReadOnly {
-		s.Log.Info("audit", who, method, path, clipped("project", c.Project), clipped("target", c.Audit.Target),
+		s.Log.Named("audit").Info("audit", who, method, path, clipped("project", c.Project), clipped("target", c.Audit.Target),
 			zap.String("operation", c.Audit.Operation), zap.String("outcome", outcome), zap.Int("status", status))
 	}
 }

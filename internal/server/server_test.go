@@ -35,7 +35,7 @@ func TestWritesAreAuditedWithoutTokensOrBodies(t *testing.T) {
 		if line := fmt.Sprint(entry.Message, f); strings.Contains(line, private) || strings.Contains(line, editor) || strings.Contains(line, viewer) {
 			t.Errorf("the log holds a token or a body: %s", line)
 		}
-		if entry.Message == "audit" && f["method"] != nil {
+		if entry.Message == "audit" {
 			audited = append(audited, fmt.Sprintf("%s|%s|%s|%s|%s", f["caller"], f["method"], f["target"], f["operation"], f["outcome"]))
 		}
 	}
