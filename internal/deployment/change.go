@@ -66,6 +66,17 @@ func (c *change) warn(code, format string, args ...any) {
 	c.warnings = append(c.warnings, Warning{Code: code, Resource: c.Resource, Message: fmt.Sprintf(format, args...)})
 }
 
+// warnOfRespelling names text that YAML has changed. The value is left out, since it may be a password.
+func (c *change) warnOfRespelling() {
+	for _, text := range c.node.Respelt {
+		if path, err := document.ParsePath(text); err == nil && c.typ.TakesText(path) {
+			at := c.node.Locate(append(document.Path{}.Field("properties"), path...))
+			c.warn(warnValidation, "%s: properties.%s: YAML reads this as a boolean or a number, so it is not sent as it is "+
+				"written (Yes becomes true, 010 becomes 8, 1.10 becomes 1.1); put quotes around it", at, text)
+		}
+	}
+}
+
 func (c *change) refuse(f Fault) {
 	c.refusals = append(c.refusals, f)
 	c.Refusal = cmp.Or(c.Refusal, f.Message)
@@ -154,6 +165,7 @@ func (s *session) declare(ctx context.Context, c *change) error {
 	for _, warning := range warnings {
 		c.warn(warnValidation, "%s", warning)
 	}
+	c.warnOfRespelling()
 	for _, warning := range c.typ.Warnings() {
 		if n.Action == "" {
 			c.warn(warnType, "%s", warning)

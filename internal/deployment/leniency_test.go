@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/template"
 )
 
 func machine(interfaceField string) string {
@@ -35,4 +36,30 @@ func TestAnElementThatTheServerRenamesHasNotDrifted(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(machine("name: eth0")))
 	w.equal("drift", len(w.drift()), 0)
+}
+
+func TestAConfigWithoutResourcesRunsButDeletesNothing(t *testing.T) {
+	w := newWorld(t)
+	bare := deployment.Request{Source: &template.Source{Config: "outputs: [{name: greeting, value: hello}]"}}
+	w.warns(w.apply(bare), "declares nothing")
+	w.apply(config(machine("")))
+	w.refuses(bare, deployment.CodeConditionNotMet, "the key resources is missing")
+}
+
+func TestTextThatYAMLRespellsIsPointedOut(t *testing.T) {
+	w := newWorld(t)
+	op := w.apply(config(`- name: vm
+  type: compute.v1.instanceTemplate
+  properties:
+    properties:
+      canIpForward: Yes
+      disks: [{initializeParams: {diskSizeGb: 1_000}}]
+      labels: {plain: 8080, quoted: "010", flag: True}
+      metadata:
+        items:
+        - {key: release, value: 1.10}
+        - {key: login, value: Yes}`))
+	w.equal("warnings", len(op.Warnings), 2)
+	w.warns(op, "config.yaml:11: properties.properties.metadata.items[0].value: YAML reads this as")
+	w.warns(op, "config.yaml:12: properties.properties.metadata.items[1].value: YAML reads this as")
 }

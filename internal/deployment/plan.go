@@ -84,6 +84,9 @@ func (s *session) plan(ctx context.Context, manifest *template.Manifest) (mistak
 		s.warn(warnValidation, "", "%s", warning)
 	}
 	mistakes = s.load(ctx, manifest)
+	if manifest.LacksResources && len(s.ledger.records) > 0 {
+		return Faults{{Code: CodeConditionNotMet, Message: `the key resources is missing; to remove every resource, write "resources: []"`}}
+	}
 	var ahead sync.WaitGroup
 	ahead.Go(func() {
 		s.readAhead(ctx, slices.DeleteFunc(slices.Clone(s.ledger.records), func(r *record) bool {

@@ -36,6 +36,8 @@ type Node struct {
 	Scalar  any // nil, bool, string or json.Number
 	Items   []*Node
 	Entries []Entry
+	// Respelt marks a boolean or number whose Text is not what was written, such as Yes, 010 or 1.10.
+	Respelt bool
 
 	size, depth int
 }

@@ -101,7 +101,10 @@ func (r *yamlReader) scalar(source *yaml.Node, at Position) *Node {
 	if err != nil {
 		return r.fail(at, "%v", err)
 	}
-	return NewScalar(at, value)
+	n := NewScalar(at, value)
+	text, ok := n.Text()
+	n.Respelt = ok && source.Style == 0 && !strings.EqualFold(text, source.Value)
+	return n
 }
 
 func (r *yamlReader) mapping(source *yaml.Node, at Position) *Node {

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -93,7 +94,7 @@ func syntaxProblem(syntax *yaml.LoadError, text string, locate Locator) Problems
 		message += " (" + syntax.ContextMsg + " at " + context.String() + ")"
 	}
 	if line > 0 {
-		message += indentationHint(lines[line-1])
+		message += cmp.Or(indentationHint(lines[line-1]), pasteHint(lines[:line]))
 	}
 	return ProblemAt(at, "invalid YAML: %s", message)
 }
@@ -109,6 +110,24 @@ func indentationHint(line string) string {
 		return "; this line is indented with a tab, and YAML needs spaces"
 	case strings.Contains(indentation, "\u00a0"):
 		return "; this line is indented with a non-breaking space, and YAML needs plain spaces"
+	}
+	return ""
+}
+
+// pasteHint looks for what text brings along from a web page or an editor, in the lines up to a mistake. The parser
+// often stumbles only on the line after it.
+func pasteHint(lines []string) string {
+	opening := strings.TrimSpace(strings.Join(lines, "\n"))
+	for i, line := range slices.Backward(lines) {
+		line = strings.TrimSpace(line)
+		switch near := i >= len(lines)-2; {
+		case near && strings.HasPrefix(line, "```"):
+			return "; remove the ``` lines, which belong to Markdown"
+		case near && strings.Contains(line, ":\u00a0"):
+			return "; a colon here or on the line before is followed by a non-breaking space, and YAML needs a plain one"
+		case strings.HasPrefix(line, "//") && (opening[0] == '{' || opening[0] == '/'):
+			return "; // does not start a comment in JSON or YAML"
+		}
 	}
 	return ""
 }

@@ -159,6 +159,9 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 	}
 	merges += "}\nb: {<<: [" + strings.Repeat("*a, ", 1000) + "]}"
 	for text, want := range map[string][]string{
+		"```yaml\na: 1\n```":            {"f.yaml:1:", "Markdown"},
+		"- a:\u00a01\n  b: 2":           {"f.yaml:2:", "non-breaking space"},
+		"// note\n{\n\"a\": 1}":         {"f.yaml:3:", "// does not start a comment"},
 		"a:\n\tb: 1":                    {"f.yaml:2:", "indented with a tab"},
 		"a: 1\nb: caf\xe9":              {"f.yaml:2:", "save the file as UTF-8"},
 		"a\x00:\x00":                    {"UTF-16"},

@@ -153,6 +153,15 @@ func (f *Field) ListKey() string { return f.marked().listKey }
 // Unordered reports whether the server may reorder a list.
 func (f *Field) Unordered() bool { return f.marked().unordered }
 
+// TakesText reports whether the property at a path is a string that does not stand for a number.
+func (t *Type) TakesText(path document.Path) bool {
+	t = t.current()
+	if m := t.primary(); m != nil && t.takesResource() && len(path) > 1 && path[0].Key == m.wrapper {
+		path = path[1:]
+	}
+	return t.field.anyAlong(path, func(f *Field) bool { return f.Type() == "string" && f.Format() == "" })
+}
+
 // anyAlong reports whether a path leads to or through a field that has a quality.
 func (f *Field) anyAlong(path document.Path, has func(*Field) bool) bool {
 	for _, step := range path {

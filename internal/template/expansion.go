@@ -20,6 +20,8 @@ type expansion struct {
 	scopes   map[string]bool
 	worker   *worker
 
+	lacksResources bool
+
 	instances, renderedSize, substitutedSize, outputChain int
 	problems, warnings                                    problemList
 }
@@ -40,7 +42,7 @@ func isPython(name string) bool { return strings.HasSuffix(name, ".py") }
 
 // expandBody expands a config or a template's result. It notes mistakes and goes on; an error ends the expansion.
 func (x *expansion) expandBody(ctx context.Context, parent *instance, body *document.Node, depth int) error {
-	entries := x.resourceEntries(body)
+	entries := x.resourceEntries(body, parent.entry == nil)
 	if x.instances += len(entries); x.instances > MaxResources {
 		return document.ProblemAt(body.Position, "there are more resources than the limit of %d", MaxResources)
 	}
@@ -113,18 +115,22 @@ func (x *expansion) checkImports(owner *document.Node) {
 	}
 }
 
-// resourceEntries insists on the resources key: an update to a config that lost it would delete everything.
-func (x *expansion) resourceEntries(body *document.Node) []*document.Node {
-	resources := body.Get("resources")
+// resourceEntries insists on the resources key, except in a config that has nothing else which could be meant for it.
+func (x *expansion) resourceEntries(body *document.Node, isConfig bool) []*document.Node {
+	resources, known := body.Get("resources"), []string{"imports", "resources", "outputs", "configVersion"}
+	isUnknown := func(key string) bool { return !slices.Contains(known, key) }
 	switch {
 	case body.Shape != document.Map:
 		x.problems.addf(body.Position, "expected a map with the key resources but found %s", body.Describe())
+	case resources == nil && isConfig && !slices.ContainsFunc(body.Keys(), isUnknown):
+		x.lacksResources = true
+		x.warnings.addf(body.Position, "the key resources is missing, so this config declares nothing")
 	case resources == nil:
 		x.problems.addf(body.Position, "the key resources is missing; write \"resources: []\" if there are none")
 	case !resources.IsNull() && resources.Shape != document.List:
 		x.problems.addf(resources.Position, "resources must be a list, not %s", resources.Describe())
 	default:
-		x.checkKeys(body, "imports", "resources", "outputs", "configVersion")
+		x.checkKeys(body, known...)
 		return resources.Items
 	}
 	return nil

@@ -23,7 +23,7 @@ func (x *expansion) manifest(root *instance) *Manifest {
 	}
 	layout := f.flatten(root)
 	f.link(root, nil, nil)
-	return &Manifest{Resources: f.resources, Layout: layout, Warnings: x.warnings.list}
+	return &Manifest{Resources: f.resources, Layout: layout, Warnings: x.warnings.list, LacksResources: x.lacksResources}
 }
 
 func (f *flattener) flatten(in *instance) Layout {
@@ -85,6 +85,7 @@ func (f *flattener) resource(in *instance) Resource {
 		AccessControl: f.fields(entry, "accessControl"),
 		Position:      entry.Position,
 		Places:        placesOf(entry),
+		Respelt:       respeltIn(entry.Get("properties"), nil),
 	}
 }
 

@@ -38,6 +38,8 @@ type Manifest struct {
 	Layout    Layout     `json:"layout"`
 	// Warnings names what was written and has no effect.
 	Warnings document.Problems `json:"warnings,omitempty"`
+	// LacksResources marks a config with no resources key, as a file that was cut short has.
+	LacksResources bool `json:"lacksResources,omitempty"`
 }
 
 // Resource is one resource or action, with references to other resources still in place.
@@ -54,6 +56,8 @@ type Resource struct {
 	DependsOn []string          `json:"dependsOn,omitempty"`
 	Position  document.Position `json:"position,omitzero"`
 	Places    Places            `json:"places,omitempty"`
+	// Respelt has the paths of the properties that YAML read as a boolean or number with another spelling.
+	Respelt []string `json:"respelt,omitempty"`
 }
 
 // Places holds the lines of a value's fields, by key or index. One on its parent's line is left out.
@@ -89,7 +93,7 @@ type Output struct {
 func (m *Manifest) Expanded() any {
 	resources := make([]Resource, len(m.Resources))
 	for i, r := range m.Resources {
-		r.DependsOn, r.Position, r.Places = nil, document.Position{}, nil
+		r.DependsOn, r.Position, r.Places, r.Respelt = nil, document.Position{}, nil, nil
 		resources[i] = r
 	}
 	return map[string][]Resource{"resources": resources}
@@ -138,3 +142,23 @@ func placesOf(parent *document.Node) Places {
 	}
 	return places
 }
+
+// respeltIn appends to path in place, so that a deep value costs no more than a flat one.
+func respeltIn(n *document.Node, path document.Path) (paths []string) {
+	if n == nil {
+		return nil
+	}
+	if n.Respelt {
+		return []string{path.String()}
+	}
+	for _, entry := range n.Entries {
+		paths = append(paths, respeltIn(entry.Value, append(path, document.Step{Kind: document.Field, Key: entry.Key}))...)
+	}
+	for i, item := range n.Items {
+		paths = append(paths, respeltIn(item, append(path, document.Step{Kind: document.Item, Index: i}))...)
+	}
+	return paths[:min(len(paths), maxRespelt)]
+}
+
+// maxRespelt bounds what aliases can make of one such value.
+const maxRespelt = 32
