@@ -87,7 +87,7 @@ func (w importWorld) makeShop() {
 	w.google("PUT", importTopics+"orders", "{}")
 	w.google("POST", "storage.googleapis.com/storage/v1/b?project=PROJECT", `{"name": "shop-files", "location": "US", "versioning": {"enabled": true}}`)
 	w.google("POST", "compute.googleapis.com/compute/v1/projects/PROJECT/global/networks", `{"name": "net", "autoCreateSubnetworks": false}`)
-	w.google("POST", importServices+"?serviceId=web", `{"template": {"serviceAccount": "shop-runner@PROJECT.iam.gserviceaccount.com",
+	w.google("POST", importServices+"?serviceId=web", `{"template": {"revision": "web-ci", "serviceAccount": "shop-runner@PROJECT.iam.gserviceaccount.com",
 		"scaling": {"maxInstanceCount": 3}, "containers": [{"image": "gcr.io/shop/web:from-ci", "env": `+env+`}]}}`)
 	w.google("POST", importServices+"/web:setIamPolicy", `{"policy": {"bindings": [{"role": "roles/run.invoker", "members": ["allUsers"]}]}}`)
 
@@ -305,7 +305,7 @@ func TestImportAdoptsSingleResources(t *testing.T) {
 	w := newImportWorld(t)
 	w.makeShop()
 	key := w.google("POST", importAccount+"/keys", "{}")["name"].(string)
-	w.google("POST", "compute.googleapis.com/compute/v1/projects/PROJECT/zones/us-central1-a/disks", `{"name": "data", "sizeGb": "10"}`)
+	w.google("POST", "compute.googleapis.com/compute/v1/projects/PROJECT/zones/us-central1-a/disks", `{"name": "data", "sizeGb": "10", "description": "one\n\ttwo\n", "labels": {"on": "yes"}}`)
 	config := "resources:\n" + importTopic("own")
 	w.Deploy("mixed", config)
 	w.Sandbox.ResetCalls()
@@ -326,6 +326,9 @@ func TestImportAdoptsSingleResources(t *testing.T) {
 		declared += yaml
 	}
 	w.says(fmt.Sprint(w.Deploy("mixed", config).Warnings), "services/web was adopted, and stays")
+	// Fields that are taken out of the YAML before its first use are not cleared.
+	brief := "- {name: web, type: " + importRunType + ", properties: {location: us-central1, template: {containers: [{image: gcr.io/shop/web:from-ci}]}}}\n"
+	w.plans("mixed", &template.Source{Config: config + brief + "- {name: files, type: storage.v1.bucket, properties: {name: shop-files}}"})
 	w.plans("mixed", &template.Source{Config: declared})
 	w.Deploy("mixed", declared)
 	w.wrote()
@@ -368,4 +371,35 @@ func TestImportSettlesACreateThatWasNeverAnswered(t *testing.T) {
 	w.wrote()
 	w.Deploy("keys", config[:strings.Index(config, "- {name: key")])
 	w.wrote("iam.projects.serviceAccounts.keys.delete")
+}
+
+func TestImportGoesByWhatDeploymentManagerKept(t *testing.T) {
+	w := newImportWorld(t)
+	const rules = "compute.googleapis.com/compute/v1/projects/PROJECT/regions/us-central1/forwardingRules"
+	w.google("POST", rules, `{"name": "rule", "portRange": "80", "target": "projects/PROJECT/regions/us-central1/targetPools/pool"}`)
+	w.google("PUT", importTopics+"labelled", `{"labels": {"pair": "1-2-3"}}`)
+	w.makeTopic("unrelated")
+	config := `resources:
+- {name: rule, type: compute.v1.forwardingRule, properties: {region: us-central1, portRange: 80}}
+- {name: moved, type: pubsub.v1.topic, properties: {topic: unrelated}}
+- {name: post, action: "gcp-types/pubsub-v1:pubsub.projects.topics.publish", properties: {topic: $(ref.moved.name), messages: [{data: aGk=}]}}
+- {name: look, action: "gcp-types/pubsub-v1:pubsub.projects.topics.get", properties: {topic: $(ref.moved.name)}}
+- {name: labelled, type: pubsub.v1.topic, properties: {topic: labelled, labels: {pair: "$(ref.post.messageIds[0])-$(ref.post.messageIds[1])"}}}
+outputs: [{name: seen, value: $(ref.look.name)}]
+`
+	moved := w.makeTopic("real")
+	moved.Name = "moved"
+	w.cloud.add("kept", &dm.Manifest{Config: importConfig(config)}, moved, &dm.Resource{Name: "rule", Url: importText("https://" + rules + "/rule")},
+		&dm.Resource{Name: "labelled", FinalProperties: "labels: {pair: 1-2-3}"})
+	w.Sandbox.ResetCalls()
+
+	w.OK("POST", "deployments/kept:import", nil).Has("resources[*].drift[*].path", "").Want(http.StatusOK,
+		"topics/real, but its properties name", "nothing tells the value of $(ref.post.messageIds[0])")
+	w.OK("GET", "deployments/kept/manifests/manifest-1700000000000", nil).Has("outputs[0].value", importText("projects/PROJECT/topics/real"))
+	w.OK("GET", "deployments/kept:drift", nil).Has("changes[*].resource", "")
+	mended := strings.NewReplacer("unrelated", "real", "$(ref.post.messageIds[0])-$(ref.post.messageIds[1])", "1-2-3").Replace(config)
+	w.plans("kept", &template.Source{Config: mended})
+	w.wrote()
+	w.Destroy("kept")
+	w.leaves("topics/unrelated")
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
@@ -19,7 +20,11 @@ func (im *importing) show(report *migrate.Report) error {
 	}
 	// Standard output has the YAML alone, so that it can be redirected.
 	im.stderr.print(append(lines, nil, line{{plain, "Add this to the config's resources:"}}, nil)...)
-	im.stdout.print(paragraph(nil, "", plain, report.Declaration)...)
+	if out, isFile := im.stdout.out.(*os.File); isFile && isTerminal(out) {
+		im.stdout.print(paragraph(nil, "", plain, report.Declaration)...)
+	} else {
+		im.stdout.write(report.Declaration) // a script's tabs and spaces are part of its value
+	}
 	return nil
 }
 

@@ -68,7 +68,7 @@ func (s *Service) Adopt(ctx context.Context, t Target, a Adoption, dryRun bool) 
 		d, _, err := lockForImport(ctx, tx, t)
 		switch {
 		case err != nil:
-		case d.Operation != before.Operation:
+		case d.Operation != before.Operation || before.ID != 0 && d.Fingerprint != before.Fingerprint:
 			err = refuse(StaleFingerprint, "deployment %s was changed meanwhile; try again", t.Name)
 		case r == c.record:
 			err = errNothingToCommit
@@ -177,8 +177,7 @@ func (s *session) declareAsItIs(ctx context.Context, c *change) error {
 
 func (s *session) settableFields(ctx context.Context, c *change) map[string]any {
 	schema := c.schema()
-	body, _ := schema.Prune(c.live.Body, func(f *provider.Field) bool { return f.OutputOnly() || f.InputOnly() }).(map[string]any)
-	body = new(masker).maskBody(conceal(s.vault, c.typ.WithoutPrecondition(body)), schema)
+	body := new(masker).maskBody(conceal(s.vault, c.typ.Declarable(c.live.Body)), schema)
 	// Text that an API returns must not get to name a secret or another resource.
 	body = overlay(body, nil, func(text string, _ any) any {
 		if document.IsUnknown(text) {
@@ -205,4 +204,39 @@ func (s *session) awaitsDeclaration(r *record) bool {
 	s.warn(warnAbandoned, r.Name, "%s was adopted, and stays although the config does not declare it; "+
 		"add it there, or let it go with --delete-policy=ABANDON", r.Identity)
 	return true
+}
+
+// spareUndeclared lets the first config that has an adopted resource leave fields out. They were
+// never declared, so they keep their live values.
+func (c *change) spareUndeclared() {
+	if c.record != nil && c.record.Undeclared {
+		narrowed := *c.record
+		narrowed.Applied = withFieldsOf(c.desired, narrowed.Applied).(map[string]any)
+		c.record = &narrowed
+	}
+}
+
+// withFieldsOf copies a JSON value without the fields that a model lacks.
+func withFieldsOf(model, v any) any {
+	switch model := model.(type) {
+	case map[string]any:
+		if object, ok := v.(map[string]any); ok {
+			kept := map[string]any{}
+			for key, value := range object {
+				if model[key] != nil {
+					kept[key] = withFieldsOf(model[key], value)
+				}
+			}
+			return kept
+		}
+	case []any:
+		if items, ok := v.([]any); ok {
+			kept := make([]any, len(items))
+			for i, item := range items {
+				kept[i] = withFieldsOf(counterpart(item, i, model), item)
+			}
+			return kept
+		}
+	}
+	return v
 }

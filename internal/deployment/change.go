@@ -113,6 +113,7 @@ func (s *session) assess(ctx context.Context, n *node) (*change, error) {
 	if err := s.match(c); err != nil {
 		return c, err
 	}
+	c.spareUndeclared()
 	c.spareRedacted()
 	switch c.kind {
 	case actionKind:

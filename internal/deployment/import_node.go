@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -190,16 +191,26 @@ func (im *importer) findIdentity(ctx context.Context, c *change, made Made) {
 }
 
 // asIfWritten is the record after a first write of the declared fields, with no such write. So
-// wherever the live resource differs, it has drifted.
+// wherever the live resource differs, it has drifted: but for the fields that nobody can have
+// changed, which only the server has respelt.
 func (s *session) asIfWritten(ctx context.Context, c *change, live *crud.Object) *record {
 	s.compare(ctx, c, live)
-	c.drift = c.Fields
-	for i := range c.drift {
-		c.drift[i].Reason = ByDrift
+	after, drifted := map[string]any{}, map[string]bool{}
+	maps.Copy(after, live.Body)
+	for _, path := range changedPaths(c.merged.Changes) {
+		if top := path[0].Key; len(c.typ.Unchangeable([]document.Path{path})) == 0 {
+			after[top], drifted[top] = c.merged.Body[top], true
+		}
+	}
+	for i, field := range c.Fields {
+		if drifted[c.merged.Changes[i].Path[0].Key] {
+			field.Reason = ByDrift
+			c.drift = append(c.drift, field)
+		}
 	}
 	r := c.draft()
 	r.Applied, r.Unconfirmed = c.desired, nil
-	r.Observed, _ = merge.Observe(c.input, c.merged, c.merged.Body)
+	r.Observed, _ = merge.Observe(c.input, c.merged, after)
 	if mentions(r.Observed, redacted) {
 		seen, _ := s.observeCreate(c.schema(), c.desired, live)
 		r.Observed = overlay(r.Observed, seen, func(text string, live any) any {

@@ -122,7 +122,7 @@ func (c *change) spareRedacted() {
 
 // refuseRedacted forbids the changes that send every property.
 func (c *change) refuseRedacted() {
-	if c.Action != Create && c.Action != Replace && c.Action != Run && (c.kind != providerKind || c.Action == "") {
+	if c.Action != Create && c.Action != Replace && c.Action != Run && c.kind != providerKind {
 		return
 	}
 	for _, path := range pathsTo(c.properties, nil, isRedacted) {
