@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -277,8 +276,8 @@ func TestImportNeverWritesRedacted(t *testing.T) {
 	w.Sandbox.ResetCalls()
 	defer func() {
 		for _, call := range w.Sandbox.Calls() {
-			if text, _ := json.Marshal(fmt.Sprintf("%s", call.Body)); strings.Contains(string(text), "redacted") {
-				t.Errorf("%s was sent %s", call.MethodID, text)
+			if strings.Contains(string(call.Body), "redacted") {
+				t.Errorf("%s was sent %s", call.MethodID, call.Body)
 			}
 		}
 	}()
@@ -299,6 +298,20 @@ func TestImportNeverWritesRedacted(t *testing.T) {
 	w.says(fmt.Sprint(w.Deploy("masked", config("hunter22", 2)).Warnings), "taken for the present one")
 	w.OK("GET", "deployments/masked:drift", nil).Has("changes[*].resource", "")
 	w.plans("masked", &template.Source{Config: config("changed-22", 2)}, "UPDATE web", "UPDATE db", "UPDATE app")
+}
+
+func TestImportRecoversOnlyThePasswordsThatTemplatesAlwaysGive(t *testing.T) {
+	testenv.Require(t, "python3")
+	w := newImportWorld(t)
+	const topic = "resources: [{name: locked, type: pubsub.v1.topic, properties: {labels: {passwd: %s, password: %s}}}]"
+	w.google("PUT", importTopics+"locked", `{"labels": {"passwd": "fixed", "password": "r4711"}}`)
+	w.cloud.add("vault", &dm.Manifest{
+		Config:         importConfig("imports: [{path: t.jinja}]\nresources: [{name: t, type: t.jinja}]"),
+		Imports:        []*dm.ImportFile{{Name: "t.jinja", Content: fmt.Sprintf(topic, "fixed", `r{{ env["current_time"] }} `)}},
+		ExpandedConfig: fmt.Sprintf(topic, "(redacted)", "(redacted)"),
+	}, &dm.Resource{Name: "locked"})
+	w.OK("POST", "deployments/vault:import", nil).Has("resources[*].drift[*].path", "").Want(http.StatusOK, "the value of labels.password is hidden")
+	w.plans("vault", nil)
 }
 
 func TestImportAdoptsSingleResources(t *testing.T) {

@@ -36,6 +36,7 @@ func (im *importer) firstManifest(ctx context.Context) (expansion, error) {
 	} else if err != nil {
 		return expansion{}, err
 	} else {
+		im.unredact(ctx, manifest, ours)
 		if im.compareExpansions(manifest, ours) {
 			manifest.Layout = ours.Layout
 		}
@@ -59,26 +60,55 @@ func parseLayout(text string) (layout template.Layout, err error) {
 	return layout, document.DecodeJSON(encode(tree), &layout)
 }
 
-// compareExpansions warns of each resource that expands otherwise now, and reports whether none
-// does. Where Deployment Manager took a reference for a password, it puts the reference back.
-func (im *importer) compareExpansions(theirs, ours *template.Manifest) (same bool) {
-	now := map[string]template.Resource{}
-	for _, r := range ours.Resources {
-		now[r.Name] = r
+func resourcesByName(m *template.Manifest) map[string]template.Resource {
+	byName := make(map[string]template.Resource, len(m.Resources))
+	for _, r := range m.Resources {
+		byName[r.Name] = r
 	}
-	var differing []string
-	for i, then := range theirs.Resources {
-		r := now[then.Name]
-		delete(now, then.Name)
-		theirs.Resources[i].Properties = overlay(then.Properties, r.Properties, func(text string, other any) any {
-			if text == redacted && mentions(other, referencePrefix) && !mentions(other, redacted) {
-				return other
+	return byName
+}
+
+// unredact puts back the hidden values that are certain: references, and what the templates,
+// which are not redacted, give every time without a hidden value of the config's to go on.
+func (im *importer) unredact(ctx context.Context, theirs, ours *template.Manifest) {
+	if !isRedacted(im.foreign.ExpandedConfig) {
+		return
+	}
+	first, second := resourcesByName(ours), map[string]template.Resource{}
+	if !isRedacted(im.foreign.Source.Config) {
+		other := Target{Project: im.target.Project, Name: im.target.Name}
+		if again, err := im.expand(ctx, other, im.foreign.Source, im.foreign.Created); err == nil {
+			second = resourcesByName(again)
+		}
+	}
+	for i, r := range theirs.Resources {
+		certain := overlay(first[r.Name].Properties, second[r.Name].Properties, func(text string, again any) any {
+			if text == again || strings.Contains(text, referencePrefix) {
+				return text
 			}
-			return text
+			return redacted
 		})
-		if !sameDeclaration(then, r) {
+		theirs.Resources[i].Properties = overlay(r.Properties, certain, unlessRedacted)
+	}
+}
+
+// unlessRedacted is for overlay: it takes the other value in place of a hidden one.
+func unlessRedacted(text string, other any) any {
+	if isRedacted(text) && other != nil {
+		return other
+	}
+	return text
+}
+
+// compareExpansions warns of each resource that expands otherwise now, and reports whether none does.
+func (im *importer) compareExpansions(theirs, ours *template.Manifest) (same bool) {
+	now := resourcesByName(ours)
+	var differing []string
+	for _, then := range theirs.Resources {
+		if !sameDeclaration(then, now[then.Name]) {
 			differing = append(differing, then.Name)
 		}
+		delete(now, then.Name)
 	}
 	differing = append(differing, slices.Sorted(maps.Keys(now))...)
 	for _, name := range differing {
@@ -89,15 +119,9 @@ func (im *importer) compareExpansions(theirs, ours *template.Manifest) (same boo
 }
 
 func sameDeclaration(a, b template.Resource) bool {
-	known := func(text string, other any) any {
-		if isRedacted(text) && other != nil {
-			return other
-		}
-		return text
-	}
-	first := overlay(a.Properties, b.Properties, known)
+	first := overlay(a.Properties, b.Properties, unlessRedacted)
 	return a.Type == b.Type && a.Action == b.Action && sameBody(a.AccessControl, b.AccessControl) &&
-		sameBody(first, overlay(b.Properties, first, known))
+		sameBody(first, overlay(b.Properties, first, unlessRedacted))
 }
 
 func (im *importer) recoverOutputs(ours, theirs template.Layout) {
