@@ -105,11 +105,32 @@ func TestAResourceThatAppearsAfterThePlanIsNotTakenForOurs(t *testing.T) {
 
 func TestAResourceMadeAgainOutsideIsNotDeletedByAnUpdate(t *testing.T) {
 	w := newWorld(t)
-	w.apply(config(service("app:1"), account))
-	w.outside("DELETE", webURL, nil)
-	w.outside("POST", servicesURL+"?serviceId=web", `{"template": {"containers": [{"image": "theirs:1"}]}}`)
+	w.apply(config(service("app:1"), invokers("allUsers"), account))
+	w.makeWebAgain()
 	w.warns(w.apply(config(account)), "made again outside")
 	w.wrote()
+}
+
+func (w world) makeWebAgain() {
+	w.outside("DELETE", webURL, nil)
+	w.outside("POST", servicesURL+"?serviceId=web", `{"template": {"containers": [{"image": "theirs:1"}]}}`)
+	w.grantOutside(webURL, `{"role": "roles/run.invoker", "members": ["allUsers"]}`)
+}
+
+func TestAResourceMadeAgainOutsideIsNotDeletedByAResumedDelete(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1"), invokers("allUsers")))
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.delete", Status: 503})
+	sent := make(chan struct{})
+	w.justBefore("services.delete", func() { close(sent) })
+	op, err := w.service.Delete(t.Context(), w.target(), "")
+	<-sent
+	w.stop()
+	w.cloud.ClearFaults()
+	w.makeWebAgain()
+	w.start()
+	w.warns(w.succeeded(w.wait(op, err)), "made again outside")
+	w.equal("invokers", w.members(webURL, "roles/run.invoker"), []string{"allUsers"})
 }
 
 func TestAbandonForgetsAndDeletesNothing(t *testing.T) {

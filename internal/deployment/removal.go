@@ -125,13 +125,16 @@ func (s *session) planDeletion(ctx context.Context, r *removal) {
 		r.abandon("its API has no way to delete it")
 		return
 	}
-	if !s.destroying {
-		// After a restore from a backup, the name may belong to something that was never ours.
+	// After a restore from a backup, the name may belong to something that was never ours. A delete
+	// that is resumed may have come out of that backup too.
+	if !s.destroying || s.journal != nil && s.journal.op.Attempt > 1 {
 		if live, err := s.read(ctx, resource, old); err == nil && live == nil {
 			r.Note = "it is gone already"
 			return
 		} else if err == nil && replacedOutside(old, live) {
 			r.abandon("it was deleted and made again outside this deployment")
+			bare := *old
+			bare.Grants, r.record = nil, &bare // our grants went with the first one's policy
 			return
 		}
 	}

@@ -47,6 +47,9 @@ func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-
 
 	work, abort := context.WithCancelCause(o.Actor.Guard(ctx))
 	defer abort(nil)
+	if op.StopRequested {
+		abort(errStopped) // before anything can start
+	}
 	go func() {
 		select {
 		case <-stop:
