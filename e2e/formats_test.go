@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dm-gateway/gateway/internal/app"
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/gatewaytest"
+	"github.com/dm-gateway/gateway/internal/sandbox"
+	"github.com/dm-gateway/gateway/internal/testenv"
+)
+
+// Each folder in testdata/formats is a state as one released format kept it. It is never edited.
+const (
+	formatState   = "state.sql"
+	formatCloud   = "sandbox.jsonl" // what existed at the time
+	formatAnswers = "answers.json"  // what the API said of it, by path
+)
+
+var formatDeployments = []string{"shop", "previewed", "failed", "unfinished"}
+
+func TestEachReleasedFormatOpensWhole(t *testing.T) {
+	t.Parallel()
+	migrations, err := os.ReadDir(filepath.Join(testenv.Root(t), "internal", "store", "migrations"))
+	mustSucceed(t, err)
+	for i := range migrations {
+		t.Run(fmt.Sprint("format ", i+1), func(t *testing.T) {
+			read := func(name string) []byte {
+				data, err := os.ReadFile(filepath.Join("testdata", "formats", fmt.Sprint(i+1), name))
+				if err != nil {
+					t.Fatalf("%v; TestWriteFormatFixture makes it for a new format", err)
+				}
+				return data
+			}
+			state, cloud := filepath.Join(t.TempDir(), "state.db"), filepath.Join(t.TempDir(), "cloud")
+			runSQL(t, state, string(read(formatState)))
+			mustSucceed(t, os.WriteFile(cloud, read(formatCloud), 0o600))
+			g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: sandbox.Options{StateFile: cloud}, App: app.Options{State: state}})
+
+			var answers map[string]any
+			mustSucceed(t, json.Unmarshal(read(formatAnswers), &answers))
+			for path, then := range answers {
+				var now any
+				mustSucceed(t, json.Unmarshal(g.OK(http.MethodGet, path, nil).Body, &now))
+				if diff := cmp.Diff(then, withoutNewFields(then, now)); diff != "" {
+					t.Errorf("GET %s (-then +now):\n%s", path, diff)
+				}
+			}
+			carryOnFromFormat(t, g)
+		})
+	}
+}
+
+// withoutNewFields lets the API gain fields.
+func withoutNewFields(then, now any) any {
+	switch now := now.(type) {
+	case map[string]any:
+		old, _ := then.(map[string]any)
+		for key, value := range now {
+			if now[key] = withoutNewFields(old[key], value); old[key] == nil && value != nil {
+				delete(now, key)
+			}
+		}
+	case []any:
+		old, _ := then.([]any)
+		for i := range min(len(old), len(now)) {
+			now[i] = withoutNewFields(old[i], now[i])
+		}
+	}
+	return now
+}
+
+func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway) {
+	wantSuccess(t, g.Wait(g.OK(http.MethodGet, "deployments/unfinished", nil).Text("operation.name")))
+	if writes := g.Writes(); !slices.Equal(writes, []string{"run.projects.locations.services.setIamPolicy"}) {
+		t.Errorf("only the invoker was left to do, but the writes were %v", writes)
+	}
+	wantSuccess(t, g.Apply("previewed", deployment.Request{}))
+	g.OK(http.MethodGet, "providers/run-v2/services/next?location=us-central1", nil).Has("properties.template.containers[0].image", "app:2")
+	g.Deploy("failed", "resources:"+restoreService("broken", "app:2"))
+	for _, name := range formatDeployments {
+		current := deployment.Request{Manifest: g.OK(http.MethodGet, "deployments/"+name, nil).Text("manifest")}
+		g.OK(http.MethodPost, "deployments/"+name+":plan", current).Has("changes", "[]").Has("drift", "")
+	}
+
+	g.Sandbox.ResetCalls()
+	for _, name := range formatDeployments {
+		g.Destroy(name)
+	}
+	policy := callDirectly(t, g.Sandbox, http.MethodPost, "cloudresourcemanager.googleapis.com/v1/projects/test-project:getIamPolicy", "")
+	if text := fmt.Sprint(policy); strings.Contains(text, "logWriter") || !strings.Contains(text, "user:first@example.com") {
+		t.Errorf("the policy should keep only the grant that was there first: %s", text)
+	}
+	if left := strings.Join(g.Sandbox.Resources(), " "); left != "//secretmanager.googleapis.com/projects/test-project/secrets/db //storage.googleapis.com/b/theirs" {
+		t.Errorf("only what was never owned should be left, got %s", left)
+	}
+	if !slices.Contains(g.Writes(), "pubsub.projects.topics.publish") {
+		t.Error("the action that waited for the delete did not run")
+	}
+}
