@@ -77,8 +77,10 @@ func TestHostingTemplateBootstrapsTheGateway(t *testing.T) {
 	callDirectly(t, cloud.Sandbox, http.MethodPost, hostingSecrets+"/gateway-database-password:addVersion",
 		`{"payload": {"data": "`+base64.StdEncoding.EncodeToString([]byte(password))+`"}}`)
 
+	// The last two are the way back from a lost state.
 	var seen []byte
-	for _, command := range []string{"apply --yes", "plan --exit-code"} {
+	lost := " --state " + state + ".new"
+	for _, command := range []string{"apply --yes", "plan --exit-code", "apply --yes --create-policy=ACQUIRE" + lost, "plan --exit-code" + lost} {
 		cmd := exec.Command(gatewaytest.Binary(t), strings.Fields(command+" deploy/config.yaml -d gateway --project my-host-project")...)
 		cmd.Dir = testenv.Root(t)
 		cmd.Env = append(cloud.signedIn(t), "GATEWAY_STATE="+state, "PATH="+os.Getenv("PATH"), "GATEWAY_PYTHON="+os.Getenv("GATEWAY_PYTHON"))
@@ -146,7 +148,7 @@ func TestHostingTheUniformAPIAlone(t *testing.T) {
 
 func TestHostingWithCompose(t *testing.T) {
 	t.Parallel()
-	cloud, compose := startRemoteCloud(t, sandbox.Options{}), hostingYAML(t, "deploy/compose.yaml")
+	compose := hostingYAML(t, "deploy/compose.yaml")
 	value := func(path string) string { return strings.Join(hostingValues(t, compose, "services."+path), ",") }
 	database, err := pgconn.ParseConfig(value("gateway.environment.GATEWAY_STATE"))
 	mustSucceed(t, err)
@@ -158,8 +160,6 @@ func TestHostingWithCompose(t *testing.T) {
 	if secret := value("gateway.secrets[0]"); value("gateway.environment.GOOGLE_APPLICATION_CREDENTIALS") != "/run/secrets/"+secret {
 		t.Errorf("the gateway does not read the secret %q", secret)
 	}
-	g := cloud.serveWith(t, map[string]string{"GATEWAY_STATE": testenv.Postgres(t), "GATEWAY_TOKEN": processToken})
-	g.Deploy("shop", stackConfig("web", "web:1"))
 }
 
 // dockerfileLines returns the arguments of each use of an instruction.

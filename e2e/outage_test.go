@@ -112,6 +112,7 @@ func outageOfGoogle(t *testing.T, c *gatewaytest.Client, box *sandbox.Sandbox, b
 
 func outageOfCredential(t *testing.T) {
 	r := newCrashRig(t, sandbox.Options{})
+	r.cloud.fleeting.Store(true)
 	outageOfGoogle(t, r.gateway.Client, r.cloud.Sandbox, &r.cloud.revoked, http.StatusUnauthorized, "credentials have expired or were revoked")
 }
 

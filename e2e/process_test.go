@@ -30,8 +30,9 @@ type remoteCloud struct {
 	*sandbox.Sandbox
 	server *httptest.Server
 	// front, if set, gets the API calls in the sandbox's place.
-	front   atomic.Pointer[http.HandlerFunc]
-	revoked atomic.Bool
+	front atomic.Pointer[http.HandlerFunc]
+	// A token lasts an hour unless it is fleeting: then every call asks again, and a revocation shows at once.
+	fleeting, revoked atomic.Bool
 }
 
 func startRemoteCloud(t *testing.T, options sandbox.Options) *remoteCloud {
@@ -57,8 +58,11 @@ func (c *remoteCloud) issueToken(w http.ResponseWriter) {
 		fmt.Fprint(w, `{"error": "invalid_grant", "error_description": "Token has been expired or revoked."}`)
 		return
 	}
-	// So short a life has every call ask again, and a revocation shows at once.
-	fmt.Fprint(w, `{"access_token": "loopback", "token_type": "Bearer", "expires_in": 1}`)
+	seconds := 3600
+	if c.fleeting.Load() {
+		seconds = 1
+	}
+	fmt.Fprintf(w, `{"access_token": "loopback", "token_type": "Bearer", "expires_in": %d}`, seconds)
 }
 
 // intercept puts a handler in front of the sandbox; nil takes it away.
