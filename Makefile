@@ -36,5 +36,5 @@ dist:
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
-bench:
+bench: build
 	@$(WITH_PYTHON) && go run ./bench $(ARGS)

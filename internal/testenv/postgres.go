@@ -60,7 +60,8 @@ func execute(server, statement string) error {
 type Cluster struct {
 	URL string // of an empty database
 
-	t        testing.TB
+	t        T
+	settings []string
 	programs string
 	dir      string
 	port     int
@@ -70,9 +71,10 @@ type Cluster struct {
 }
 
 // StartPostgres starts a cluster that is the test's alone, and removes it afterwards.
-func StartPostgres(t testing.TB) *Cluster {
+// The settings, such as "fsync=on", win over those that make it quick.
+func StartPostgres(t T, settings ...string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, programs: postgresPrograms(t), port: freePort(t)}
+	c := &Cluster{t: t, settings: settings, programs: postgresPrograms(t), port: freePort(t)}
 	c.URL = fmt.Sprintf("postgres://gateway@127.0.0.1:%d/postgres?sslmode=disable", c.port)
 	var err error
 	// Not t.TempDir, whose parent another account cannot enter.
@@ -104,6 +106,9 @@ func (c *Cluster) Start() {
 	defer log.Close()
 	server := c.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(c.port), "-k", "",
 		"-c", "fsync=off", "-c", "shared_buffers=32MB")
+	for _, setting := range c.settings {
+		server.Args = append(server.Args, "-c", setting)
+	}
 	server.Stderr = log
 	if err := server.Start(); err != nil {
 		c.t.Fatal(err)
@@ -166,7 +171,7 @@ func (c *Cluster) leaveRoot() {
 }
 
 // postgresPrograms returns the folder of initdb and postgres, which Debian keeps off the PATH.
-func postgresPrograms(t testing.TB) string {
+func postgresPrograms(t T) string {
 	t.Helper()
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(found) > 0 {
 		return filepath.Dir(found[len(found)-1])
@@ -174,7 +179,7 @@ func postgresPrograms(t testing.TB) string {
 	return filepath.Dir(Require(t, "initdb"))
 }
 
-func freePort(t testing.TB) int {
+func freePort(t T) int {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

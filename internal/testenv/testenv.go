@@ -9,6 +9,15 @@ import (
 	"testing"
 )
 
+// T is the part of testing.TB that the bench has too.
+type T interface {
+	Helper()
+	Cleanup(func())
+	Fatal(args ...any)
+	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
+}
+
 // Root returns the checkout's top folder.
 func Root(t testing.TB) string {
 	t.Helper()
@@ -30,7 +39,7 @@ func Shared(t testing.TB, rel string) string {
 }
 
 // Require returns the path of a program that the test cannot do without.
-func Require(t testing.TB, program string) string {
+func Require(t T, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
 	if err != nil {
@@ -40,7 +49,7 @@ func Require(t testing.TB, program string) string {
 }
 
 // Missing skips the test, except in CI, which installs everything.
-func Missing(t testing.TB, what string) {
+func Missing(t T, what string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is not available, and CI must provide it", what)

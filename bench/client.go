@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+const (
+	ownAPI = "/v1/projects/" + project
+	dmAPI  = "/deploymentmanager/v2/projects/" + project + "/global"
+)
+
+// try sends a request, which must be answered with 200, and decodes the answer if into is given.
+func (s *server) try(method, path string, body, into any) error {
+	var content bytes.Buffer
+	if body != nil {
+		if err := json.NewEncoder(&content).Encode(body); err != nil {
+			return err
+		}
+	}
+	request, err := http.NewRequest(method, s.url+path, &content)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	switch {
+	case response.StatusCode != http.StatusOK:
+		return fmt.Errorf("%s %s: %s %.2000s", method, path, response.Status, answer)
+	case err != nil || into == nil:
+		return err
+	}
+	return json.Unmarshal(answer, into)
+}
+
+// call returns how long the answer took.
+func (s *server) call(method, path string, body any) time.Duration {
+	return timed(func() { s.lab.check(s.try(method, path, body, nil)) })
+}
+
+func (s *server) get(path string) time.Duration { return s.call(http.MethodGet, path, nil) }
+
+// getAll reads every page of a list whose path has a query already.
+func (s *server) getAll(path string) time.Duration {
+	return timed(func() {
+		for next, first := "", true; first || next != ""; first = false {
+			var page struct{ NextPageToken string }
+			s.lab.check(s.try(http.MethodGet, path+"&pageToken="+url.QueryEscape(next), nil, &page))
+			next = page.NextPageToken
+		}
+	})
+}
+
+// operate starts an operation and waits for its success.
+func (s *server) operate(method, path string, body any) error {
+	var op struct {
+		Name, Status string
+		Errors       json.RawMessage
+	}
+	err := s.try(method, path, body, &op)
+	for err == nil && op.Status != "DONE" {
+		err = s.try(http.MethodGet, ownAPI+"/operations/"+op.Name+"?wait=1m", nil, &op)
+	}
+	if op.Errors != nil {
+		return fmt.Errorf("%s %s failed: %.2000s", method, path, op.Errors)
+	}
+	return err
+}
+
+func deploymentAt(name string) string { return ownAPI + "/deployments/" + name }
+
+func requestFor(config string) map[string]any {
+	return map[string]any{"source": map[string]string{"config": config}}
+}
+
+func (s *server) apply(name, config string) error {
+	return s.operate(http.MethodPost, deploymentAt(name)+":apply", requestFor(config))
+}
+
+func timed(do func()) time.Duration {
+	began := time.Now()
+	do()
+	return time.Since(began)
+}

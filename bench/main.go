@@ -1,0 +1,92 @@
+// Command bench measures the gateway against its speed targets, beside OpenTofu, httputil.ReverseProxy and nginx.
+// The upstream is always `gateway sandbox`. It runs on Linux; docs/speed.md has the method and the figures.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// settings say how large the inputs are and how often each is measured.
+type settings struct {
+	gateway string // the binary
+	runs    int
+	peer    bool
+
+	stacks           []int
+	latency, rollout time.Duration
+	load             time.Duration // of each round of wrk
+	resources        int           // in the smaller deployment; the larger has ten times as many
+	stored           int           // deployments, beside ten
+	quotaStacks      int
+	// shrink divides the sizes of the shapes.
+	shrink int
+	shape  string
+}
+
+type scenario struct {
+	name string
+	run  func(*lab)
+}
+
+// scenarios has those first that read a command's peak memory, which Linux never reports below this process's own.
+func scenarios() []scenario {
+	return []scenario{
+		{"deploy", measureDeployments}, {"calls", countCalls}, {"start", measureStart}, {"get", measureUniformGet},
+		{"growth", measureGrowth}, {"stored", measureStored}, {"quota", measureQuota},
+		{"shapes", measureShapes}, {"history", measureHistory},
+	}
+}
+
+func main() {
+	s := settings{
+		stacks: []int{1, 10, 100}, latency: 50 * time.Millisecond, rollout: 2 * time.Second,
+		load: 4 * time.Second, resources: 1000, stored: 10000, quotaStacks: 300, shrink: 1,
+	}
+	flag.StringVar(&s.gateway, "gateway", "bin/gateway", "the `binary` to measure")
+	flag.IntVar(&s.runs, "runs", 3, "how often a figure is measured; the median is reported")
+	flag.BoolVar(&s.peer, "peer", true, "measure OpenTofu too")
+	flag.StringVar(&s.shape, "shape", "", "measure only the shape of this `name`")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "usage: bench [flags] [scenario...]\nscenarios:")
+		for _, each := range scenarios() {
+			fmt.Fprint(os.Stderr, " ", each.name)
+		}
+		fmt.Fprintln(os.Stderr)
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	chosen := slices.DeleteFunc(scenarios(), func(each scenario) bool { return flag.NArg() > 0 && !slices.Contains(flag.Args(), each.name) })
+	if len(chosen) < flag.NArg() || s.runs < 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if !run(s, chosen, os.Stdout) {
+		os.Exit(1)
+	}
+}
+
+// run reports whether every scenario could be measured. A missed target is a result, not a failure.
+func run(s settings, chosen []scenario, out io.Writer) (ok bool) {
+	load, _ := os.ReadFile("/proc/loadavg")
+	lastMinute, _, _ := strings.Cut(string(load), " ")
+	fmt.Fprintf(out, "%s/%s, %d cores, load %s; medians of %d runs. The upstream is a stand-in, not Google.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), lastMinute, s.runs)
+	ok = true
+	for _, each := range chosen {
+		fmt.Fprintf(out, "\n## %s\n", each.name)
+		l := &lab{settings: s, out: out}
+		l.scope(func() {
+			l.prepare()
+			each.run(l)
+		})
+		ok = ok && !l.failed
+	}
+	return ok
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// usage is what something cost.
+type usage struct {
+	took time.Duration
+	peak bytesize
+}
+
+func (l *lab) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = l.dir, l.env
+	return cmd
+}
+
+// execute runs a command that must succeed. Its peak is that of its largest process.
+func (l *lab) execute(cmd *exec.Cmd) (usage, string) {
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	began := time.Now()
+	if err := cmd.Run(); err != nil {
+		l.Fatalf("%s: %v\n%s", cmd, err, output.Bytes()[max(0, output.Len()-2000):])
+	}
+	return usage{time.Since(began), bytesize(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10}, output.String()
+}
+
+// cli runs the gateway's binary with the words of the line, and then the flags.
+func (l *lab) cli(line string, flags ...string) usage {
+	cost, _ := l.execute(l.command(l.gateway, append(strings.Fields(line), flags...)...))
+	return cost
+}
+
+// server is a process that serves HTTP until its scope ends.
+type server struct {
+	lab  *lab
+	url  string
+	pid  int
+	stop func()
+}
+
+func (l *lab) background(cmd *exec.Cmd) *server {
+	l.check(cmd.Start())
+	s := &server{lab: l, pid: cmd.Process.Pid, stop: sync.OnceFunc(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+		_ = cmd.Wait()
+	})}
+	l.Cleanup(s.stop)
+	return s
+}
+
+// start returns when the binary has printed its address. Its log goes to a file.
+func (l *lab) start(args ...string) *server {
+	cmd := l.command(l.gateway, append(args, "--listen=127.0.0.1:0")...)
+	log, err := os.CreateTemp(l.dir, "log-")
+	l.check(err)
+	defer log.Close()
+	cmd.Stderr = log
+	out, err := cmd.StdoutPipe()
+	l.check(err)
+	s := l.background(cmd)
+	greeting, _ := bufio.NewReader(out).ReadString('\n')
+	go io.Copy(io.Discard, out) //nolint:errcheck // it ends with the process
+	var serving bool
+	if _, s.url, serving = strings.Cut(strings.TrimSpace(greeting), " is serving at "); !serving {
+		complaint, _ := os.ReadFile(log.Name())
+		l.Fatalf("%s did not start: %s", cmd, complaint)
+	}
+	return s
+}
+
+// sandbox starts the stand-in with no delays but those given.
+func (l *lab) sandbox(flags ...string) *server {
+	return l.start(append([]string{"sandbox"}, flags...)...)
+}
+
+// slowSandbox starts the stand-in with delays like Google's.
+func (l *lab) slowSandbox(flags ...string) *server {
+	return l.sandbox(append(flags, "--latency="+l.latency.String(), "--rollout="+l.rollout.String())...)
+}
+
+// serve starts a gateway as in production: callers need a token, calls are signed, and every request is logged.
+func (l *lab) serve(upstream *server, state string) *server {
+	return l.start("serve", "--upstream="+upstream.url, "--state="+state)
+}
+
+// peak is the most memory that the server has held so far.
+func (s *server) peak() (peak bytesize) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
+	s.lab.check(err)
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(line, &peak)
+	s.lab.check(err)
+	return peak << 10
+}
+
+// cli runs a command against the server.
+func (s *server) cli(line string) time.Duration { return s.lab.cli(line, "--server="+s.url).took }
+
+// gcloud runs a deployment-manager command against the server.
+func (s *server) gcloud(line string) time.Duration {
+	cmd := s.lab.command("gcloud", strings.Fields("deployment-manager "+line)...)
+	cmd.Env = append(cmd.Environ(), "CLOUDSDK_API_ENDPOINT_OVERRIDES_DEPLOYMENTMANAGER="+s.url+"/", "CLOUDSDK_AUTH_ACCESS_TOKEN="+token,
+		"CLOUDSDK_CORE_CHECK_GCE_METADATA=false", "CLOUDSDK_CORE_DISABLE_PROMPTS=1", "CLOUDSDK_SURVEY_DISABLE_PROMPTS=true",
+		"CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true", "CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true")
+	cost, _ := s.lab.execute(cmd)
+	return cost.took
+}
+
+func installed(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
