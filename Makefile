@@ -30,8 +30,8 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 	  GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/$$platform/gateway ./cmd/gateway; \
-	  cp LICENSE dist/$$platform; \
-	  tar -czf dist/gateway-$$platform.tar.gz -C dist/$$platform gateway LICENSE; \
+	  cp LICENSE NOTICE dist/$$platform; \
+	  tar -czf dist/gateway-$$platform.tar.gz -C dist/$$platform gateway LICENSE NOTICE; \
 	  rm -r dist/$$platform; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS

@@ -1,10 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -16,28 +12,18 @@ import (
 
 func TestRecipesOfTheAPIPagePrintWhatItShows(t *testing.T) {
 	t.Parallel()
-	testenv.Require(t, "curl")
 	testenv.Require(t, "jq")
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "api.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var script, shown strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
-		for line := range strings.Lines(block[1]) {
-			if output, ok := strings.CutPrefix(line, "#> "); ok {
-				shown.WriteString(output)
-			}
-			script.WriteString(line)
+	script := codeBlocks(t, "docs/api.md", "sh")
+	var shown strings.Builder
+	for line := range strings.Lines(script) {
+		if output, ok := strings.CutPrefix(line, "#> "); ok {
+			shown.WriteString(output)
 		}
 	}
 
 	g := gatewaytest.Start(t, gatewaytest.Options{})
-	shell := exec.CommandContext(t.Context(), testenv.Require(t, "bash"), "-euo", "pipefail", "-c", script.String())
-	shell.Dir = testenv.Root(t)
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GATEWAY=" + g.URL, "GATEWAY_TOKEN=" + g.Token}
-	printed, err := shell.CombinedOutput()
-	if diff := cmp.Diff(shown.String(), string(printed)); err != nil || diff != "" || shown.Len() == 0 {
-		t.Errorf("the recipes ended with %v (-shown +printed):\n%s", err, diff)
+	printed := runScript(t, script, "GATEWAY="+g.URL, "GATEWAY_TOKEN="+g.Token)
+	if diff := cmp.Diff(shown.String(), printed); diff != "" || shown.Len() == 0 {
+		t.Errorf("the recipes printed something else (-shown +printed):\n%s", diff)
 	}
 }

@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/gatewaytest"
+	"github.com/dm-gateway/gateway/internal/testenv"
+)
+
+// codeBlocks returns the text of a page's fenced blocks of one language.
+func codeBlocks(t *testing.T, page, language string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(testenv.Root(t), page))
+	mustSucceed(t, err)
+	var blocks strings.Builder
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		blocks.WriteString(block[1])
+	}
+	if blocks.Len() == 0 {
+		t.Fatalf("%s has no %s block", page, language)
+	}
+	return blocks.String()
+}
+
+// runScript runs shell lines at the top of the checkout, and returns all that they print.
+func runScript(t *testing.T, script string, environment ...string) string {
+	t.Helper()
+	testenv.Require(t, "curl")
+	shell := exec.CommandContext(t.Context(), testenv.Require(t, "bash"), "-euo", "pipefail", "-c", script)
+	shell.Dir = testenv.Root(t)
+	shell.Env = append(environment, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())
+	printed, err := shell.CombinedOutput()
+	if err != nil {
+		t.Fatalf("the script ended with %v:\n%s", err, printed)
+	}
+	return string(printed)
+}
+
+func TestTheReadmesCommandsPrintWhatItShows(t *testing.T) {
+	t.Parallel()
+	binary := gatewaytest.Binary(t)
+	serve := exec.Command(binary, "serve", "--sandbox", "--listen=127.0.0.1:0", "--state="+filepath.Join(t.TempDir(), "state.db"))
+	gateway := startGatewayProcess(t, serve)
+
+	here := strings.NewReplacer("http://127.0.0.1:8080", gateway.URL, "bin/gateway", binary)
+	printed := runScript(t, here.Replace(codeBlocks(t, "README.md", "sh")))
+	if ready := regexp.MustCompile(`"state": ?"READY"`).FindAllString(printed, -1); len(ready) != 2 {
+		t.Errorf("the two curl lines did not both print a ready service:\n%s", printed)
+	}
+	if plan := codeBlocks(t, "README.md", "text"); !strings.HasSuffix(printed, plan) {
+		t.Errorf("the README shows:\n%s\nbut the commands printed:\n%s", plan, printed)
+	}
+}
+
+func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
+	root := testenv.Root(t)
+	top, _ := filepath.Glob(filepath.Join(root, "*.md"))
+	docs, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	for _, page := range append(top, docs...) {
+		text, err := os.ReadFile(page)
+		mustSucceed(t, err)
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(string(text), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), link[1])
+			}
+		}
+	}
+}
