@@ -6,14 +6,13 @@ import (
 )
 
 // corpusBlank matches what the configs' authors left for their readers, or their test scripts, to fill in.
-var corpusBlank = regexp.MustCompile(`<FIXME:[^>]*>|\$\{[A-Z][A-Z_0-9]*\}|\$\(out\.[^)]*\)|\[MY_PROJECT\]|dm_testing_zone_1|` +
+var corpusBlank = regexp.MustCompile(`<FIXME:[^>]*>|\$\{[A-Z][A-Z_0-9]*\}|\$\(out\.[^)]*\)|\[MY_PROJECT\]|` +
 	`\b(SPECIFY|YOUR)_[A-Z_]+|[A-Z_]*(ZONE|REGION)_TO_R[A-Z]*|\b(UNIQUE_SUFFIX|DEFAULT_NETWORK|REGION|ZONE\d|GROUP_NAME\d)\b`)
 
 // corpusValues gives a blank the value of the first pattern that fits it.
 var corpusValues = []struct{ pattern, value string }{
 	{`ZONE_TO_RU?$|region`, "us-central1"}, // Templates cut a zone short to get its region.
 	{`SECOND_ZONE|ZONE2`, "us-central1-b"},
-	{`dm_testing_zone`, "testing-zone"},
 	{`zone|location`, "us-central1-a"},
 	{`project_number|orgid|organization_id|folder_?id`, "123456789012"},
 	{`target_project`, "other-project"},
@@ -27,7 +26,7 @@ var corpusValues = []struct{ pattern, value string }{
 	{`:subnet(work)?>`, "regions/us-central1/subnetworks/default"},
 	{`rotation_time`, "2040-01-01T00:00:00Z"},
 	{`timeout|duration|period`, "60s"},
-	{`threshold|count\}|port\}`, "80"},
+	{`threshold|_count\}|port\}`, "80"},
 	{`VARIABLE_2_VALUE`, "dGV4dA=="},
 	{`dataset`, "some_dataset"},
 	{`rand|suffix`, "x1"},
@@ -56,7 +55,8 @@ const corpusTasksProvider = `{name: cloudtasks, type: deploymentmanager.v2beta.t
 // corpusGiven lists the resources that a config takes to exist.
 var corpusGiven = map[string]string{
 	"cft-cloud_tasks-examples-cloud_tasks_queue": corpusTasksProvider,
-	"cft-cloud_tasks-examples-cloud_tasks_task":  corpusTasksProvider,
+	"cft-cloud_tasks-examples-cloud_tasks_task": corpusTasksProvider + `, {name: mysupertestqueue,
+  type: "gcp-types/cloudtasks-v2beta3:queues", properties: {location: us-east1}}`,
 	"cft-dns_records-examples-dns_records": `{name: test-managed-zone, type: dns.v1.managedZone,
   properties: {dnsName: foobar.local., description: given}}`,
 }
@@ -70,6 +70,9 @@ var corpusFailures = map[string]string{
 	"samples-google-resource-snippets-functions-backed-type-cloud-sql-type-deployment": "a host that the operator allows",
 	"samples-gke-jinja-deployment":     "typeProviders/<cluster-type>' is not found",
 	"samples-gke-daemonsets-daemonset": "-extensions' is not found",
+	// Cloud DNS takes no zone whose name has underscores, or whose domain lacks the final dot.
+	"samples-google-resource-snippets-dns-v1-all_supported_record_types": "entity.managedZone",
+	"samples-google-resource-snippets-dns-v1beta2-dns_private":           "entity.managedZone",
 	// Key rings and keys are never deleted.
 	"samples-cloudkms-python-config": "left behind: //cloudkms",
 	"cft-kms-examples-kms":           "left behind: //cloudkms",

@@ -21,6 +21,9 @@ import (
 // corpusMirrors names a folder with the git repository of each case at OWNER+NAME/repo.
 const corpusMirrors = "GATEWAY_TEST_MIRRORS"
 
+// corpusSample is how many recorded expansions are deployed without the mirrors.
+const corpusSample = 40
+
 // corpusCase is one public config, as the corpus's index lists it.
 type corpusCase struct {
 	ID, Repo, Commit, Config, Root string
@@ -30,13 +33,10 @@ type corpusCase struct {
 }
 
 // TestCorpusLifeCycle takes public configs through create, an empty plan and delete: all of them from their
-// sources where the mirrors are named, and otherwise their recorded expansions.
+// sources where the mirrors are named, and otherwise a sample of their recorded expansions.
 func TestCorpusLifeCycle(t *testing.T) {
 	var cases []corpusCase
 	index := testenv.Shared(t, "corpus/index.json")
-	if x := os.Getenv("XINDEX"); x != "" { // SCRATCH
-		index = x // SCRATCH
-	} // SCRATCH
 	corpusCheck(t, json.Unmarshal(corpusRead(t, index), &cases))
 	load := corpusExpansion
 	if mirrors := os.Getenv(corpusMirrors); mirrors != "" {
@@ -44,6 +44,7 @@ func TestCorpusLifeCycle(t *testing.T) {
 	} else {
 		cases = slices.DeleteFunc(cases, func(c corpusCase) bool { return c.SHA256 != "" })
 		rand.New(rand.NewPCG(1, 1)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
+		cases = cases[:min(len(cases), corpusSample)]
 	}
 	outcomes := make([]string, len(cases))
 	t.Cleanup(func() {
@@ -140,10 +141,6 @@ func corpusSources(t *testing.T, mirrors string, cases []corpusCase) corpusLoade
 		if trees[c.Commit] == "" {
 			trees[c.Commit] = t.TempDir()
 			repo := filepath.Join(mirrors, strings.ReplaceAll(c.Repo, "/", "+"), "repo")
-			if os.Getenv("XTREES") != "" { // SCRATCH
-				trees[c.Commit] = os.Getenv("XTREES") + "/" + filepath.Base(c.Repo) // SCRATCH
-				continue                                                            // SCRATCH
-			} // SCRATCH
 			// An index of its own leaves the mirror untouched. A mirror may lack large files, which no case reads.
 			script := `git read-tree "$1" && { git checkout-index --all || true; }`
 			checkout := exec.Command("sh", "-c", script, "sh", c.Commit)
