@@ -19,6 +19,9 @@ func (s *lifeScript) equivalentOf(call *Exchange) (*write, error) {
 	if s.current == nil {
 		return s.create, errors.Join(s.compareAddress(call, s.create), s.compareCreate(call))
 	}
+	if w := s.completion; w != nil && s.current == s.create && w.method.Id == call.method.Id {
+		return w, errors.Join(s.compareAddress(call, w), s.compareSetter(call, w))
+	}
 	if call.Method == http.MethodDelete && s.deletion != nil {
 		return s.deletion, s.compareAddress(call, s.deletion)
 	}
@@ -50,25 +53,27 @@ func (s *lifeScript) compareAddress(call *Exchange, recorded *write) error {
 	}
 	for name := range call.method.Parameters {
 		sent, want := call.Query.Get(name), recorded.Query.Get(name)
-		if !perCall.MatchString(name) && !same(sent, want) && (sent != "" || recorded == s.create) {
+		optionalID := want == "" && sent == lastSegment(s.path)
+		if !perCall.MatchString(name) && !optionalID && !same(sent, want) && (sent != "" || recorded == s.create) {
 			return fmt.Errorf("the parameter %s is %q, and %q in the recording", name, sent, want)
 		}
 	}
 	return nil
 }
 
-// compareCreate wants the same body, but for fields that are the server's or only repeat the URL.
+// compareCreate wants the same body, but for fields that are the server's or only repeat the URL. A name that
+// the recording lacks is taken to be ignored.
 func (s *lifeScript) compareCreate(call *Exchange) error {
 	id := lastSegment(s.path)
-	if strings.Contains(s.create.spoken(), id) && !strings.Contains(call.spoken(), id) {
+	if strings.Contains(s.create.spoken(), id) && !strings.HasPrefix(id, scrubbed) && !strings.Contains(call.spoken(), id) {
 		return fmt.Errorf("the id %s is not sent", id)
 	}
 	sent, want := leavesOf(call.Request), leavesOf(s.create.Request)
 	repeatsURL := func(value string) bool { return value != "" && strings.Contains("/"+s.path+"/", "/"+value+"/") }
 	differing := slices.DeleteFunc(slices.Concat(sent.beyond(want), want.beyond(sent)), func(path string) bool {
-		scrubbed := sent[path] != "" && sent[path] == s.create.parameters[path[strings.LastIndex(path, ".")+1:]]
-		return scrubbed || sent[path] == "" && (isServers(s.create.api.RequestSchema(s.create.method), path) || repeatsURL(lastSegment(want[path]))) ||
-			want[path] == "" && repeatsURL(sent[path]) || repeatsURL(want[path]) && repeatsURL(sent[path]) && call.Query.Encode() != ""
+		asInURL := sent[path] != "" && sent[path] == s.create.parameters[path[strings.LastIndex(path, ".")+1:]]
+		return asInURL || sent[path] == "" && (isServers(s.create.api.RequestSchema(s.create.method), path) || repeatsURL(lastSegment(want[path]))) ||
+			want[path] == "" && (repeatsURL(sent[path]) || path == "name" && lastSegment(sent[path]) == s.Created().Name) || repeatsURL(want[path]) && repeatsURL(sent[path]) && call.Query.Encode() != ""
 	})
 	return differences(differing, sent, want)
 }
@@ -96,7 +101,7 @@ func differences(paths []string, sent, want leaves) error {
 func (l *Life) changes() leaves {
 	updated, _ := l.Updated()
 	want, changes := leavesOf(updated.Properties), leaves{}
-	for _, path := range want.beyond(leavesOf(l.Created().Properties), leavesOf(l.create.state())) {
+	for _, path := range want.beyond(leavesOf(l.Created().Properties), leavesOf(l.firstState())) {
 		if !isServers(l.schema(), path) {
 			changes[path] = want[path]
 		}
@@ -109,7 +114,7 @@ func (l *Life) changes() leaves {
 func (s *lifeScript) compareUpdate(call *Exchange, recorded *write) error {
 	updated, _ := s.Updated()
 	sent, want := leavesOf(s.resourceIn(call)), leavesOf(updated.Properties)
-	before, after := leavesOf(s.create.state()), leavesOf(s.finalState())
+	before, after := leavesOf(s.firstState()), leavesOf(s.finalState())
 	var made []string
 	for path, value := range s.owed {
 		moved := strings.ContainsAny(path, "0123456789") && sent.holds(value) // within its list
@@ -156,7 +161,7 @@ func (s *lifeScript) compareMask(call *Exchange, recorded *write, changed []stri
 // compareSetter wants all of the recorded body, and nothing more but what was read.
 func (s *lifeScript) compareSetter(call *Exchange, recorded *write) error {
 	sent, want := leavesOf(call.Request), leavesOf(recorded.Request)
-	read := leavesOf([]any{s.create.state(), s.finalState()})
+	read := leavesOf([]any{s.firstState(), s.finalState()})
 	differing := slices.DeleteFunc(slices.Concat(want.beyond(sent), sent.beyond(want)), func(path string) bool {
 		return want[path] == "" && read.holds(sent[path]) || sent[path] != "" && perCall.MatchString(path) ||
 			sent[path] == "" && strings.HasSuffix(s.path, want[path])

@@ -16,14 +16,14 @@ type Resource struct {
 }
 
 var (
-	resourceName = regexp.MustCompile(`^[a-z][-\w]*$`)
-	hostLocation = regexp.MustCompile(`^([a-z]+-[a-z]+\d+)-`)
+	resourceName = regexp.MustCompile(`^\w[-\w]*$`)
+	hostLocation = regexp.MustCompile(`^([a-z]+-[a-z]+\d+|us|eu|eur\d+)-`)
 	// perCall are the fields and parameters that a client sets for one call, and no config holds.
 	perCall = regexp.MustCompile(`(?i)^(etag|.*fingerprint|requestId|clientOperationId|updateMask|fieldMask|validateOnly|allowMissing)$`)
 )
 
 // Created is the config that asks for the recorded create. An id that the call had in its query becomes the
-// resource's name, so the gateway has to find the parameter for it.
+// resource's name, as does one that it could have had there, so the gateway has to find the parameter for it.
 func (l *Life) Created() Resource {
 	create := l.create
 	r := Resource{Name: "recorded", Type: l.Type(), Properties: create.placeProperties()}
@@ -31,10 +31,15 @@ func (l *Life) Created() Resource {
 		r.Properties["parent"] = r.Properties["name"]
 		delete(r.Properties, "name")
 	}
-	for name := range create.Query {
-		if value := create.Query.Get(name); value == lastSegment(l.path) && resourceName.MatchString(value) {
-			r.Name = value
-		} else if !perCall.MatchString(name) {
+	id := lastSegment(l.path)
+	for name, parameter := range create.method.Parameters {
+		value := create.Query.Get(name)
+		leftOut := len(create.Query) == 0 && strings.HasSuffix(name, "Id") && !strings.Contains(create.spoken(), id)
+		switch {
+		case parameter.Location != "query" || perCall.MatchString(name):
+		case (value == id || leftOut) && resourceName.MatchString(id):
+			r.Name = id
+		case value != "":
 			r.Properties[name] = value
 		}
 	}
@@ -70,7 +75,7 @@ func (e *Exchange) placeProperties() map[string]any {
 // false if there is nothing of the kind.
 func (l *Life) Updated() (Resource, bool) {
 	r := l.Created()
-	declared, before, after := r.Properties, l.create.state(), l.finalState()
+	declared, before, after := r.Properties, l.firstState(), l.finalState()
 	if after == nil {
 		return r, false
 	}

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,10 +19,12 @@ type write struct {
 // Life is what a log shows of one resource.
 type Life struct {
 	// path is the resource's, as Exchange.target gives it.
-	path     string
-	create   *write
-	updates  []*write
-	deletion *write
+	path   string
+	create *write
+	// completion sets what the create asked for and did not get.
+	completion *write
+	updates    []*write
+	deletion   *write
 }
 
 // Lives finds the resources that a log creates and then reads.
@@ -40,7 +43,7 @@ func Lives(log []*Exchange) []*Life {
 		case !e.succeeded():
 		case e.is("create", "insert"):
 			born := &Life{create: newWrite(e, log[i+1:])}
-			if born.path = born.findPath(log[i+1:]); born.path != "" {
+			if born.path = born.findPath(log[i+1:]); born.path != "" && born.create.last().succeededInTheEnd() {
 				lives = append(lives, born)
 			}
 		case life == nil:
@@ -50,8 +53,25 @@ func Lives(log []*Exchange) []*Life {
 			life.updates = append(life.updates, newWrite(e, log[i+1:]))
 		}
 	}
+	for _, life := range lives {
+		life.findCompletion()
+	}
 	return slices.DeleteFunc(lives, func(l *Life) bool { return l.create.state() == nil })
 }
+
+func (l *Life) findCompletion() {
+	if len(l.updates) == 0 || l.isGeneral(l.updates[0].Exchange) || l.updates[0].state() == nil {
+		return
+	}
+	asked := leavesOf(l.updates[0].Request)
+	maps.DeleteFunc(asked, func(path, _ string) bool { return perCall.MatchString(path) })
+	if len(asked) > 0 && len(asked.beyond(leavesOf(l.create.Request))) == 0 {
+		l.completion, l.updates = l.updates[0], l.updates[1:]
+	}
+}
+
+// firstState is the resource once it has been created.
+func (l *Life) firstState() map[string]any { return cmp.Or(l.completion, l.create).state() }
 
 // ownerOf takes the newest living resource that a call addresses: scrubbing can give several the same name.
 func ownerOf(lives []*Life, e *Exchange) *Life {
@@ -117,8 +137,10 @@ func newWrite(e *Exchange, later []*Exchange) *write {
 
 // operationPath is the same for a read of an operation and a wait for it.
 func operationPath(poll *Exchange) string {
-	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(poll.Path, "/wait"), ":wait"), projectNumber, Project)
+	return strings.TrimSuffix(strings.TrimSuffix(poll.target(), "/wait"), ":wait")
 }
+
+func (e *Exchange) succeededInTheEnd() bool { return e.Answer["error"] == nil }
 
 // last is the latest word on the write's operation.
 func (w *write) last() *Exchange {

@@ -20,6 +20,7 @@ import (
 const (
 	Project       = "example-project"
 	projectNumber = "123456789012"
+	scrubbed      = "x-"
 )
 
 // Exchange is one call and its answer.
@@ -36,9 +37,10 @@ type Exchange struct {
 }
 
 var (
-	placeholder = regexp.MustCompile(`\$\{\w+\}`)
+	placeholder = regexp.MustCompile(`(\$|%24)(\{|%7B)\w+(\}|%7D)`)
 	requestLine = regexp.MustCompile(`^([A-Z]+) (https://\S+)`)
 	statusLine  = regexp.MustCompile(`(?m)^(\d{3}) \w.*$`)
+	upToVersion = regexp.MustCompile(`^([\w.]+/){0,2}?(v\d\w*|beta|alpha|ui)/`)
 	variable    = regexp.MustCompile(`\\\{(\\\+)?([^{}]+?)\\\}`)
 )
 
@@ -63,8 +65,9 @@ func Parse(log string) []*Exchange {
 }
 
 func fillIn(name string) string {
-	name = strings.ToLower(strings.Trim(name, "${}"))
-	return cmp.Or(map[string]string{"projectid": Project, "projectnumber": projectNumber}[name], name)
+	name = strings.ToLower(strings.Trim(unescaped(name), "${}"))
+	known := map[string]string{"projectid": Project, "projectnumber": projectNumber, "uniqueid": "abc123"}
+	return cmp.Or(known[name], scrubbed+name)
 }
 
 func bodyOf(message string) map[string]any {
@@ -76,9 +79,9 @@ func bodyOf(message string) map[string]any {
 }
 
 func newExchange(method string, address *url.URL, body map[string]any) *Exchange {
-	e := &Exchange{Method: method, Host: address.Hostname(), Path: strings.Trim(address.EscapedPath(), "/"), Query: url.Values{}}
+	e := &Exchange{Method: method, Host: strings.ToLower(address.Hostname()), Path: strings.Trim(address.EscapedPath(), "/"), Query: url.Values{}}
 	e.describe()
-	e.Path = unescaped(e.Path)
+	e.Path = strings.TrimSuffix(unescaped(e.Path), "/")
 	if e.method == nil {
 		return e
 	}
@@ -197,13 +200,7 @@ func (e *Exchange) unfinished() bool {
 
 // target is the path without the API's version, and with the project named by its id.
 func (e *Exchange) target() string {
-	path := e.Path
-	if e.api != nil {
-		if _, rest, versioned := strings.Cut("/"+path, "/"+e.api.Version+"/"); versioned {
-			path = rest
-		}
-	}
-	return strings.ReplaceAll(path, projectNumber, Project)
+	return strings.ReplaceAll(upToVersion.ReplaceAllString(e.Path, ""), projectNumber, Project)
 }
 
 func (e *Exchange) String() string {

@@ -33,7 +33,7 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	address, err := url.Parse("https:/" + r.URL.RequestURI())
-	if err != nil || strings.Contains(address.Path, "discovery/") {
+	if err != nil || strings.HasPrefix(address.Path, "/$discovery/") {
 		http.NotFound(w, r)
 		return
 	}
@@ -116,6 +116,9 @@ func (s *lifeScript) outstanding() error {
 	if len(s.polls) > 0 && s.current.last() != s.current.Exchange {
 		return fmt.Errorf("the operation of %s was not followed to its end", s.current)
 	}
+	if s.current == s.create && s.completion != nil && !same(s.create.state(), s.firstState()) {
+		return fmt.Errorf("the create was not completed by %s", s.completion)
+	}
 	if len(s.owed) > 0 && slices.Contains(s.updates, s.current) {
 		return fmt.Errorf("no call that is like the recorded %v made the changes %v", s.updates, s.owed)
 	}
@@ -156,6 +159,8 @@ func (s *lifeScript) read(call *Exchange) (*Exchange, error) {
 	recorded := s.create.reads[0]
 	absent := s.current == nil || s.current == s.deletion
 	switch {
+	case s.current == nil && call.Host == recorded.Host && call.is("get") && !strings.Contains(s.create.spoken(), lastSegment(call.Path)):
+		return refusal(http.StatusNotFound, "not found"), nil // a look for a name that the server will not take
 	case call.Host != recorded.Host || call.is("list") != recorded.is("list") || call.is("get") && !s.isAt(call):
 		return nil, fmt.Errorf("the recorded read is %s", recorded)
 	case absent && call.is("list"):
@@ -170,14 +175,10 @@ func (s *lifeScript) read(call *Exchange) (*Exchange, error) {
 	return reply, nil
 }
 
-// isAt reports whether a call is for the resource. Scrubbing may have changed its id in later paths and not in
-// the create, and then the id is the one that a read gives.
+// isAt reports whether a call is for the resource. Scrubbing may have hidden its id in later paths and not in
+// the create, and then the create's id counts too.
 func (s *lifeScript) isAt(call *Exchange) bool {
-	if call.target() == s.path {
-		return true
-	}
-	id := lastSegment(call.target())
-	state := leavesOf(s.create.state())
-	return strings.TrimSuffix(call.target(), id) == strings.TrimSuffix(s.path, lastSegment(s.path)) &&
-		!strings.Contains(text(state), lastSegment(s.path)) && state.holds(id)
+	id, recorded := lastSegment(call.target()), lastSegment(s.path)
+	return call.target() == s.path || strings.HasPrefix(recorded, scrubbed) && strings.Contains(s.create.spoken(), id) &&
+		strings.TrimSuffix(call.target(), id) == strings.TrimSuffix(s.path, recorded)
 }

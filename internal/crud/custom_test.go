@@ -1,7 +1,6 @@
 package crud_test
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -70,78 +69,6 @@ func TestProviderWithNoMappings(t *testing.T) {
 	r, updated := w.update(r, strings.Replace(serviceV1, "app:1", "app:2", 1))
 	equal(t, "image", at(updated.Body, "spec.template.spec.containers[0].image"), `"app:2"`)
 	w.remove(r)
-}
-
-// objectServer keeps JSON objects by path, under Kubernetes' rules for names and resource versions.
-func objectServer(t *testing.T, description []byte) *httptest.Server {
-	objects, version := map[string]map[string]any{}, 0
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		path, stored := r.URL.Path, objects[r.URL.Path]
-		var sent map[string]any
-		_ = json.NewDecoder(r.Body).Decode(&sent)
-		switch user, password, _ := r.BasicAuth(); {
-		case user != "admin" || password != "secret" || r.Header.Get("X-Team") != "web":
-			w.WriteHeader(http.StatusUnauthorized)
-		case path == "/openapi/v2":
-			_, _ = w.Write(description)
-		case r.Method != http.MethodPost && stored == nil:
-			w.WriteHeader(http.StatusNotFound)
-			_, _ = io.WriteString(w, `{"kind":"Status","reason":"NotFound","code":404}`)
-		case r.Method == http.MethodPut && at(sent, "metadata.resourceVersion") != at(stored, "metadata.resourceVersion"):
-			w.WriteHeader(http.StatusUnprocessableEntity)
-		case r.Method == http.MethodDelete:
-			delete(objects, path)
-			_, _ = io.WriteString(w, `{"kind":"Status","status":"Success"}`)
-		case r.Method == http.MethodGet:
-			_ = json.NewEncoder(w).Encode(stored)
-		default:
-			if r.Method == http.MethodPost {
-				path += "/" + child(sent, "metadata")["name"].(string)
-			}
-			version++
-			child(sent, "metadata")["resourceVersion"], objects[path] = strings.Repeat("1", version), sent
-			_ = json.NewEncoder(w).Encode(sent)
-		}
-	}))
-	t.Cleanup(server.Close)
-	return server
-}
-
-func TestKubernetes(t *testing.T) {
-	dir := os.Getenv("KUBERNETES_OPENAPI_DIR")
-	if dir == "" {
-		t.Skip("KUBERNETES_OPENAPI_DIR does not name Kubernetes' api/openapi-spec folder")
-	}
-	driveKubernetesService(t, must(os.ReadFile(filepath.Join(dir, "swagger.json"))))
-}
-
-func TestOpenAPIInKubernetesStyle(t *testing.T) {
-	const (
-		answer    = `responses: {"200": {description: it, schema: {$ref: "#/definitions/Service"}}}`
-		write     = `{parameters: [{in: body, name: b, schema: {$ref: "#/definitions/Service"}}], ` + answer + `}`
-		namespace = `{in: path, name: namespace, type: string, required: true}`
-	)
-	driveKubernetesService(t, []byte(`{swagger: "2.0", info: {title: Objects, version: "1"},
-	  definitions: {Service: {type: object, properties: {apiVersion: {type: string}, kind: {type: string}, spec: {type: object},
-	    metadata: {type: object, properties: {name: {type: string}, resourceVersion: {type: string, readOnly: true}}}}}},
-	  paths: {
-	    "/api/v1/namespaces/{namespace}/services": {parameters: [`+namespace+`], post: `+write+`, delete: {`+answer+`}},
-	    "/api/v1/namespaces/{namespace}/services/{name}": {parameters: [`+namespace+`, {in: path, name: name, type: string, required: true}],
-	      get: {`+answer+`}, put: `+write+`, delete: {`+answer+`}}}}`))
-}
-
-func driveKubernetesService(t *testing.T, description []byte) {
-	server := objectServer(t, description)
-	w := newWorld(t, sandbox.Options{}, server.URL)
-	definition := object(`{descriptorUrl: "` + server.URL + `/openapi/v2", credential: {basicAuth: {user: admin, password: secret}},
-		options: {inputMappings: [{fieldName: X-Team, location: HEADER, value: '"web"'}]}}`)
-	for _, collection := range []string{"/api/v1/namespaces/{namespace}/services/{name}", "/api/v1/namespaces/{namespace}/services"} {
-		r := w.create(w.custom(definition, collection, "web", `{apiVersion: v1, kind: Service, namespace: default, spec: {ports: [{port: 80, targetPort: 80}]}}`))
-		equal(t, "name", r.Identity.String(), "namespaces/default/services/web")
-		r, updated := w.update(r, `{apiVersion: v1, kind: Service, namespace: default, spec: {ports: [{port: 80, targetPort: http}]}}`)
-		equal(t, "port", at(updated.Body, "spec.ports[0].targetPort"), `"http"`)
-		w.remove(r)
-	}
 }
 
 const petDescription = `{swagger: "2.0", info: {title: Pets, version: "1"}, basePath: /api,

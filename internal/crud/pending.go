@@ -3,7 +3,6 @@ package crud
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -29,6 +28,8 @@ type Pending struct {
 	// patched are the fields that a partial answer held, which a read so soon may not show yet.
 	patched map[string]any
 	outcome *outcome
+	// request is the write, in the process that sent it.
+	request *provider.Request
 }
 
 type outcome struct {
@@ -41,13 +42,20 @@ func finished(object *Object) *Pending {
 }
 
 // Finished reports whether Await will make no call.
-func (p *Pending) Finished() bool { return p.outcome != nil }
+func (p *Pending) Finished() bool { return p.outcome != nil && !p.metBusy() }
+
+// metBusy reports whether the operation failed only because another held the resource, and can be tried again.
+// A create that the server names cannot: after a crash nobody would know of the second one.
+func (p *Pending) metBusy() bool {
+	return p.outcome != nil && upstream.KindOf(p.outcome.err) == upstream.Busy && p.request != nil &&
+		(p.Verb != provider.Create || p.Identity.Known())
+}
 
 // accept reads the answer to a write. The write has happened, so what goes wrong here is Await's to report.
 func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, answer map[string]any) {
 	op, err := m.Operation(ctx, r.subject(), answer)
 	resource, whole := m.ResourceIn(answer)
-	if p.Verb == provider.Create && resource != nil && (op == nil || !whole) {
+	if p.Verb == provider.Create && resource != nil && (op == nil || !whole || p.Identity.ID == "") {
 		p.Identity = r.Type.IdentityFrom(p.Identity, resource)
 		if !whole {
 			p.extras = answer
@@ -76,7 +84,10 @@ func (p *Pending) advance(ctx context.Context, r Resource, op *provider.Operatio
 		p.Identity = r.Type.IdentityAt(p.Identity, op.Target)
 	}
 	if !op.Done {
-		if p.Operation = cmp.Or(op.Path, p.Operation); p.Operation == "" {
+		if op.Path != "" && op.Path != withoutQuery(p.Operation) { // only the write knew what goes in the query
+			p.Operation = op.Path
+		}
+		if p.Operation == "" {
 			p.outcome = &outcome{err: fmt.Errorf("%s returned an operation that cannot be followed; "+
 				"a provider's asyncOptions can say how", p.Method)}
 		}
@@ -100,8 +111,11 @@ func (p *Pending) advance(ctx context.Context, r Resource, op *provider.Operatio
 		if p.Verb == provider.Create {
 			p.Identity = r.Type.IdentityFrom(p.Identity, op.Result)
 		}
-		if len(op.Result) > 1 { // a name alone is no resource
+		if len(op.Result) > 1 && r.Type.TrustsResults() { // a name alone is no resource
 			p.judge(newObject(ctx, r.Type, p.Identity, op.Result))
+		} else if op.Result != nil {
+			p.extras = maps.Clone(op.Result)
+			maps.DeleteFunc(p.extras, func(name string, _ any) bool { return !r.Type.Field().Child(name).OutputOnly() })
 		}
 	}
 }
@@ -122,7 +136,7 @@ func (p *Pending) judge(object *Object, err error) {
 // from another process. It returns the resource as of our write, an action's response, or nil after a delete.
 // A failed operation or rollout is an ErrFailed. The Pending's Identity gains an id that the server made.
 func (c *Client) Await(ctx context.Context, r Resource, p *Pending) (*Object, error) {
-	if p.outcome != nil {
+	if p.Finished() {
 		return p.outcome.object, p.outcome.err
 	}
 	timeout := fmt.Errorf("the wait for %s %w after %s", p.Identity, ErrTimeout, r.Type.Timeout())
@@ -163,118 +177,6 @@ func (c *Client) Poll(ctx context.Context, r Resource, p *Pending) (object *Obje
 		return nil, false, err
 	}
 	return p.outcome.object, true, p.outcome.err
-}
-
-type waiter struct {
-	client   *Client
-	resource Resource
-	pending  *Pending
-	start    time.Time
-	mayBlock bool
-	// lostOperation is set when the operation has expired, and only the resource can tell what happened.
-	lostOperation bool
-	absentSince   time.Time
-}
-
-func (w *waiter) run(ctx context.Context) error {
-	p := w.pending
-	for p.outcome == nil {
-		began, polling := time.Now(), p.Operation != ""
-		step := w.read
-		if polling {
-			step = w.poll
-		}
-		if err := step(ctx); err != nil && (ctx.Err() != nil || !isTransient(err)) {
-			return err
-		}
-		if p.outcome == nil && polling == (p.Operation != "") {
-			if err := pause(ctx, w.interval()-time.Since(began)); err != nil {
-				return err
-			}
-		}
-	}
-	if w.resource.Identity = p.Identity; p.Verb == provider.Create && p.outcome.err == nil {
-		w.client.remember(w.resource, p.Verb)
-	}
-	return nil
-}
-
-// interval keeps the time lost between polls to a tenth of the wait so far.
-func (w *waiter) interval() time.Duration {
-	return min(max(time.Since(w.start)/10, 50*time.Millisecond), 5*time.Second)
-}
-
-// isTransient reports an outage that outlasted one call's retries. The write goes on, so the wait does too.
-func isTransient(err error) bool {
-	kind := upstream.KindOf(err)
-	return kind == upstream.Unavailable || kind == upstream.RateLimited
-}
-
-func (w *waiter) poll(ctx context.Context) error {
-	r, p := w.resource, w.pending
-	r.Identity = p.Identity
-	m := r.Type.MethodByID(p.Method)
-	if m == nil {
-		return provider.Invalid("%s has no method %q", r.Type.Name(), p.Method)
-	}
-	request, blocking, err := m.PollRequest(ctx, r.subject(), p.Operation, w.mayBlock)
-	if err != nil {
-		return err
-	}
-	answer, err := w.client.call(ctx, r, request)
-	switch {
-	case blocking && is[*upstream.Error](err): // some APIs list a wait that they do not serve
-		w.mayBlock = false
-		return nil
-	case isNotFound(err) && p.Verb != call && p.Identity.Known():
-		p.Operation, w.lostOperation = "", true
-		return nil
-	case isNotFound(err):
-		return fmt.Errorf("the operation %s has expired, so its outcome is unknown", p.Operation)
-	case err != nil:
-		return err
-	}
-	op, err := m.Operation(ctx, r.subject(), answer)
-	if err == nil {
-		p.advance(ctx, r, op, answer)
-	}
-	return err
-}
-
-// read looks at the resource itself.
-func (w *waiter) read(ctx context.Context) error {
-	r, p := w.resource, w.pending
-	r.Identity = p.Identity
-	switch {
-	case p.Verb == call || !r.Type.Can(provider.Get):
-		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: map[string]any{}, State: Ready}}
-		return nil
-	case !p.Identity.Known():
-		return errors.New("the API accepted the resource but did not say what it named it; " +
-			"a provider's nameProperty or asyncOptions can say where to look")
-	}
-	object, err := w.client.Get(ctx, r)
-	switch {
-	case p.Verb == provider.Delete && isNotFound(err):
-		p.outcome = &outcome{}
-	case isNotFound(err) && !w.lostOperation && w.mayYetShow():
-	case isNotFound(err):
-		return fmt.Errorf("the write %w, since the resource is not there: %w", ErrFailed, err)
-	case err != nil:
-		return err
-	case p.Verb == provider.Delete && w.lostOperation && !r.Type.DeletesSlowly():
-		return fmt.Errorf("the deletion of %s %w: its operation has expired and it is still there", p.Identity, ErrFailed)
-	case p.Verb != provider.Delete:
-		p.judge(p.asWritten(r.Type, object), nil)
-	}
-	return nil
-}
-
-func (w *waiter) mayYetShow() bool {
-	if w.absentSince.IsZero() {
-		w.absentSince = time.Now()
-	}
-	return w.pending.Verb == provider.Create && time.Since(w.absentSince) < max(flapPatience, w.resource.Type.SettleTime())
 }
 
 // asWritten keeps someone else's later write from passing for the result of ours.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/upstream"
@@ -87,6 +88,8 @@ func notFound(r Resource) error {
 type Page struct {
 	Objects       []*Object
 	NextPageToken string
+	// Unreachable names the locations that did not answer, whose resources the page lacks.
+	Unreachable []string
 }
 
 // List reads one page of the collection under r's project, location and parent. A page size of zero leaves
@@ -113,6 +116,7 @@ func (c *Client) listPage(ctx context.Context, r Resource, token string, size in
 	}
 	items, next := r.Type.Items(answer)
 	page := &Page{NextPageToken: next}
+	_ = provider.Decode(answer["unreachable"], &page.Unreachable) // anything but a list of names says nothing
 	for _, item := range items {
 		object, err := newObject(ctx, r.Type, r.Type.IdentityOfItem(r.Identity, item), item)
 		if err != nil {
@@ -125,10 +129,10 @@ func (c *Client) listPage(ctx context.Context, r Resource, token string, size in
 	return page, nil
 }
 
-// findInList reads a resource of a collection that has no get.
+// findInList reads a resource of a collection that has no get. Only a whole list shows that it is gone.
 func (c *Client) findInList(ctx context.Context, r Resource) (*Object, error) {
-	seen := map[string]bool{}
-	for token := ""; !seen[token]; {
+	var unreachable []string
+	for token, seen := "", map[string]bool{}; !seen[token]; {
 		page, err := c.listPage(ctx, r, token, 0)
 		if err != nil {
 			return nil, err
@@ -139,7 +143,17 @@ func (c *Client) findInList(ctx context.Context, r Resource) (*Object, error) {
 				return object, nil
 			}
 		}
-		seen[token], token = true, page.NextPageToken
+		seen[token], token, unreachable = true, page.NextPageToken, append(unreachable, page.Unreachable...)
+		if token == "" && len(unreachable) == 0 {
+			return nil, notFound(r)
+		}
 	}
-	return nil, notFound(r)
+	cause := "its pages go round in a circle"
+	if len(unreachable) > 0 {
+		cause = strings.Join(unreachable, ", ") + " did not answer"
+	}
+	return nil, &upstream.Error{
+		Kind: upstream.Unavailable, Status: http.StatusServiceUnavailable, Code: "UNAVAILABLE",
+		Message: fmt.Sprintf("the list that would hold %s is incomplete: %s", r.Identity, cause),
+	}
 }

@@ -74,7 +74,8 @@ func (c *Client) call(ctx context.Context, r Resource, request *provider.Request
 
 func decodeAnswer(request *provider.Request, text []byte) (map[string]any, error) {
 	var answer any
-	if len(bytes.TrimSpace(text)) > 0 {
+	// An empty answer to a read would pass for a resource with no fields, or a policy with no members.
+	if len(bytes.TrimSpace(text)) > 0 || request.ReadsOne() {
 		if err := document.DecodeJSON(text, &answer); err != nil {
 			return nil, &upstream.Error{
 				Status: http.StatusBadGateway, Code: "UNKNOWN", Message: "the answer is not JSON: " + err.Error(),

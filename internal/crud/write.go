@@ -13,7 +13,8 @@ import (
 const call provider.Verb = "call"
 
 // Create returns once the API has accepted the resource. It waits out busy parents, APIs that have just been
-// enabled and accounts that have just been made.
+// enabled and accounts that have just been made. Outside a deployment, a create that takes two calls has
+// finished when it returns.
 func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
 	if _, err := r.Type.Method(provider.Create); err != nil {
 		return nil, err
@@ -29,16 +30,36 @@ func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 	if err != nil {
 		return nil, err
 	}
-	return c.write(ctx, r, provider.Create, request, opts)
+	p, err := c.write(ctx, r, provider.Create, request, opts)
+	if err != nil || opts.ValidateOnly || len(setAfterCreate(r)) == 0 {
+		return p, err
+	}
+	if p.Finished() && p.outcome.err == nil {
+		p.outcome = nil // Await has more to do
+	}
+	if r.Deployment == "" { // whoever polls later will not have the properties
+		_, err = c.Await(ctx, r, p)
+	}
+	return p, err
 }
 
-// completeCreate sets the declared fields that the API takes only from an update.
+// setAfterCreate gives the declared fields that the API takes only from an update.
+func setAfterCreate(r Resource) map[string]any {
+	fields := map[string]any{}
+	for _, name := range r.Type.SetAfterCreate() {
+		if declared, _ := r.Type.Conform(r.Properties)[name].(map[string]any); len(declared) > 0 {
+			fields[name] = declared
+		}
+	}
+	return fields
+}
+
+// completeCreate sets what the create has ignored.
 func (c *Client) completeCreate(ctx context.Context, r Resource, created *Object) (*Object, error) {
 	r.Identity = created.Identity
 	w := Write{Body: maps.Clone(created.Body)}
-	for _, name := range r.Type.SetAfterCreate() {
-		declared, _ := r.Type.Conform(r.Properties)[name].(map[string]any)
-		if len(declared) > 0 && created.Body[name] == nil {
+	for name, declared := range setAfterCreate(r) {
+		if created.Body[name] == nil {
 			w.Body[name], w.Paths = declared, append(w.Paths, document.Path{}.Field(name))
 		}
 	}
@@ -54,6 +75,12 @@ type Write struct {
 	Body map[string]any
 	// Paths are the leaves that are written or cleared.
 	Paths []document.Path
+}
+
+// CheckUpdate tells, with no call, whether Update would refuse to change those paths of the live resource.
+func (c *Client) CheckUpdate(ctx context.Context, r Resource, live *Object, paths []document.Path) error {
+	r.Identity = live.Identity
+	return r.Type.CheckChange(ctx, r.subject(), provider.Change{Live: live.Body, Paths: paths})
 }
 
 // Update makes one attempt under live's precondition. An error of kind Conflict means: read and merge again.
@@ -157,7 +184,7 @@ func (c *Client) write(ctx context.Context, r Resource, verb provider.Verb, requ
 	if opts.ValidateOnly {
 		return finished(&Object{Identity: r.Identity, Body: answer, State: Ready}), nil
 	}
-	p := &Pending{Identity: r.Identity, Verb: verb, Method: request.Source.Id}
+	p := &Pending{Identity: r.Identity, Verb: verb, Method: request.Source.Id, request: request}
 	p.accept(ctx, r, request.Source, answer)
 	r.Identity = p.Identity
 	c.remember(r, verb)

@@ -180,7 +180,11 @@ func (s *session) await(ctx context.Context, resource crud.Resource, r *record, 
 
 // learnIdentity keeps a name that the server has made.
 func (s *session) learnIdentity(ctx context.Context, r *record, id provider.Identity) {
-	if r.Kind == resourceKind && !r.Identity.Known() && id.Known() {
+	renamed := r.intends(Create) && r.Identity.Known() && id.ID != r.Identity.ID
+	if r.Kind == resourceKind && id.Known() && (renamed || !r.Identity.Known()) {
+		if renamed && r.Asked == "" {
+			r.Asked = r.Key
+		}
 		r.Identity, r.Key = id, s.canonical(ctx, id).Key()
 	}
 }

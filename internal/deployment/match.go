@@ -39,6 +39,8 @@ func (s *session) match(c *change) error {
 		// A bundle is known by its name in the config, so only an unchanged body shows a rename.
 		if c.record = l.take(n, l.byKey[c.key], sameKind); c.record == nil && len(c.members) > 0 {
 			c.record = l.take(n, l.byFamily[c.family], renamed)
+		} else if c.record == nil {
+			c.record = l.take(n, l.byFamily[c.family], func(r *record) bool { return r.Asked == c.key })
 		}
 	case c.key != "":
 		// Several resources may ask for one grant or service, each with a record of its own.
@@ -58,7 +60,7 @@ func (s *session) match(c *change) error {
 	if r == nil {
 		return nil
 	}
-	if c.key == "" && r.Identity.Known() {
+	if (c.key == "" || c.key == r.Asked) && r.Identity.Known() {
 		c.resource.Identity, c.key, c.family, c.FullName = r.Identity, r.Key, r.Family, r.Identity.String()
 	}
 	if r.Name != n.Name {

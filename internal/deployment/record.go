@@ -63,6 +63,8 @@ type record struct {
 	Exists   bool    `json:"exists,omitempty"`
 	Acquired bool    `json:"acquired,omitempty"`
 	Intent   *intent `json:"intent,omitempty"`
+	// Asked is the key that the config gives the resource, when the server has named it otherwise.
+	Asked string `json:"asked,omitempty"`
 	// Undeclared is set from a resource's adoption until a config first declares it.
 	Undeclared bool `json:"undeclared,omitempty"`
 

@@ -52,8 +52,8 @@ func (s *session) create(ctx context.Context, c *change) (*record, error) {
 	for i := range r.Grants {
 		r.Grants[i].Confirmed = false
 	}
-	if !c.declared.Known() {
-		r.Identity, r.Key = c.declared, ""
+	if !c.declared.Known() || r.Asked != "" {
+		r.Identity, r.Key, r.Asked = c.declared, r.Asked, ""
 		c.resource.Identity = c.declared
 	}
 	if err := s.journal.begin(ctx, c, r); err != nil {
@@ -131,7 +131,10 @@ func (s *session) update(ctx context.Context, c *change) (*record, error) {
 	if err := s.review.checkFields(s.vault, c); err != nil {
 		return nil, err
 	}
-	named := c.merged.Paths
+	named := slices.DeleteFunc(slices.Clone(c.merged.Paths), func(path document.Path) bool {
+		changes := slices.ContainsFunc(paths, func(changed document.Path) bool { return changed[0] == path[0] })
+		return !changes && !c.typ.Restates(path)
+	})
 	if len(paths) == 0 {
 		if live.State == crud.Ready {
 			return s.observe(c, live), nil

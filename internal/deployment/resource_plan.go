@@ -139,8 +139,21 @@ func (s *session) planUpdate(ctx context.Context, c *change, live *crud.Object) 
 		c.Note = strings.TrimSuffix("it is not ready: "+s.vault.scrub(live.Reason), ": ")
 	}
 	c.NoPrecondition = !c.typ.HasPrecondition()
-	s.planReplacement(c)
+	if s.planReplacement(c); c.Action != Replace {
+		s.checkUpdate(ctx, c)
+	}
 	return nil
+}
+
+// checkUpdate refuses what the resource cannot take as it now is. Values that are not known yet may well
+// turn out the same, so they are checked only when they are written.
+func (s *session) checkUpdate(ctx context.Context, c *change) {
+	certain := slices.DeleteFunc(changedPaths(c.merged.Changes), func(path document.Path) bool {
+		return slices.ContainsFunc(c.Fields, func(f Field) bool { return f.Unknown && f.Path == path.String() })
+	})
+	if err := s.crud.CheckUpdate(ctx, c.resource, c.live, certain); err != nil {
+		c.refuse(c.node.fault(CodeConditionNotMet, "", "%v", err))
+	}
 }
 
 // replacedOutside reports whether the live resource is another one under the recorded name.

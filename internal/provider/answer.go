@@ -108,6 +108,10 @@ func (t *Type) SummarizeJSON(ctx context.Context, id Identity, answer []byte) (S
 // Generation returns the count of a resource's writes, where its API keeps one beside its status.
 func (t *Type) Generation(body map[string]any) string { return textAt(body, "metadata.generation") }
 
+// TrustsResults reports whether an operation's result is taken for the resource. Many APIs leave fields such as
+// labels out of it, so it is only where a read may show a later generation, or cannot be made.
+func (t *Type) TrustsResults() bool { return t.resource.Has("generation") || t.verbs[Get] == nil }
+
 // IdentityFrom completes an identity from the resource itself. The server has the last word on an id that
 // was not asked for in the URL; it may spell the project differently, so that stays as it is.
 func (t *Type) IdentityFrom(declared Identity, body map[string]any) Identity {

@@ -122,6 +122,8 @@ type Override struct {
 	Setters        map[string]string `json:"setters,omitempty"`
 	SetAfterCreate []string          `json:"setAfterCreate,omitempty"`
 	DropOnChange   map[string]string `json:"dropOnChange,omitempty"`
+	Restate        []string          `json:"restate,omitempty"`
+	RefuseUpdates  []Refusal         `json:"refuseUpdates,omitempty"`
 	PolicyVersion  int               `json:"policyVersion,omitempty"`
 	HoldsData      bool              `json:"holdsData,omitempty"`
 
@@ -152,6 +154,13 @@ type Readiness struct {
 	// State gives READY, PENDING, FAILED or GONE.
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
+}
+
+// Refusal says that Fields cannot be changed while the expression When is true, and why.
+type Refusal struct {
+	Fields []string `json:"fields"`
+	When   string   `json:"when"`
+	Reason string   `json:"reason"`
 }
 
 // Precondition names the field that guards a write. It goes in the body unless Query or Header is set.

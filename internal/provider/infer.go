@@ -185,24 +185,3 @@ func (t *Type) inferPrecondition() Precondition {
 	}
 	return Precondition{}
 }
-
-// inferSetters finds the methods that change one top-level field, such as setLabels.
-func (t *Type) inferSetters() map[string]*Method {
-	setters := map[string]*Method{}
-	if t.kind != Resource {
-		return setters
-	}
-	for _, name := range t.resource.Names() {
-		described := t.collection.Methods["set"+strings.ToUpper(name[:min(1, len(name))])+name[min(1, len(name)):]]
-		if explicit, ok := t.rules.Setters[name]; ok {
-			described = t.findMethod(explicit)
-		}
-		if described == nil || name == "name" || described.Name == string(SetPolicy) {
-			continue
-		}
-		if m := t.bind(described); m != t.verbs[Update] && m.addressesOne() && m.setterShape(name) != noSetter {
-			setters[name] = m
-		}
-	}
-	return setters
-}

@@ -335,7 +335,7 @@ func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {
 	label, forbidden := singular(s.key), `/\?#%`
 	switch {
 	case s.key == idKey && t.address.wild:
-		label, forbidden = "name", `\`
+		label, forbidden, text = "name", `\`, withoutFinalSlash(text)
 	case s.key == idKey:
 		label = "name"
 	case s.kind == "" && s.name == "" && s.key != locationKey:
@@ -355,6 +355,9 @@ func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {
 	}
 	return nil
 }
+
+// withoutFinalSlash allows for the names of folders, which end in one.
+func withoutFinalSlash(id string) string { return cmp.Or(strings.TrimSuffix(id, "/"), id) }
 
 // isPlainPath reports whether text is printable, and none of its segments is empty or moves up a level.
 func isPlainPath(text string) bool {

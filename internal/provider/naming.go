@@ -80,8 +80,8 @@ func (t *Type) idField(id *slot) string {
 	return ""
 }
 
-// identityFields finds the resource's fields that are named after a path parameter, at the top or in a
-// reference to itself, such as a dataset's datasetReference.
+// identityFields finds the resource's fields that are named after a path parameter, at the top, in its
+// metadata or in a reference to itself, such as a dataset's datasetReference.
 func (t *Type) identityFields() map[string]string {
 	fields := map[string]string{}
 	id := t.address.slot(idKey)
@@ -95,6 +95,9 @@ func (t *Type) identityFields() map[string]string {
 		}
 		if name := singular(s.kind) + "Id"; t.resource.Has(reference) && t.resource.Child(reference).Has(name) {
 			fields[reference+"."+name] = s.key
+		}
+		if s != id && s.kind == "namespaces" && t.resource.Child("metadata").Has("namespace") {
+			fields["metadata.namespace"] = s.key
 		}
 	}
 	return fields

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -76,7 +77,7 @@ func (m *Method) Operation(ctx context.Context, s Subject, answer map[string]any
 	case schema.Has("done"):
 		op.Path = m.longRunningPath(scalarText(answer["name"]))
 	default:
-		op.Path = m.statusPath(s, answer)
+		op.Path = m.withScope(s, m.statusPath(s, answer))
 	}
 	return op, nil
 }
@@ -120,6 +121,9 @@ func (m *Method) statusPath(s Subject, answer map[string]any) string {
 	v, best := t.valuesOf(s.Identity), ""
 	for _, poller := range m.pollers() {
 		flat := flatPath(poller)
+		if own := t.address.slot(locationKey); own != nil && own.kind == "locations" && !strings.Contains(flat, "/locations/") {
+			continue // an older path family, which the link may still name
+		}
 		if found := matchTemplate("{+root}/"+flat, link); found != nil {
 			return fill(flat, func(name string) string { return found[name] })
 		}
@@ -129,7 +133,7 @@ func (m *Method) statusPath(s Subject, answer map[string]any) string {
 			known[variable.name] = v[keys[variable.name]]
 			if isLocationKind(variable.kind) {
 				own := cmp.Or(scalarText(answer[singular(variable.kind)]), v[keys[variable.name]])
-				if answer["zone"] != nil || answer["region"] != nil {
+				if variable.kind != "locations" && (answer["zone"] != nil || answer["region"] != nil) {
 					own = scalarText(answer[singular(variable.kind)])
 				}
 				known[variable.name] = lastPart(own, "/")
@@ -147,6 +151,18 @@ func (m *Method) statusPath(s Subject, answer map[string]any) string {
 	}
 	return best
 }
+
+// withScope adds the parent to the path of an operation that is in no project, whose poller takes it in the query.
+func (m *Method) withScope(s Subject, path string) string {
+	poller, _ := m.pollerOf(path)
+	parent := cmp.Or(scalarText(s.Properties[scopeParameter]), scalarText(s.Properties["parent"]), s.Parent)
+	if poller == nil || parent == "" || poller.Parameters[scopeParameter].Location != "query" {
+		return path
+	}
+	return path + "?" + url.Values{scopeParameter: {parent}}.Encode()
+}
+
+const scopeParameter = "parentId"
 
 // describedOperation reads an answer by a provider's asyncOptions.
 func (m *Method) describedOperation(ctx context.Context, rule *asyncRule, s Subject, answer map[string]any) (*Operation, error) {
@@ -221,7 +237,11 @@ func (m *Method) PollRequest(ctx context.Context, s Subject, path string, wait b
 	httpMethod, id := http.MethodGet, m.Id
 	var body []byte
 	if m.asyncRule() == nil {
-		path = escapeSegments(path)
+		plain, rawQuery, _ := strings.Cut(path, "?")
+		if query, _ := url.ParseQuery(rawQuery); query.Has(scopeParameter) {
+			d.Query.Set(scopeParameter, query.Get(scopeParameter))
+		}
+		path = escapeSegments(plain)
 	} else if len(d.Query) > 0 && strings.Contains(path, "?") {
 		path, d.Query = path+"&"+d.Query.Encode(), nil
 	}
@@ -248,13 +268,13 @@ func (m *Method) pollerOf(path string) (*discovery.Method, error) {
 	if m.asyncRule() != nil && isPlainPath(strings.TrimSuffix(plain, "/")) {
 		return nil, nil
 	}
-	if schema := m.operationSchema(); schema != nil && isPlainPath(path) && !strings.Contains(lastPart(path, "/"), ":") {
+	if schema := m.operationSchema(); schema != nil && isPlainPath(plain) && !strings.Contains(lastPart(plain, "/"), ":") {
 		for _, poller := range m.pollers() {
-			if found := matchTemplate(flatPath(poller), path); found != nil {
+			if found := matchTemplate(flatPath(poller), plain); found != nil {
 				return poller, nil
 			}
 		}
-		if schema.Has("done") && strings.Contains("/"+path, "/operations/") {
+		if schema.Has("done") && strings.Contains("/"+plain, "/operations/") {
 			return nil, nil
 		}
 	}

@@ -70,11 +70,13 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 			}
 			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered)
 			for path := range union(o.ListKeys, o.Setters) {
-				paths = append(paths, path)
+				if !strings.HasSuffix(path, "*") {
+					paths = append(paths, path)
+				}
 			}
 			for _, path := range paths {
 				if !slices.ContainsFunc(types, func(typ *Type) bool {
-					return !typ.field.anyAlong(pathOf(path), func(f *Field) bool { return f == nil }) && (o.Setters[path] == "" || typ.setters()[path] != nil)
+					return !typ.field.anyAlong(pathOf(path), func(f *Field) bool { return f == nil }) && (o.Setters[path] == "" || typ.setters()[path].Method != nil)
 				}) {
 					t.Errorf("%s: %s has no field or setter %s", name, o.Collection, path)
 				}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 	"github.com/dm-gateway/gateway/internal/upstream"
@@ -25,6 +27,23 @@ type Request struct {
 
 // Writes reports whether the call may change something.
 func (r *Request) Writes() bool { return !r.polls && r.Source.Writes() }
+
+// ReadsOne reports whether the call reads one resource, its policy or an operation.
+func (r *Request) ReadsOne() bool {
+	verbs := r.Source.owner.verbs
+	return r.polls || r.Source == verbs[Get] || r.Source == verbs[GetPolicy]
+}
+
+// Renewed returns the call under a new request id. Under the old one the API would only repeat its answer.
+func (r *Request) Renewed() *Request {
+	renewed := *r
+	path, rawQuery, _ := strings.Cut(r.URL, "?")
+	if query, _ := url.ParseQuery(rawQuery); query.Has(r.Source.requestIDParameter) {
+		query.Set(r.Source.requestIDParameter, uuid.NewString())
+		renewed.URL = path + "?" + query.Encode()
+	}
+	return &renewed
+}
 
 // WriteOptions apply to any write.
 type WriteOptions struct {
@@ -212,14 +231,21 @@ func (d *draft) address(httpMethod, path string, body []byte) (*Request, error) 
 	})}, nil
 }
 
+var zoneSuffix = lazyPattern(`-[a-z]$`)
+
 func (t *Type) root(location string) (string, error) {
 	root := t.edition.root
 	host := root.Host
 	if t.rules.RegionalHost != "" && location != "" && location != AllLocations && location != globalLocation {
-		if !hostLabel().MatchString(location) {
+		if location = strings.ToLower(location); !hostLabel().MatchString(location) {
 			return "", badLocation(location)
 		}
-		host = strings.ReplaceAll(t.rules.RegionalHost, "{location}", location)
+		host = fill(t.rules.RegionalHost, func(part string) string {
+			if part == "region" {
+				return zoneSuffix().ReplaceAllString(location, "")
+			}
+			return location
+		})
 	}
 	return root.Scheme + "://" + host + root.Path, nil
 }
@@ -242,10 +268,14 @@ func (m *Method) expand(parameters map[string]string) (string, error) {
 
 func (m *Method) escape(name, text string, reserved bool) (string, error) {
 	pattern, wild := m.patterns()[name], m.owner.address.wild
+	plain := text
+	if wild && !reserved { // each slash is escaped
+		plain = withoutFinalSlash(text)
+	}
 	switch {
 	case text == "":
 		return "", m.lacks(name, mapping.Path)
-	case document.IsUnknown(text) || !isPlainPath(text) || !reserved && !wild && strings.Contains(text, "/"):
+	case document.IsUnknown(text) || !isPlainPath(plain) || !reserved && !wild && strings.Contains(text, "/"):
 		return "", Invalid("%q cannot be the %s of %s", text, name, m.Id)
 	case pattern != nil && !pattern.MatchString(text):
 		return "", Invalid("%q cannot be the %s of %s, which must match %s", text, name, m.Id, m.Parameters[name].Pattern)

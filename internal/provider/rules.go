@@ -37,8 +37,14 @@ type rules struct {
 	authored []*mapping.Mapping
 	virtual  []*document.Schema
 	async    []asyncRule
+	refusals []refusalRule
 
 	id, location, state, reason *mapping.Expression
+}
+
+type refusalRule struct {
+	Refusal
+	when *mapping.Expression
 }
 
 type asyncRule struct {
@@ -184,14 +190,14 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 		c.oneOf(path+".methodMap", verb, "create", "get", "list", "update", "delete", "getIamPolicy", "setIamPolicy")
 	}
 	if o.RegionalHost != "" && !regionalHost().MatchString(o.RegionalHost) {
-		c.report(path+".regionalHost", "must be a host name that holds {location}")
+		c.report(path+".regionalHost", "must be a host name that holds {location} or {region}")
 	}
-	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy,
+	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate,
 		slices.Sorted(maps.Keys(o.ListKeys)), slices.Sorted(maps.Keys(o.IdentityFields)),
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
 }
 
-var regionalHost = lazyPattern(`^[a-z0-9.-]*\{location\}[a-z0-9.-]+$`)
+var regionalHost = lazyPattern(`^[a-z0-9.-]*\{(location|region)\}[a-z0-9.-]+$`)
 
 func (c *ruleCompiler) addOverride(path string, o *Override) {
 	c.checkOverride(path, o)
@@ -201,6 +207,11 @@ func (c *ruleCompiler) addOverride(path string, o *Override) {
 	if o.Readiness != nil {
 		c.state = c.expression(path+".readiness.state", o.Readiness.State)
 		c.reason = c.expression(path+".readiness.reason", o.Readiness.Reason)
+	}
+	for i, refusal := range o.RefuseUpdates {
+		where := fmt.Sprintf("%s.refuseUpdates[%d]", path, i)
+		c.checkPaths(where+".fields", refusal.Fields...)
+		c.refusals = append(c.refusals, refusalRule{refusal, c.expression(where+".when", cmp.Or(refusal.When, "true"))})
 	}
 	c.overlay(o)
 	for _, m := range o.MethodMappings {
@@ -232,6 +243,7 @@ func (o *Override) overlay(later *Override) {
 	o.ListKeys = union(o.ListKeys, later.ListKeys)
 
 	o.SetAfterCreate = append(o.SetAfterCreate, later.SetAfterCreate...)
+	o.Restate = append(o.Restate, later.Restate...)
 	o.FindBy = append(o.FindBy, later.FindBy...)
 	o.Immutable = append(o.Immutable, later.Immutable...)
 	o.OutputOnly = append(o.OutputOnly, later.OutputOnly...)

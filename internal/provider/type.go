@@ -69,7 +69,7 @@ type Type struct {
 	// parameters are the properties that steer a call and are no part of a body.
 	parameters   map[string]bool
 	precondition Precondition
-	setters      func() map[string]*Method
+	setters      func() map[string]setter
 	summary      func() summaryReader
 }
 

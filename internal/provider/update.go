@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -29,11 +28,45 @@ func (t *Type) Unchangeable(paths []document.Path) []document.Path {
 		if len(path) == 0 || path[0].Key == t.Each() {
 			return !t.Can(Update)
 		}
-		if t.setters()[path[0].Key] == nil && t.verbs[Update] == nil {
+		if _, ok := t.setterFor(path); !ok && t.verbs[Update] == nil {
 			return true
 		}
 		return t.field.anyAlong(path, (*Field).Immutable)
 	})
+}
+
+// Restates reports whether an update must name a declared field that has not changed and that reads hide. A
+// mask or a patch leaves such a field alone, and naming it can renew it or be refused.
+func (t *Type) Restates(path document.Path) bool {
+	if slices.ContainsFunc(t.rules.Restate, func(field string) bool { return overlaps(path, pathOf(field)) }) {
+		return true
+	}
+	m := t.verbs[Update]
+	if m == nil {
+		return false
+	}
+	mask, _ := m.mask()
+	return mask == "" && !m.mergesPatch()
+}
+
+// CheckChange refuses a change that a provider file says the resource cannot take as it now is.
+func (t *Type) CheckChange(ctx context.Context, s Subject, change Change) error {
+	for _, rule := range t.rules.refusals {
+		at := slices.IndexFunc(change.Paths, func(path document.Path) bool {
+			return slices.ContainsFunc(rule.Fields, func(field string) bool { return overlaps(path, pathOf(field)) })
+		})
+		if at < 0 {
+			continue
+		}
+		holds, err := evaluate(ctx, rule.when, t.input(s, t.valuesOf(s.Identity), change.Live))
+		if err != nil {
+			return Invalid("refuseUpdates of %s: %v", t.Name(), err)
+		}
+		if holds == true {
+			return Invalid("%s of %s cannot be changed now: %s", change.Paths[at], s.Identity, rule.Reason)
+		}
+	}
+	return nil
 }
 
 // UpdateRequests returns the calls that make a change, to be sent in order: the general update, then one for
@@ -43,6 +76,9 @@ func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opt
 	if !t.Can(Update) {
 		return nil, &UnsupportedError{Type: t.Name(), Verb: Update}
 	}
+	if err := t.CheckChange(ctx, s, change); err != nil {
+		return nil, err
+	}
 	general, bySetter, err := t.divide(s, change.Paths)
 	if err != nil {
 		return nil, err
@@ -51,8 +87,8 @@ func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opt
 	if len(general) > 0 || len(bySetter) == 0 && t.verbs[Update] != nil {
 		body := change.Body
 		for _, name := range bySetter { // their own calls change these, under their own fingerprints
-			if body = without(body, pathOf(name)); change.Live[name] != nil {
-				body = with(body, pathOf(name), change.Live[name])
+			if body = without(body, pathOf(name)); valueAt(change.Live, pathOf(name)) != nil {
+				body = with(body, pathOf(name), valueAt(change.Live, pathOf(name)))
 			}
 		}
 		request, err := t.generalUpdate(ctx, s, Change{Live: change.Live, Body: body, Paths: general}, opts)
@@ -65,7 +101,7 @@ func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opt
 		if opts.RequestID != "" { // the API would take a second call with one id for a repeat of the first
 			opts.RequestID = uuid.NewSHA1(uuid.NameSpaceOID, []byte(opts.RequestID+name)).String()
 		}
-		request, err := t.setters()[name].set(ctx, s, name, change, opts)
+		request, err := t.setters()[name].set(ctx, s, change, opts)
 		if err != nil {
 			return nil, err
 		}
@@ -74,13 +110,13 @@ func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opt
 	return requests, nil
 }
 
-// divide sorts changed paths into those for the general update and the top-level fields for setters.
+// divide sorts changed paths into those for the general update and the fields for setters.
 func (t *Type) divide(s Subject, paths []document.Path) (general []document.Path, bySetter []string, err error) {
 	for _, path := range paths {
-		switch {
+		switch own, ok := t.setterFor(path); {
 		case len(path) == 0:
-		case t.prefersSetter(s, path[0].Key):
-			bySetter = append(bySetter, path[0].Key)
+		case ok && t.prefersSetter(s, own):
+			bySetter = append(bySetter, own.field.String())
 		case t.verbs[Update] == nil:
 			return nil, nil, Invalid("no method of %s can update %s", t.Name(), path)
 		default:
@@ -93,12 +129,9 @@ func (t *Type) divide(s Subject, paths []document.Path) (general []document.Path
 
 // prefersSetter chooses a field's own method over replacing the whole resource, unless the properties steer
 // the general update. A patch is as narrow as a setter, but leaves alone what has a fingerprint of its own.
-func (t *Type) prefersSetter(s Subject, field string) bool {
+func (t *Type) prefersSetter(s Subject, own setter) bool {
 	update := t.verbs[Update]
-	switch {
-	case t.setters()[field] == nil:
-		return false
-	case update == nil || t.rules.Setters[field] != "" || t.resource.Has(singular(field)+"Fingerprint"):
+	if update == nil || own.declared || t.resource.Has(singular(own.field.String())+"Fingerprint") {
 		return true
 	}
 	for name := range s.Properties {
@@ -275,70 +308,4 @@ func (t *Type) maskOf(paths []document.Path, body map[string]any) string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ",")
-}
-
-// A setterShape is how a method takes the one field that it sets.
-type setterShape int
-
-const (
-	noSetter setterShape = iota
-	namedInBody
-	wholeBody
-	namedInQuery
-)
-
-func (m *Method) setterShape(field string) setterShape {
-	schema := m.owner.resource.Child(field)
-	switch {
-	case m.request != nil && m.request.SchemaName() == schema.SchemaName():
-		return wholeBody
-	case m.placeFor(field) != "":
-		return namedInBody
-	case m.hasQuery(field):
-		return namedInQuery
-	}
-	return noSetter
-}
-
-// placeFor names the request's field that takes a resource's: the one of that name, else the only one.
-func (m *Method) placeFor(field string) string {
-	names := m.request.Names()
-	switch {
-	case m.request.Has(field):
-		return field
-	case len(names) == 1 && m.request.Child(names[0]).Type() == m.owner.resource.Child(field).Type():
-		return names[0]
-	}
-	return ""
-}
-
-// set calls a method that changes one top-level field.
-func (m *Method) set(ctx context.Context, s Subject, field string, change Change, opts WriteOptions) (*Request, error) {
-	schema := m.owner.field.Child(field)
-	value := schema.Prune(change.Body[field], (*Field).OutputOnly)
-	d := m.draft(s, map[string]any{})
-	d.setOptions(opts)
-	switch m.setterShape(field) {
-	case namedInQuery:
-		d.Query.Set(field, cmp.Or(scalarText(value), "false"))
-	case wholeBody:
-		object, _ := value.(map[string]any)
-		d.Body = union(object, nil)
-		if fingerprint := valueAt(change.Live[field], pathOf("fingerprint")); fingerprint != nil {
-			d.Body["fingerprint"] = fingerprint
-		}
-	default:
-		for _, name := range m.request.Names() {
-			if strings.HasSuffix(strings.ToLower(name), "fingerprint") && change.Live[name] != nil {
-				d.Body[name] = change.Live[name]
-			}
-		}
-		if value != nil {
-			d.Body[m.placeFor(field)] = value
-		}
-	}
-	if err := d.apply(ctx, change.Live, nil); err != nil {
-		return nil, err
-	}
-	return d.finish()
 }

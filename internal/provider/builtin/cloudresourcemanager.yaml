@@ -7,7 +7,7 @@ collectionOverrides:
   holdsData: true
   outputOnly: [projectNumber, lifecycleState, createTime]
 - collection: folders
-  immutable: [parent]
+  setters: {parent: "move:destinationParent"}
 - collection: folders|tagKeys|tagValues|liens
   serverId: true
 - collection: tagBindings
@@ -16,10 +16,13 @@ collectionOverrides:
     .resource.properties.parent // ""
     | if startswith("//cloudresourcemanager.googleapis.com/") or contains("/global/") then "global"
       else capture("/(locations|regions|zones)/(?<location>[^/]+)").location end
+  # The name holds the value's number, which only the server knows when the value is given by its name.
+  serverId: true
   id: |
     .resource.properties
-    | (.tagValue // .tagValueNamespacedName // empty) as $value
+    | (.tagValue // empty) as $value
     | .parent // empty
     | if contains("$(ref.") then . else "\(@uri)/\($value)" end
   slashInId: true
-  findBy: [tagValue, tagValueNamespacedName]
+  findBy: [tagValue]
+  inputOnly: [tagValueNamespacedName]

@@ -10,7 +10,11 @@ collectionOverrides:
   inputOnly: ["disks[*].initializeParams"]
   unordered: [tags.items, "serviceAccounts[*].scopes"]
   listKeys: {metadata.items: key, disks: deviceName}
-  setters: {shieldedInstanceConfig: updateShieldedInstanceConfig, displayDevice: updateDisplayDevice}
+  # With mostDisruptiveAllowedAction the general update takes these, and Compute stops and starts the VM itself.
+  refuseUpdates:
+  - fields: [machineType, minCpuPlatform, serviceAccounts, guestAccelerators, shieldedInstanceConfig, displayDevice, advancedMachineFeatures]
+    when: .resource.self.status != "TERMINATED" and .resource.properties.mostDisruptiveAllowedAction != "RESTART"
+    reason: "the VM must be stopped for that. Stop it first, or allow a restart with the property mostDisruptiveAllowedAction: RESTART"
 - collection: instanceTemplates|regionInstanceTemplates
   listKeys: {properties.metadata.items: key}
   ignoredProperties: ["properties.networkInterfaces[*].accessConfigs[*].natIp"]
@@ -32,6 +36,11 @@ collectionOverrides:
 - collection: firewalls
   immutable: [network, direction]
   unordered: [sourceRanges, destinationRanges, sourceTags, targetTags, sourceServiceAccounts, targetServiceAccounts]
+- collection: firewallPolicies
+  serverId: true
+  immutable: [shortName]
+- collection: reservations
+  setters: {specificReservation.count: "resize:specificSkuCount"}
 - collection: routers
   immutable: [network]
   ignoredProperties: [asn]

@@ -5,4 +5,5 @@ collectionOverrides:
   listKeys: {conditions: displayName}
 - collection: projects.metricDescriptors
   outputOnly: [name]
+  inputOnly: [launchStage, metadata]
   options: {nameProperty: type}

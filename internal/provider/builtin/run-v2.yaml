@@ -1,5 +1,6 @@
 collectionOverrides:
 - collection: "*.services|*.jobs|*.workerPools|*.instances"
+  restate: [launchStage]
   readiness:
     fields: [reconciling, terminalCondition]
     state: |

@@ -75,5 +75,9 @@ func (a api) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, erro
 	for i, object := range page.Objects {
 		views[i] = viewOf(r.Type, object)
 	}
-	return rest.List("resources", views, page.NextPageToken), nil
+	answer := rest.List("resources", views, page.NextPageToken)
+	if len(page.Unreachable) > 0 {
+		answer["unreachable"] = page.Unreachable
+	}
+	return answer, nil
 }

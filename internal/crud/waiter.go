@@ -1,0 +1,158 @@
+package crud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// A waiter follows one write until it has an outcome.
+type waiter struct {
+	client   *Client
+	resource Resource
+	pending  *Pending
+	start    time.Time
+	mayBlock bool
+	// lostOperation is set when the operation has expired, and only the resource can tell what happened.
+	lostOperation bool
+	absentSince   time.Time
+	busyPauses    *backoff.ExponentialBackOff
+}
+
+func (w *waiter) run(ctx context.Context) error {
+	p := w.pending
+	for !p.Finished() {
+		if p.metBusy() {
+			if err := w.sendAgain(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		began, polling := time.Now(), p.Operation != ""
+		step := w.read
+		if polling {
+			step = w.poll
+		}
+		if err := step(ctx); err != nil && (ctx.Err() != nil || !isTransient(err)) {
+			return err
+		}
+		if p.outcome == nil && polling == (p.Operation != "") {
+			if err := pause(ctx, w.interval()-time.Since(began)); err != nil {
+				return err
+			}
+		}
+	}
+	if w.resource.Identity = p.Identity; p.Verb == provider.Create && p.outcome.err == nil {
+		w.client.remember(w.resource, p.Verb)
+	}
+	return nil
+}
+
+// sendAgain repeats a write whose operation met a busy resource.
+func (w *waiter) sendAgain(ctx context.Context) error {
+	if w.busyPauses == nil {
+		w.busyPauses = newBackOff(100*time.Millisecond, 15*time.Second)
+	}
+	if err := pause(ctx, w.busyPauses.NextBackOff()); err != nil {
+		return err
+	}
+	r, p := w.resource, w.pending
+	r.Identity = p.Identity
+	again, err := w.client.write(ctx, r, p.Verb, p.request.Renewed(), WriteOptions{})
+	if refusal, ok := errors.AsType[*upstream.Error](err); ok && !refusal.OutcomeUnknown {
+		p.outcome, p.request = &outcome{err: fmt.Errorf("the operation on %s %w: %w", p.Identity, ErrFailed, err)}, nil
+		return nil
+	}
+	if err == nil {
+		*p = *again
+	}
+	return err
+}
+
+// interval keeps the time lost between polls to a tenth of the wait so far.
+func (w *waiter) interval() time.Duration {
+	return min(max(time.Since(w.start)/10, 50*time.Millisecond), 5*time.Second)
+}
+
+// isTransient reports an outage that outlasted one call's retries. The write goes on, so the wait does too.
+func isTransient(err error) bool {
+	kind := upstream.KindOf(err)
+	return kind == upstream.Unavailable || kind == upstream.RateLimited
+}
+
+func (w *waiter) poll(ctx context.Context) error {
+	r, p := w.resource, w.pending
+	r.Identity = p.Identity
+	m := r.Type.MethodByID(p.Method)
+	if m == nil {
+		return provider.Invalid("%s has no method %q", r.Type.Name(), p.Method)
+	}
+	request, blocking, err := m.PollRequest(ctx, r.subject(), p.Operation, w.mayBlock)
+	if err != nil {
+		return err
+	}
+	answer, err := w.client.call(ctx, r, request)
+	switch {
+	case blocking && is[*upstream.Error](err): // some APIs list a wait that they do not serve
+		w.mayBlock = false
+		return nil
+	case isNotFound(err) && p.request != nil && time.Since(w.start) < flapPatience: // too new to have expired
+		return nil
+	case isNotFound(err) && p.Verb != call && p.Identity.Known():
+		p.Operation, w.lostOperation = "", true
+		return nil
+	case isNotFound(err):
+		return fmt.Errorf("the operation %s has expired, so its outcome is unknown", p.Operation)
+	case err != nil:
+		return err
+	}
+	op, err := m.Operation(ctx, r.subject(), answer)
+	if err == nil {
+		p.advance(ctx, r, op, answer)
+	}
+	return err
+}
+
+// read looks at the resource itself.
+func (w *waiter) read(ctx context.Context) error {
+	r, p := w.resource, w.pending
+	r.Identity = p.Identity
+	switch {
+	case p.Verb == call || !r.Type.Can(provider.Get):
+		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: map[string]any{}, State: Ready}}
+		return nil
+	case !p.Identity.Known():
+		return errors.New("the API accepted the resource but did not say what it named it; " +
+			"a provider's nameProperty or asyncOptions can say where to look")
+	}
+	object, err := w.client.Get(ctx, r)
+	switch {
+	case p.Verb == provider.Delete && isNotFound(err):
+		p.outcome = &outcome{}
+	case isNotFound(err) && !w.lostOperation && w.mayYetShow():
+	case isNotFound(err) && w.lostOperation && p.request != nil: // not ErrFailed: it may yet appear
+		return fmt.Errorf("the operation on %s cannot be found, and the resource is not there yet", p.Identity)
+	case isNotFound(err):
+		return fmt.Errorf("the write %w, since the resource is not there: %w", ErrFailed, err)
+	case err != nil:
+		return err
+	case p.Verb == provider.Delete && w.lostOperation && !r.Type.DeletesSlowly():
+		return fmt.Errorf("the deletion of %s %w: its operation has expired and it is still there", p.Identity, ErrFailed)
+	case p.Verb != provider.Delete:
+		p.judge(p.asWritten(r.Type, object), nil)
+	}
+	return nil
+}
+
+func (w *waiter) mayYetShow() bool {
+	if w.absentSince.IsZero() {
+		w.absentSince = time.Now()
+	}
+	return w.pending.Verb == provider.Create && time.Since(w.absentSince) < max(flapPatience, w.resource.Type.SettleTime())
+}

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.gcpUserAccessBindings"
+  serverId: true

@@ -1,0 +1,5 @@
+collectionOverrides:
+- collection: "*.locations.*"
+  regionalHost: "{location}-aiplatform.googleapis.com"
+- collection: "*.cachedContents|*.schedules"
+  serverId: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.locations.*"
+  regionalHost: "{location}-assuredworkloads.googleapis.com"

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.transferConfigs"
+  serverId: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.documentSchemas|*.ruleSets"
+  serverId: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.teamFolders|*.folders"
+  serverId: true

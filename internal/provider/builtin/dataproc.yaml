@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.workflowTemplates|*.autoscalingPolicies"
+  options: {nameProperty: id}

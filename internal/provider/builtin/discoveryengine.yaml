@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.locations.*"
+  regionalHost: "{location}-discoveryengine.googleapis.com"

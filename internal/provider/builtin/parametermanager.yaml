@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.locations.*"
+  regionalHost: parametermanager.{location}.rep.googleapis.com

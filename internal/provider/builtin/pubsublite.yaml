@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.locations.*"
+  regionalHost: "{region}-pubsublite.googleapis.com"

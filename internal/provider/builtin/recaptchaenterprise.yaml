@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.firewallpolicies|*.keys"
+  serverId: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.issues|*.issueComments|*.pullRequestComments"
+  serverId: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.peeredDnsDomains"
+  options: {nameProperty: name}

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.scanConfigs"
+  serverId: true
