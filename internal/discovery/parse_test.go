@@ -1,11 +1,11 @@
 package discovery
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 const swaggerNotes = `
@@ -121,15 +121,7 @@ func TestReferencesInACircleEnd(t *testing.T) {
 }
 
 func TestKubernetes(t *testing.T) {
-	dir := os.Getenv("KUBERNETES_OPENAPI_DIR")
-	if dir == "" {
-		t.Skip("set KUBERNETES_OPENAPI_DIR to the api/openapi-spec folder of a Kubernetes checkout")
-	}
-	for _, file := range []string{"swagger.json", "v3/api__v1_openapi.json"} {
-		data, err := os.ReadFile(filepath.Join(dir, file))
-		if err != nil {
-			t.Fatal(err)
-		}
+	for file, data := range testenv.KubernetesDescriptions(t) {
 		d, err := Parse(data)
 		if err != nil {
 			t.Fatal(err)
