@@ -50,8 +50,8 @@ func (b *backend) open(ctx context.Context) (_ *gateway, err error) {
 	case b.options.UniformOnly:
 	case b.sandboxed:
 		b.options.State, standInFile, err = sandboxState(b.options.State)
-	default:
-		b.options.State, err = realState(b.options.State)
+	case b.options.State == "":
+		b.options.State, err = inDataFolder("state.db")
 	}
 	if err != nil {
 		return nil, err

@@ -29,19 +29,7 @@ func inDataFolder(name string) (string, error) {
 	return filepath.Join(base, "dm-gateway", name), nil
 }
 
-// realState returns where deployments on Google are kept.
-func realState(given string) (string, error) {
-	switch {
-	case given == "":
-		return inDataFolder("state.db")
-	case !store.IsPostgres(given) && exists(given+standInSuffix):
-		return "", fmt.Errorf("%s is a sandbox's state, as %s shows; add --sandbox, or choose another --state", given, given+standInSuffix)
-	}
-	return given, nil
-}
-
-// sandboxState returns where a sandbox's deployments and the stand-in's resources are kept. It refuses a real
-// state, which would come to record what was done only to the stand-in.
+// sandboxState returns where a sandbox's deployments and the stand-in's resources are kept.
 func sandboxState(given string) (state, standIn string, err error) {
 	if given == "" {
 		state, err = inDataFolder(filepath.Join("sandbox", "state.db"))
@@ -52,14 +40,5 @@ func sandboxState(given string) (state, standIn string, err error) {
 		standIn, err = inDataFolder(filepath.Join("sandbox", fmt.Sprintf("postgres-%x%s", digest[:8], standInSuffix)))
 		return given, standIn, err
 	}
-	standIn = given + standInSuffix
-	if info, err := os.Stat(given); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !exists(standIn) {
-		return "", "", fmt.Errorf("%s is not a sandbox's state, since %s is not beside it; leave out --sandbox, or choose another --state", given, standIn)
-	}
-	return given, standIn, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return given, given + standInSuffix, nil
 }

@@ -120,11 +120,27 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	if a.store, err = store.Open(ctx, opts.State); err != nil {
 		return err
 	}
+	if err := a.requireSameCloud(ctx, opts.Sandbox != nil); err != nil {
+		return err
+	}
 	a.expander = template.NewExpander(template.Options{TrustTemplates: opts.TrustTemplates || opts.InProcess, KeepWarm: !opts.InProcess})
 	a.Deployments, err = deployment.Start(deployment.Options{
 		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Expander: a.expander,
 		Log: a.log, Metrics: parts.Metrics, OnlyOwn: opts.InProcess, Retention: opts.Retention,
 	})
+	return err
+}
+
+// requireSameCloud keeps a real state from recording what was done only to the stand-in, and the reverse.
+func (a *App) requireSameCloud(ctx context.Context, sandboxed bool) error {
+	cloud, refusal := "google", "this --state is a sandbox's; add --sandbox, or choose another"
+	if sandboxed {
+		cloud, refusal = "sandbox", "this --state is not a sandbox's; leave out --sandbox, or choose another"
+	}
+	recorded, err := a.store.Cloud(ctx, cloud)
+	if err == nil && recorded != cloud {
+		return errors.New(refusal)
+	}
 	return err
 }
 
