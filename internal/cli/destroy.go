@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
@@ -52,12 +53,14 @@ func (p *program) destroy(ctx context.Context, api *client, policy deployment.De
 		return p.destroy(ctx, api, policy, yes)
 	}
 	var shown []deployment.Warning
+	query := url.Values{"deletePolicy": {string(policy)}}
 	if !yes {
+		query.Set("fingerprint", d.Fingerprint) // consent is for the deployment as it was shown
 		if shown, err = p.reviewDeletion(ctx, api, d, policy); err != nil {
 			return err
 		}
 	}
-	op, err := api.start(ctx, http.MethodDelete, deploymentPath(d.Name)+"?deletePolicy="+string(policy), nil)
+	op, err := api.start(ctx, http.MethodDelete, deploymentPath(d.Name)+"?"+query.Encode(), nil)
 	if err != nil {
 		return err
 	}
@@ -78,12 +81,5 @@ func (p *program) reviewDeletion(ctx context.Context, api *client, d *deployment
 	if len(plan.Changes) > 0 {
 		p.narration().print(append(planLines(plan), nil)...)
 	}
-	if err := p.confirm(ctx, fmt.Sprintf("Destroy %s in project %s?", d.Name, api.project)); err != nil {
-		return nil, err
-	}
-	now, err := api.deployment(ctx, d.Name)
-	if err == nil && now.Fingerprint != d.Fingerprint {
-		err = overtaken(d.Name)
-	}
-	return plan.Warnings, err
+	return plan.Warnings, p.confirm(ctx, fmt.Sprintf("Destroy %s in project %s?", d.Name, api.project))
 }

@@ -13,6 +13,12 @@ const actionInDoubt = "its call was sent and never answered, and repeating it ma
 
 func (s *session) assessAction(ctx context.Context, c *change) error {
 	n, r := c.node, c.record
+	// The call may be made much later, for someone with more reach: whoever deletes the deployment.
+	if !s.target.Actor.Everywhere && !c.unknown {
+		if refusal, refused := errors.AsType[*RequestError](s.rehearse(ctx, c.resource)); refused {
+			return refusal
+		}
+	}
 	if !s.isDue(c) {
 		if r != nil {
 			c.response = r.Response
@@ -34,6 +40,15 @@ func (s *session) assessAction(ctx context.Context, c *change) error {
 	}
 	c.Action, c.Fields = Run, s.propertyChanges(c, r)
 	return nil
+}
+
+// rehearse builds an action's call and puts it to the guard, without sending it.
+func (s *session) rehearse(ctx context.Context, action crud.Resource) error {
+	_, err := crud.DryRun(ctx, true, func(ctx context.Context) error {
+		_, err := s.crud.Call(ctx, action, crud.WriteOptions{})
+		return err
+	})
+	return err
 }
 
 // ranHere reports whether an operation's name is that of this run, which may be resuming.

@@ -74,3 +74,13 @@ func TestAPolicyPatchSettles(t *testing.T) {
 	w.destroy()
 	w.equal("members", w.members(projectURL, viewer), []string{})
 }
+
+func TestAnEditorCannotLeaveAnActionForAnAdminToRun(t *testing.T) {
+	w := newWorld(t)
+	w.actor = deployment.Actor{Name: "editor@example.com", Projects: []string{project}}
+	w.refuses(config(`- name: later
+  action: gcp-types/pubsub-v1:pubsub.projects.topics.delete
+  properties: {topic: projects/other-project/topics/events}
+  metadata: {runtimePolicy: [DELETE]}`), deployment.CodeConditionNotMet, "other-project", "not an editor")
+	w.apply(publish("b25l", "DELETE"))
+}

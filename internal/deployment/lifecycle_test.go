@@ -123,7 +123,7 @@ func TestAResourceMadeAgainOutsideIsNotDeletedByAResumedDelete(t *testing.T) {
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.delete", Status: 503})
 	sent := make(chan struct{})
 	w.justBefore("services.delete", func() { close(sent) })
-	op, err := w.service.Delete(t.Context(), w.target(), "")
+	op, err := w.service.Delete(t.Context(), w.target(), "", "")
 	<-sent
 	w.stop()
 	w.cloud.ClearFaults()

@@ -219,10 +219,7 @@ func (s *session) proveReach(ctx context.Context, resource crud.Resource, r *rec
 	case s.namesForeignSecret(ctx, r.Properties):
 		err = errors.New("it names a secret outside the projects where " + s.target.Actor.Name + " is an editor")
 	case r.Kind == actionKind:
-		_, err = crud.DryRun(ctx, true, func(ctx context.Context) error {
-			_, err := s.crud.Call(ctx, resource, crud.WriteOptions{})
-			return err
-		})
+		err = s.rehearse(ctx, resource)
 	case r.Kind == grantKind:
 		_, err = s.readPolicy(ctx, resource)
 	case !r.Identity.Known() || !resource.Type.Can(provider.Get):

@@ -55,13 +55,14 @@ func (s *Service) Apply(ctx context.Context, t Target, r Request) (*Operation, e
 }
 
 // Delete removes a deployment, with its resources unless the policy abandons them.
-func (s *Service) Delete(ctx context.Context, t Target, policy DeletePolicy) (*Operation, error) {
+// The fingerprint, if given, must be the deployment's.
+func (s *Service) Delete(ctx context.Context, t Target, policy DeletePolicy, fingerprint string) (*Operation, error) {
 	o := order{Actor: t.Actor, Policy: Policy{Delete: policy}}
 	if err := o.Policy.validate(); err != nil {
 		return nil, err
 	}
 	return s.submit(ctx, func(tx *store.Tx) (*store.Operation, error) {
-		d, err := lockIdle(ctx, tx, t, "")
+		d, err := lockIdle(ctx, tx, t, fingerprint)
 		if err != nil {
 			return nil, err
 		}

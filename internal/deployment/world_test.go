@@ -253,7 +253,7 @@ func (w world) drift() []string {
 func (w world) tryDestroy(policy deployment.DeletePolicy) *deployment.Operation {
 	w.Helper()
 	w.cloud.ResetCalls()
-	return w.wait(w.service.Delete(w.Context(), w.target(), policy))
+	return w.wait(w.service.Delete(w.Context(), w.target(), policy, ""))
 }
 
 func (w world) destroy() *deployment.Operation {

@@ -67,13 +67,13 @@ func (a api) apply(c *rest.Call) (any, error) {
 
 func (a api) delete(c *rest.Call) (any, error) {
 	return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
-		if err := c.Accept("deletePolicy"); err != nil {
+		if err := c.Accept("deletePolicy", "fingerprint"); err != nil {
 			return nil, err
 		}
 		if err := c.NoBody(); err != nil {
 			return nil, err
 		}
-		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")))
+		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")), c.Query("fingerprint"))
 	})
 }
 

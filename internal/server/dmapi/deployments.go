@@ -167,7 +167,7 @@ func (a api) deleteDeployment(c *rest.Call) (any, error) {
 		if err := c.NoBody(); err != nil {
 			return nil, err
 		}
-		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")))
+		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")), "")
 	})
 }
 
