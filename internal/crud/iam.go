@@ -26,7 +26,7 @@ func (c *Client) policyRead(ctx context.Context, r Resource) (_ Resource, _ *pro
 		return r, nil, "", err
 	}
 	key = fmt.Sprint(request.URL, request.Header, request.Sign, request.BasicAuth)
-	return r, request, key, c.admit(ctx, request)
+	return r, request, key, c.admit(ctx, r.Type, request)
 }
 
 func (c *Client) readPolicy(ctx context.Context, r Resource, request *provider.Request) (*Policy, error) {
@@ -187,7 +187,7 @@ func (c *Client) modify(ctx context.Context, r Resource, edit func(*Policy) erro
 	}
 	write, err := r.Type.SetPolicyRequest(ctx, r.subject(), nil)
 	if err == nil {
-		err = c.admit(ctx, write)
+		err = c.admit(ctx, r.Type, write)
 	}
 	if err != nil {
 		return nil, err

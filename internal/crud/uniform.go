@@ -3,6 +3,7 @@ package crud
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,8 +87,12 @@ const (
 	JSONPatch                     // RFC 6902
 )
 
-// maxPatchGrowth bounds what a JSON patch's copy operations may add.
-const maxPatchGrowth = 4 << 20
+const (
+	// maxPatchGrowth bounds what a JSON patch's copy operations may add.
+	maxPatchGrowth = 4 << 20
+	// maxPatchOperations is low because each may move a whole list.
+	maxPatchOperations = 1000
+)
 
 // Patch applies a patch to the live resource, under its etag; after a conflict, to the new one.
 func (c *Client) Patch(ctx context.Context, r Resource, format PatchFormat, patch []byte, ifMatch string) (*Pending, error) {
@@ -107,7 +112,9 @@ func (c *Client) Patch(ctx context.Context, r Resource, format PatchFormat, patc
 		if err == nil {
 			err = document.DecodeJSON(text, &patched)
 		}
-		if err != nil {
+		if _, grown := errors.AsType[*jsonpatch.AccumulatedCopySizeError](err); grown {
+			return Write{}, provider.Invalid("the patch copies more than the limit of %d MiB", maxPatchGrowth>>20)
+		} else if err != nil {
 			return Write{}, provider.Invalid("the patch does not apply: %v", err)
 		}
 		return patchedWrite(ctx, r.Type, live, patched)
@@ -120,6 +127,9 @@ func parsePatch(format PatchFormat, patch []byte) (func([]byte) ([]byte, error),
 		if err != nil {
 			return nil, provider.Invalid("the body is not a JSON patch, which is a list of operations: %v", err)
 		}
+		if err := checkOperations(operations); err != nil {
+			return nil, err
+		}
 		options := jsonpatch.NewApplyOptions()
 		options.AccumulatedCopySizeLimit, options.SupportNegativeIndices = maxPatchGrowth, false
 		return func(live []byte) ([]byte, error) { return operations.ApplyWithOptions(live, options) }, nil
@@ -130,6 +140,18 @@ func parsePatch(format PatchFormat, patch []byte) (func([]byte) ([]byte, error),
 			"send a list of operations as application/json-patch+json")
 	}
 	return func(live []byte) ([]byte, error) { return jsonpatch.MergePatch(live, patch) }, nil
+}
+
+func checkOperations(operations jsonpatch.Patch) error {
+	if len(operations) > maxPatchOperations {
+		return provider.Invalid("the patch has more than the limit of %d operations", maxPatchOperations)
+	}
+	for _, operation := range operations {
+		if pointer, _ := operation.Path(); strings.Count(pointer, "/") > document.MaxDepth {
+			return provider.Invalid("a path of the patch is deeper than the limit of %d levels", document.MaxDepth)
+		}
+	}
+	return nil
 }
 
 func patchedWrite(ctx context.Context, t *provider.Type, live *Object, patched map[string]any) (Write, error) {

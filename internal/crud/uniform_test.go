@@ -198,7 +198,7 @@ func TestGuardSeesTheProjectThatIsReallyCalled(t *testing.T) {
 		ctx := crud.WithGuard(t.Context(), func(scope crud.Scope) error { got = scope; return denied })
 		w.calls()
 		_, err := w.Delete(ctx, w.resource(c.typ, c.name, c.properties), crud.WriteOptions{})
-		if !errors.Is(err, denied) || got.Project != c.project || !got.Write || len(w.writes()) > 0 {
+		if !errors.Is(err, denied) || got.Project != c.project || len(w.writes()) > 0 {
 			t.Errorf("%s: %v, %+v; want a refused write in %q", c.typ, err, got, c.project)
 		}
 	}

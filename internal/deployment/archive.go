@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -20,6 +21,8 @@ const (
 	archiveVersion = 1
 	// MaxArchiveSize bounds the file that Restore reads.
 	MaxArchiveSize = 128 << 20
+	// maxArchiveValues bounds the memory that decoding it takes. An object counts as five values.
+	maxArchiveValues = 8_000_000
 	// maxHistorySize bounds an export's earlier manifests, so that it can be restored.
 	maxHistorySize = 32 << 20
 )
@@ -75,6 +78,9 @@ func ParseArchive(data []byte) (*Archive, error) {
 	if len(data) > MaxArchiveSize {
 		return nil, invalid("an export may have at most %d MiB", MaxArchiveSize>>20)
 	}
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("["))+5*bytes.Count(data, []byte("{")) > maxArchiveValues {
+		return nil, invalid("the export has more than the limit of %d values", maxArchiveValues)
+	}
 	text, problems := document.DecodeText("the export", data)
 	if problems != nil {
 		return nil, invalid("%v", problems)
@@ -119,6 +125,7 @@ func (s *Service) Export(ctx context.Context, t Target) (*Archive, error) {
 		if err := errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d)); err != nil {
 			return err
 		}
+		content.withholdCredentials()
 		a.Content = encode(content)
 		return nil
 	})

@@ -140,6 +140,8 @@ func (s *session) assessUnseen(c *change) {
 // not get to name a secret.
 func (s *session) resolve(ctx context.Context, c *change) error {
 	n := c.node
+	n.growth.total = &s.grown
+	n.growth.forget()
 	properties, err := s.vault.pin(ctx, n.Properties)
 	if err != nil {
 		if !s.planning || !n.followsAChange() {
@@ -149,6 +151,9 @@ func (s *session) resolve(ctx context.Context, c *change) error {
 	}
 	if c.properties, err = s.substitute(c, "properties", properties); err != nil {
 		return err
+	}
+	if err := n.growth.add(s.vault.revealedSize(c.properties)); err != nil {
+		return Faults{n.fault(CodeConditionNotMet, "properties", "%v", err)}
 	}
 	c.accessControl, err = s.substitute(c, "accessControl", n.AccessControl)
 	return err

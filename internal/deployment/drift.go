@@ -20,7 +20,7 @@ func (s *Service) Drift(ctx context.Context, t Target) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return session.drift(t.Actor.Guard(ctx))
+	return session.drift(crud.ReadsOnly(t.Actor.Guard(ctx)))
 }
 
 func (s *session) drift(ctx context.Context) (*Plan, error) {

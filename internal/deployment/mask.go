@@ -2,11 +2,14 @@ package deployment
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // redacted is how Deployment Manager showed a password.
@@ -63,10 +66,8 @@ func (m *masker) maskBody(body map[string]any, field *provider.Field) map[string
 
 // scrub hides, within any text, the values that mask has hidden.
 func (m *masker) scrub(text string) string {
-	for value := range m.hidden {
-		if len(value) >= shortestEmbedded {
-			text = strings.ReplaceAll(text, value, redacted)
-		}
+	for _, value := range slices.SortedFunc(maps.Keys(m.hidden), upstream.LongestFirst) {
+		text = hideSpellings(text, value, redacted)
 	}
 	return text
 }

@@ -36,6 +36,7 @@ type node struct {
 
 	// These are written by the node's own visit and read by its dependants' visits.
 	change *change
+	growth growth
 	// retried is an attempt that must be made again; its record is newer than the ledger's.
 	retried  *change
 	result   result

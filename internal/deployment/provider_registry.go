@@ -58,7 +58,10 @@ func (s *Service) compileProvider(ctx context.Context, secrets *vault, project s
 	if err != nil {
 		return customProvider{}, err
 	}
-	definition, err := provider.ParseDefinition(secrets.reveal(body))
+	definition, err := provider.ParseDefinition(body)
+	if err == nil {
+		definition, err = definition.WithSecrets(secrets.revealIn)
+	}
 	if err != nil {
 		return customProvider{}, err
 	}

@@ -46,7 +46,10 @@ func (s *session) substitute(c *change, part string, value map[string]any) (map[
 			c.unknown = true
 			return nil, false, nil
 		}
-		found, ok := s.lookUp(source.result, ref.Path)
+		found, ok, err := s.lookUpWithin(&n.growth, source.result, ref.Path)
+		if err != nil {
+			return nil, false, err
+		}
 		switch {
 		case ok:
 			c.unknown = c.unknown || source.change.unknown && mentions(found, referencePrefix)
@@ -72,6 +75,17 @@ func missingValue(ref template.Reference, source result) string {
 		message += document.Suggest(ref.Path[0].Key, slices.Sorted(maps.Keys(source.body)))
 	}
 	return message
+}
+
+// lookUpWithin counts what it finds. Past the limit it no longer looks, since that makes a copy.
+func (s *session) lookUpWithin(g *growth, source result, path document.Path) (value any, ok bool, err error) {
+	if err := g.add(0); err != nil {
+		return nil, false, err
+	}
+	if value, ok = s.lookUp(source, path); ok {
+		err = g.addValue(value)
+	}
+	return value, ok, err
 }
 
 // lookUp reads a path of a resource. APIs leave out zero values and fields that they only take
@@ -130,11 +144,11 @@ func (s *session) resolveOutputs(layout template.Layout, top bool) template.Layo
 			if source == nil {
 				return nil, false, nil
 			}
-			value, ok := s.lookUp(source.result, ref.Path)
-			if !ok && top {
+			value, ok, err := s.lookUpWithin(&growth{total: &s.grown}, source.result, ref.Path)
+			if !ok && err == nil && top {
 				s.warn(CodeReferenceNotFound, "", "output %s: %s", output.Name, missingValue(ref, source.result))
 			}
-			return value, ok, nil
+			return value, ok, err
 		})
 		if err == nil {
 			layout.Outputs[i].FinalValue = resolved

@@ -39,6 +39,9 @@ func (s *Service) Restore(ctx context.Context, t Target, a *Archive, dryRun bool
 	if err != nil {
 		return nil, err
 	}
+	if err := session.supplyCredentials(ctx, &content); err != nil {
+		return nil, err
+	}
 	in, err := session.vetArchive(ctx, &content)
 	if err != nil {
 		return nil, err

@@ -7,8 +7,11 @@ import (
 	"encoding/base64"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 const (
@@ -30,9 +33,10 @@ type vault struct {
 	hashKey []byte
 	pins    memo[string, string]
 
-	mu     sync.RWMutex
-	values map[string]string // by pinned form
-	echoes map[string]bool   // digests of what APIs made of secrets in earlier runs
+	mu           sync.RWMutex
+	values       map[string]string // by pinned form
+	longestFirst []string          // the pinned forms, by their values
+	echoes       map[string]bool   // digests of what APIs made of secrets in earlier runs
 }
 
 func (s *Service) newVault(ctx context.Context, project string) (*vault, error) {
@@ -62,7 +66,24 @@ func (v *vault) pin(ctx context.Context, properties map[string]any) (map[string]
 			return form
 		})
 	})
+	if v.revealedSize(pinned) > maxGrowth {
+		return properties, tooMuchGrowth()
+	}
 	return pinned, failure
+}
+
+// revealedSize is what reveal would add.
+func (v *vault) revealedSize(properties map[string]any) (size int) {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if len(v.values) > 0 {
+		eachString(properties, func(text string) {
+			for _, form := range secretPattern.FindAllString(text, -1) {
+				size += len(v.values[form])
+			}
+		})
+	}
+	return size
 }
 
 func (v *vault) fetch(ctx context.Context, name string) (string, error) {
@@ -73,7 +94,13 @@ func (v *vault) fetch(ctx context.Context, name string) (string, error) {
 	form := secretPrefix + version + ")"
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.values[form] = value
+	if _, known := v.values[form]; !known {
+		v.values[form] = value
+		at, _ := slices.BinarySearchFunc(v.longestFirst, value, func(other, value string) int {
+			return upstream.LongestFirst(v.values[other], value)
+		})
+		v.longestFirst = slices.Insert(v.longestFirst, at, form)
+	}
 	return form, nil
 }
 
@@ -82,26 +109,53 @@ func (v *vault) reveal(properties map[string]any) map[string]any {
 	if !mentions(properties, secretPrefix) {
 		return properties
 	}
-	v.mu.RLock()
-	defer v.mu.RUnlock()
 	return rewriteStrings(properties, func(text string) string {
-		return secretPattern.ReplaceAllStringFunc(text, func(form string) string {
-			if value, ok := v.values[form]; ok {
-				return value
-			}
-			return form
-		})
+		return v.revealIn(text, func(value string) string { return value })
 	})
 }
 
-// scrub replaces the values of secrets in a text by their pinned forms.
-func (v *vault) scrub(text string) string {
+func (v *vault) revealIn(text string, escape func(string) string) string {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return secretPattern.ReplaceAllStringFunc(text, func(form string) string {
+		if value, ok := v.values[form]; ok {
+			return escape(value)
+		}
+		return form
+	})
+}
+
+// scrub takes secrets out of a message, however it spells them.
+func (v *vault) scrub(message string) string {
+	message = v.repin(message)
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	for _, form := range v.longestFirst {
+		message = hideSpellings(message, v.values[form], form)
+	}
+	return message
+}
+
+func hideSpellings(message, secret, shown string) string {
+	if len(strings.TrimSpace(secret)) < shortestEmbedded {
+		return message
+	}
+	var pairs []string
+	for _, spelling := range upstream.Spellings(secret) {
+		pairs = append(pairs, spelling, shown)
+	}
+	return strings.NewReplacer(append([]string{shown, shown}, pairs...)...).Replace(message)
+}
+
+// repin replaces the values of secrets in a text by their pinned forms, so that reveal gives it back.
+func (v *vault) repin(text string) string {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	if len(v.echoes) > 0 && v.echoes[v.digest(text)] && !v.holds(text) {
 		return secretMask
 	}
-	for form, value := range v.values {
+	for _, form := range v.longestFirst {
+		value := v.values[form]
 		if value != "" && text == value {
 			return form
 		}
@@ -122,7 +176,7 @@ func (v *vault) holds(text string) bool {
 	return false
 }
 
-// conceal scrubs every string of a value that came from an API.
+// conceal repins every string of a value that came from an API.
 func conceal[T any](v *vault, value T) T {
 	v.mu.RLock()
 	empty := len(v.values)+len(v.echoes) == 0
@@ -130,10 +184,10 @@ func conceal[T any](v *vault, value T) T {
 	if empty {
 		return value
 	}
-	return rewriteStrings(value, v.scrub)
+	return rewriteStrings(value, v.repin)
 }
 
-// remember notes the digests in a stored observation, so that scrub knows the values of
+// remember notes the digests in a stored observation, so that repin knows the values of
 // versions that are no longer read.
 func (v *vault) remember(observed map[string]any) {
 	v.mu.Lock()

@@ -2,6 +2,7 @@ package deployment_test
 
 import (
 	"encoding/base64"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -106,4 +107,23 @@ func TestLiteralPasswordsAreMasked(t *testing.T) {
 func TestAMissingSecretNamesItself(t *testing.T) {
 	w := newWorld(t)
 	w.refuses(config(withEnv("{name: A, value: $(secret.nowhere)}")), deployment.CodeResourceError, "$(secret.nowhere)")
+}
+
+func TestASecretIsScrubbedHoweverAnErrorSpellsIt(t *testing.T) {
+	w := newWorld(t)
+	const secret = "hunter2 \"&\" more\n"
+	w.makeSecret(secret)
+	encoded := base64.StdEncoding.EncodeToString([]byte(secret))
+	message := mustJSON(strings.Join([]string{"bad", strings.TrimSpace(secret), string(mustJSON(secret)), url.QueryEscape(secret), encoded}, ", "))
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.create", Status: 400, Body: `{"error": {"message": ` + string(message) + `}}`})
+	w.fails(w.try(config(withEnv("{name: A, value: $(secret.db)}"))), deployment.CodeResourceError, "bad")
+	w.hides(w.shown()+w.stored(), "hunter2", encoded[:12])
+}
+
+func TestReferencesAndSecretsCannotGrowAConfigWithoutBound(t *testing.T) {
+	w := newWorld(t)
+	w.makeSecret(strings.Repeat("s", 60_000))
+	repeats := strings.Repeat("$(ref.web.template.containers[0].env[0].value)", 1000)
+	request := config(withEnv("{name: A, value: $(secret.db)}"), "- {name: events, type: pubsub.v1.topic, properties: {labels: {a: '"+repeats+"'}}}")
+	w.fails(w.try(request), deployment.CodeConditionNotMet, "32 MiB")
 }

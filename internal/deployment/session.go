@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -36,6 +37,7 @@ type session struct {
 	suggestions int
 	ledger      *ledger
 	vault       *vault
+	grown       atomic.Int64
 
 	types     memo[provider.Name, *provider.Type]
 	providers memo[string, customProvider]

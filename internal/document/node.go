@@ -250,3 +250,26 @@ func (n *Node) Leaves() (leaves []*Node) {
 	}
 	return leaves
 }
+
+// Measure returns the size of a plain JSON value, as Node.Size counts it, and how deeply it nests.
+func Measure(value any) (size, depth int) {
+	count := func(key string, child any) {
+		childSize, childDepth := Measure(child)
+		size, depth = size+len(key)+childSize, max(depth, childDepth+1)
+	}
+	switch value := value.(type) {
+	case string:
+		size = len(value)
+	case json.Number:
+		size = len(value)
+	case []any:
+		for _, item := range value {
+			count("", item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			count(key, item)
+		}
+	}
+	return size + valueOverhead, depth
+}

@@ -169,7 +169,7 @@ func (c *Catalog) unknownProvider(name string) error {
 // Compile returns the provider that a caller defined in a project. Its expressions get the bounded subset of
 // jq, and their mistakes are reported now, as document.Problems.
 func (c *Catalog) Compile(ctx context.Context, project string, def *Definition) (*Provider, error) {
-	text, err := json.Marshal([]any{project, def})
+	text, err := json.Marshal([]any{project, def, def.secretFields})
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package provider
 import (
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -30,6 +29,12 @@ type Definition struct {
 	ProjectSegment string `json:"projectSegment,omitempty"`
 	// Owner finds the project of resources whose URLs name none.
 	Owner *Owner `json:"owner,omitempty"`
+	// ProjectPatterns are tried in order on the path below the version. The first that matches has the
+	// project in its group, whatever the path begins with; with no group, the project is unknown.
+	ProjectPatterns []string `json:"projectPatterns,omitempty"`
+
+	// secretFields are the headers and parameters that WithSecrets filled in.
+	secretFields []string
 }
 
 // Label is one label of a provider.
@@ -186,47 +191,6 @@ func ParseDefinition(body map[string]any) (*Definition, error) {
 	}
 	return &def, nil
 }
-
-// Redacted is what stands for a secret in answers and dry runs.
-const Redacted = "(redacted)"
-
-// Redacted returns a copy without the password and the values of secret headers and parameters.
-func (d *Definition) Redacted() *Definition {
-	copied := *d
-	if d.Credential != nil && d.Credential.BasicAuth != nil {
-		copied.Credential = &Credential{BasicAuth: &BasicAuth{User: d.Credential.BasicAuth.User, Password: Redacted}}
-	}
-	copied.Options = d.Options.redacted()
-	copied.CollectionOverrides = slices.Clone(d.CollectionOverrides)
-	for i, override := range copied.CollectionOverrides {
-		copied.CollectionOverrides[i].Options = override.Options.redacted()
-	}
-	return &copied
-}
-
-func (s *Settings) redacted() *Settings {
-	if s == nil {
-		return nil
-	}
-	copied := *s
-	copied.InputMappings = slices.Clone(s.InputMappings)
-	for i, spec := range copied.InputMappings {
-		copied.InputMappings[i] = redactSpec(spec)
-	}
-	return &copied
-}
-
-func redactSpec(spec mapping.Spec) mapping.Spec {
-	if !isAt(spec, mapping.Path) && IsSecretName(spec.FieldName) && !strings.Contains(spec.Value, "googleOauth2AccessToken") {
-		spec.Value = Redacted
-	}
-	return spec
-}
-
-var secretName = lazyPattern(`(?i)authorization|cookie|password|secret$|token$|api[-_]?key|^key$|[-_](key|auth)$`)
-
-// IsSecretName reports whether a header or parameter of that name usually holds a credential.
-func IsSecretName(name string) bool { return name != "pageToken" && secretName().MatchString(name) }
 
 // matches reports whether the override applies to a collection.
 func (o *Override) matches(collection string) bool {

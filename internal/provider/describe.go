@@ -92,7 +92,7 @@ func (t *Type) Describe() Description {
 		}
 	}
 	for _, given := range t.rules.mappings {
-		d.Mappings = append(d.Mappings, redactSpec(given.Spec()))
+		d.Mappings = append(d.Mappings, t.provider.def.redactSpec(given.Spec()))
 	}
 	return d
 }

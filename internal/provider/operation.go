@@ -208,7 +208,9 @@ func (t *Type) belowRoot(s Subject, link string) (string, error) {
 	}
 	resolved, err := root.Parse(link)
 	if err != nil || !strings.HasPrefix(resolved.String(), text) {
-		return "", fmt.Errorf("the polling link %q is not below %s", link, text)
+		return "", &upstream.Error{
+			Status: http.StatusBadGateway, Code: "UNKNOWN", Message: fmt.Sprintf("the polling link %q is not below %s", link, text),
+		}
 	}
 	return strings.TrimPrefix(resolved.String(), text), nil
 }

@@ -88,7 +88,7 @@ func (p *Provider) fetchDescription(ctx context.Context, client *upstream.Client
 	if err := mapping.Apply(ctx, headers, mapping.Input{"project": p.owner}, mapped); err != nil {
 		return nil, err
 	}
-	request := p.withCredentials(upstream.Request{URL: url, Header: mapped.Header})
+	request := p.withCredentials(upstream.Request{URL: url, Header: mapped.Header, Secrets: p.def.secretsIn(mapped)})
 	text, err := client.FetchDescriptorWith(ctx, request)
 	if kind := upstream.KindOf(err); mapped.Sign && (kind == upstream.Unauthenticated || kind == upstream.Denied) {
 		if parsed, _ := parseURL(url); parsed != nil && !isGoogleHost(parsed.Host) {

@@ -353,16 +353,51 @@ func TestOperatorsFiles(t *testing.T) {
 func TestReachIsReadFromTheURL(t *testing.T) {
 	c := newCatalog(t, "")
 	for url, want := range map[string]string{
-		"https://us-east1-run.googleapis.com/apis/serving.knative.dev/v1/namespaces/p/services/a": "p",
-		"https://cloudresourcemanager.googleapis.com/v1/projects/p:setIamPolicy":                  "p",
-		"https://cloudresourcemanager.googleapis.com/v1/projects/example.com%3Ap:setIamPolicy":    "example.com:p",
-		"https://storage.googleapis.com/storage/v1/b?project=p":                                   "p",
-		"https://storage.googleapis.com/storage/v1/b/theirs/o/v1/projects/p?project=p":            "",
-		"https://logging.googleapis.com/v2/folders/1/sinks/projects/p":                            "",
-		"https://iam.googleapis.com/v1/projects/-/serviceAccounts/a":                              "",
+		"https://us-east1-run.googleapis.com/apis/serving.knative.dev/v1/namespaces/p/services/a":        "p",
+		"https://cloudresourcemanager.googleapis.com/v1/projects/p:setIamPolicy":                         "p",
+		"https://cloudresourcemanager.googleapis.com/v1/projects/example.com%3Ap:setIamPolicy":           "example.com:p",
+		"https://storage.googleapis.com/storage/v1/b?project=p":                                          "p",
+		"https://storage.googleapis.com/storage/v1/b/theirs/o/v1/projects/p?project=p":                   "",
+		"https://logging.googleapis.com/v2/folders/1/sinks/projects/p":                                   "",
+		"https://iam.googleapis.com/v1/projects/p/serviceAccounts/a%40q.iam.gserviceaccount.com/keys":    "q",
+		"https://iam.googleapis.com/v1/projects/-/serviceAccounts/p@appspot.gserviceaccount.com:disable": "p",
+		"https://iam.googleapis.com/v1/projects/p/serviceAccounts/1234/keys":                             "",
+		"https://iam.googleapis.com/v1/projects/p/serviceAccounts":                                       "p",
+		"https://iam.googleapis.com/v1/projects/-/serviceAccounts/a":                                     "",
 	} {
 		if got := c.ReachOf(url).Project; got != want {
 			t.Errorf("%s reaches %q; want %q", url, got, want)
+		}
+	}
+}
+
+func TestASecretInAMappingStaysText(t *testing.T) {
+	const secret = `a"b\(1)&c`
+	reveal := func(text string, escape func(string) string) string {
+		return strings.ReplaceAll(text, "$(secret.key)", escape(secret+"\n"))
+	}
+	for value, want := range map[string]string{
+		`$(secret.key)`:                  secret,
+		`Bearer $(secret.key)`:           "Bearer " + secret,
+		`"x" + "$(secret.key)"`:          "x" + secret,
+		`$.concat("x", "$(secret.key)")`: "x" + secret,
+		`$.concat("x", $(secret.key))`:   "",
+		`$.concat('$(secret.key)')`:      "",
+	} {
+		def := &Definition{Options: &Settings{InputMappings: []mapping.Spec{{Location: mapping.Header, FieldName: "X-Team", Value: value}}}}
+		revealed, err := def.WithSecrets(reveal)
+		if want == "" {
+			wantError(t, err, "double quotes")
+			continue
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		expression, err := mapping.CompileExpression(revealed.Options.InputMappings[0].Value, mapping.Caller)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := expression.Eval(t.Context(), nil); got != want || revealed.Redacted().Options.InputMappings[0].Value != Redacted {
+			t.Errorf("%s gives %q and %v; want %q, and redacted", value, got, err, want)
 		}
 	}
 }

@@ -226,7 +226,7 @@ func (d *draft) address(httpMethod, path string, body []byte) (*Request, error) 
 		d.Header.Set("Content-Type", "application/json")
 	}
 	return &Request{Source: d.method, Request: t.provider.withCredentials(upstream.Request{
-		Method: httpMethod, URL: root + path, Header: d.Header, Body: body, Sign: d.Sign,
+		Method: httpMethod, URL: root + path, Header: d.Header, Body: body, Sign: d.Sign, Secrets: t.provider.def.secretsIn(d.Request),
 		MethodID: d.method.Id, Project: cmp.Or(d.subject.Identity.Project, d.subject.Project),
 	})}, nil
 }
@@ -389,9 +389,9 @@ func (t *Type) SetPolicyRequest(ctx context.Context, s Subject, policy map[strin
 
 // Redacted returns the call's URL and headers with credentials masked, as they may be shown.
 func (r *Request) Redacted() (string, map[string]string) {
-	headers := map[string]string{}
+	def, headers := r.Source.owner.provider.def, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		if headers[name] = r.Header.Get(name); IsSecretName(name) {
+		if headers[name] = r.Header.Get(name); def.isSecret(name) {
 			headers[name] = Redacted
 		}
 	}
@@ -403,7 +403,7 @@ func (r *Request) Redacted() (string, map[string]string) {
 	path, rawQuery, _ := strings.Cut(r.URL, "?")
 	query, _ := url.ParseQuery(rawQuery)
 	for name := range query {
-		if IsSecretName(name) {
+		if def.isSecret(name) {
 			query.Set(name, Redacted)
 		}
 	}

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,13 @@ func (c *Catalog) ReachOf(rawURL string) Reach {
 	api := &Definition{}
 	if entries := discovery.ForHost(u.Host); len(entries) > 0 && u.Host != "www"+googleDomain {
 		api = c.file(entries[0].Name)
+	}
+	for _, pattern := range api.ProjectPatterns {
+		name, _ := url.PathUnescape(reach.Name)
+		if found := regexp.MustCompile(pattern).FindStringSubmatch(name); found != nil {
+			reach.Project = strings.Join(found[1:], "")
+			return reach
+		}
 	}
 	owned := api.Owner != nil && below[0] == api.Owner.Segment
 	switch {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ func (s *server) serve(route rest.Route) http.HandlerFunc {
 		started := time.Now()
 		ctx, cancel := context.WithDeadline(r.Context(), started.Add(RequestLimit))
 		defer cancel()
-		if r.ContentLength != 0 {
+		if r.ContentLength < 0 {
 			r.Body = http.MaxBytesReader(w, r.Body, rest.MaxBody)
 		}
 		c := &rest.Call{
@@ -88,6 +89,10 @@ func (s *server) admit(route rest.Route, c *rest.Call) (err error) {
 		}
 	}
 	if c.ContentLength > rest.MaxBody {
+		if c.ContentLength <= 4*rest.MaxBody && c.Header.Get("Expect") == "" {
+			// Most clients read no answer until they have sent all, and would see only a broken connection.
+			_, _ = io.Copy(io.Discard, c.Body)
+		}
 		return rest.TooLarge()
 	}
 	return c.ParseQuery()

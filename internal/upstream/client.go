@@ -60,6 +60,8 @@ type Request struct {
 	// MethodID names the call in errors. Project is whose rate limit the call counts against.
 	MethodID, Project string
 	BasicAuth         *BasicAuth
+	// Secrets are the values among the headers and in the query that no error may quote.
+	Secrets []string
 	// RootCAs replace the public roots. Each is PEM, or PEM in base64.
 	RootCAs []string
 }

@@ -219,3 +219,17 @@ func BenchmarkDo(b *testing.B) {
 		})
 	}
 }
+
+func TestErrorsQuoteNoProvidersCredential(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		http.Error(w, "refused "+password+" "+r.Header.Get("X-Key")+" "+r.URL.Query().Get("key"), http.StatusBadRequest)
+	})
+	_, err := newClient(t, Options{AllowHosts: []string{server.URL}}).Do(t.Context(), Request{
+		URL: server.URL + "?key=hunter%2F3", Header: http.Header{"X-Key": {"Key hunter2"}},
+		BasicAuth: &BasicAuth{User: "me", Password: "hunter1"}, Secrets: []string{"Key hunter2", "hunter/3"},
+	})
+	if failureOf(t, err, Invalid, "refused"); strings.Contains(err.Error(), "hunter") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -97,6 +97,7 @@ func (e *Error) about(call *call) *Error {
 	if u, err := url.Parse(call.URL); err == nil && u.User != nil {
 		e.URL = u.Redacted()
 	}
+	e.URL, e.Message = call.maskSecrets(e.URL), call.maskSecrets(e.Message)
 	switch {
 	case e.Hint != "":
 	case e.OutcomeUnknown && e.Kind == Unavailable:

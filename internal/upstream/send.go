@@ -69,7 +69,7 @@ func (c *Client) send(ctx context.Context, call *call) (*Response, *Error) {
 	case err != nil:
 		return nil, c.exchangeFailure(ctx, limited, call, err)
 	case response.Status >= http.StatusBadRequest:
-		response.Body = maskCredential(response.Body, request.Header.Get("Authorization"))
+		response.Body = []byte(call.maskSecrets(string(response.Body), request.Header.Get("Authorization")))
 		return nil, errorFromReply(call, response)
 	case response.Status < http.StatusMultipleChoices && isHTML(response):
 		failure := unexpectedPage(response)
@@ -182,14 +182,4 @@ func interrupted(ctx context.Context) *Error {
 func isHTML(response *Response) bool {
 	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") &&
 		bytes.HasPrefix(bytes.TrimSpace(response.Body), []byte("<"))
-}
-
-// maskCredential keeps a credential out of errors when a server quotes it back.
-func maskCredential(body []byte, authorization string) []byte {
-	const shortestSecret = 8 // masking less would garble ordinary words
-	secret := authorization[strings.LastIndexByte(authorization, ' ')+1:]
-	if len(secret) < shortestSecret {
-		return body
-	}
-	return bytes.ReplaceAll(body, []byte(secret), []byte("***"))
 }

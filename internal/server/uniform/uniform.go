@@ -100,13 +100,7 @@ func (a api) address(c *rest.Call) (context.Context, crud.Resource, error) {
 	if c.Method != http.MethodGet || r.Type.Provider().Builtin() {
 		return actor.Guard(c.Ctx), r, nil
 	}
-	// Whoever registered the provider chose the methods behind its reads.
-	return crud.WithGuard(c.Ctx, func(scope crud.Scope) error {
-		if scope.Write {
-			return rest.PermissionDenied.Errorf("%s would write to %s on a GET request", r.Type.Name(), scope.Name)
-		}
-		return actor.Admit(scope)
-	}), r, nil
+	return crud.ReadsOnly(actor.Guard(c.Ctx)), r, nil
 }
 
 func (a api) providerOf(c *rest.Call) (*provider.Provider, error) {

@@ -51,6 +51,9 @@ func (a api) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, err
 	if err != nil {
 		return nil, err
 	}
+	if _, problems := document.Parse("body", patch); problems != nil { // for its limits
+		return nil, problems
+	}
 	format, around := crud.MergePatch, resourceView{}
 	if media, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); media == "application/json-patch+json" {
 		format = crud.JSONPatch

@@ -1,0 +1,141 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/mapping"
+)
+
+// Redacted is what stands for a secret in answers and dry runs.
+const Redacted = "(redacted)"
+
+const secretOpening = "$(secret."
+
+var secretName = lazyPattern(`(?i)authorization|cookie|password|secret$|token$|api[-_]?key|^key$|[-_](key|auth)$`)
+
+// isSecret reports whether a header or parameter is given a secret, or has a name that usually holds one.
+func (d *Definition) isSecret(name string) bool {
+	return name != "pageToken" && secretName().MatchString(name) ||
+		slices.ContainsFunc(d.secretFields, func(field string) bool { return strings.EqualFold(field, name) })
+}
+
+// rewritten returns a copy with the password and each mapping passed through the functions.
+func (d *Definition) rewritten(password func(string) string, spec func(mapping.Spec) mapping.Spec) *Definition {
+	settings := func(s *Settings) *Settings {
+		if s == nil {
+			return nil
+		}
+		copied := *s
+		copied.InputMappings = slices.Clone(s.InputMappings)
+		for i, given := range copied.InputMappings {
+			copied.InputMappings[i] = spec(given)
+		}
+		return &copied
+	}
+	copied := *d
+	if d.Credential != nil && d.Credential.BasicAuth != nil {
+		auth := d.Credential.BasicAuth
+		copied.Credential = &Credential{BasicAuth: &BasicAuth{User: auth.User, Password: password(auth.Password)}}
+	}
+	copied.Options, copied.CollectionOverrides = settings(d.Options), slices.Clone(d.CollectionOverrides)
+	for i, override := range copied.CollectionOverrides {
+		copied.CollectionOverrides[i].Options = settings(override.Options)
+	}
+	return &copied
+}
+
+// Redacted returns a copy without the password and the values of secret headers and parameters.
+func (d *Definition) Redacted() *Definition {
+	return d.rewritten(func(string) string { return Redacted }, d.redactSpec)
+}
+
+// WithoutLiterals is Redacted, but keeps the credentials that name a secret rather than spell it out.
+func (d *Definition) WithoutLiterals() *Definition {
+	return d.rewritten(func(password string) string {
+		if password == "" || strings.Contains(password, secretOpening) {
+			return password
+		}
+		return Redacted
+	}, func(spec mapping.Spec) mapping.Spec {
+		if !carriesCredentials(spec) || strings.Contains(spec.Value, secretOpening) {
+			return spec
+		}
+		return d.redactSpec(spec)
+	})
+}
+
+func (d *Definition) redactSpec(spec mapping.Spec) mapping.Spec {
+	if !isAt(spec, mapping.Path) && d.isSecret(spec.FieldName) && !strings.Contains(spec.Value, "googleOauth2AccessToken") {
+		spec.Value = Redacted
+	}
+	return spec
+}
+
+func carriesCredentials(spec mapping.Spec) bool {
+	return isAt(spec, mapping.Header) || isAt(spec, mapping.Query)
+}
+
+// WithSecrets returns a copy with the value of each $(secret.…) in place. Reveal does that for one text, passing
+// the values through escape. Only credentials may hold a secret: the rest of a provider is shown to viewers,
+// and what it puts in a path or a body is stored.
+func (d *Definition) WithSecrets(reveal func(text string, escape func(string) string) string) (*Definition, error) {
+	rest := d.rewritten(func(string) string { return "" }, func(spec mapping.Spec) mapping.Spec {
+		if carriesCredentials(spec) && quotesItsSecrets(asExpression(spec.Value)) {
+			spec.Value = ""
+		}
+		return spec
+	})
+	if strings.Contains(string(encode(rest)), secretOpening) {
+		return nil, document.Problems{{Message: "a provider may have $(secret.NAME) only in its password and in HEADER and QUERY mappings, " +
+			"as plain text or within double quotes; give any other secret as a resource's property"}}
+	}
+	var fields []string
+	revealed := d.rewritten(func(password string) string {
+		return reveal(password, func(value string) string { return value })
+	}, func(spec mapping.Spec) mapping.Spec {
+		if strings.Contains(spec.Value, secretOpening) {
+			fields, spec.Value = append(fields, spec.FieldName), reveal(asExpression(spec.Value), insideQuotes)
+		}
+		return spec
+	})
+	revealed.secretFields = fields
+	return revealed, nil
+}
+
+// asExpression quotes plain text, such as Bearer $(secret.key).
+func asExpression(value string) string {
+	if strings.ContainsAny(value, `"'`) || strings.Contains(value, "$.") {
+		return value
+	}
+	return string(encode(strings.TrimSpace(value)))
+}
+
+var quotedText = lazyPattern(`"(?:[^"\\]|\\.)*"`)
+
+func quotesItsSecrets(expression string) bool {
+	return !strings.Contains(quotedText().ReplaceAllString(expression, ""), secretOpening)
+}
+
+// insideQuotes keeps a secret's value from being read as part of the expression around it. No header can
+// hold the line break that often ends one.
+func insideQuotes(value string) string {
+	quoted := encode(strings.TrimRight(value, "\r\n"))
+	return string(quoted[1 : len(quoted)-1])
+}
+
+// secretsIn lists the values of a request's secret headers and parameters.
+func (d *Definition) secretsIn(request *mapping.Request) (secrets []string) {
+	if d.Options == nil && d.CollectionOverrides == nil {
+		return nil
+	}
+	for _, fields := range []map[string][]string{request.Header, request.Query} {
+		for name, values := range fields {
+			if d.isSecret(name) {
+				secrets = append(secrets, values...)
+			}
+		}
+	}
+	return secrets
+}
