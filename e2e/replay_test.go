@@ -77,7 +77,7 @@ func replayLife(t *testing.T, life *recording.Life) {
 		r.apply("update", note.updateFailure, updated)
 	}
 	if life.Deleted() {
-		op, err := r.service.Delete(t.Context(), r.target, deployment.DeleteResources)
+		op, err := r.service.Delete(t.Context(), r.target, deployment.DeleteResources, "")
 		r.finish("delete", "", op, err)
 	}
 }
