@@ -72,7 +72,7 @@ func (c *remoteCloud) serveWith(t *testing.T, variables map[string]string) *gate
 func TestHostingTemplateBootstrapsTheGateway(t *testing.T) {
 	t.Parallel()
 	const password = "correct-horse-battery"
-	cloud, state := startRemoteCloud(t, sandbox.Options{EventualConsistency: true}), filepath.Join(t.TempDir(), "bootstrap.db")
+	cloud, state := startRemoteCloud(t, sandbox.Options{}), filepath.Join(t.TempDir(), "bootstrap.db")
 	callDirectly(t, cloud.Sandbox, http.MethodPost, hostingSecrets+"?secretId=gateway-database-password", `{"replication": {"automatic": {}}}`)
 	callDirectly(t, cloud.Sandbox, http.MethodPost, hostingSecrets+"/gateway-database-password:addVersion",
 		`{"payload": {"data": "`+base64.StdEncoding.EncodeToString([]byte(password))+`"}}`)
