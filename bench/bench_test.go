@@ -18,7 +18,7 @@ func TestEveryScenarioCanBeMeasured(t *testing.T) {
 	}
 	tiny := settings{
 		gateway: gatewaytest.Binary(t), runs: 1, stacks: []int{2}, latency: time.Millisecond, rollout: time.Millisecond,
-		load: time.Second, resources: 2, stored: 12, quotaStacks: 2, shrink: 1000, shape: "grants",
+		load: time.Second, services: 2, resources: 2, stored: 12, quotaStacks: 2, shrink: 1000, shape: "grants",
 	}
 	for _, each := range scenarios() {
 		t.Run(each.name, func(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -44,12 +46,10 @@ func (s *server) try(method, path string, body, into any) error {
 	return json.Unmarshal(answer, into)
 }
 
-// call returns how long the answer took.
-func (s *server) call(method, path string, body any) time.Duration {
-	return timed(func() { s.lab.check(s.try(method, path, body, nil)) })
+// get returns how long the answer took.
+func (s *server) get(path string) time.Duration {
+	return timed(func() { s.lab.check(s.try(http.MethodGet, path, nil, nil)) })
 }
-
-func (s *server) get(path string) time.Duration { return s.call(http.MethodGet, path, nil) }
 
 // getAll reads every page of a list whose path has a query already.
 func (s *server) getAll(path string) time.Duration {
@@ -92,4 +92,14 @@ func timed(do func()) time.Duration {
 	began := time.Now()
 	do()
 	return time.Since(began)
+}
+
+// atOnce makes many calls, a few dozen at a time.
+func (l *lab) atOnce(count int, call func(i int) error) {
+	var group errgroup.Group
+	group.SetLimit(32)
+	for i := range count {
+		group.Go(func() error { return call(i) })
+	}
+	l.check(group.Wait())
 }

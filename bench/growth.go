@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -71,13 +69,10 @@ func measureStored(l *lab) {
 	const few = 10
 	fill := func(db database, count int) *server {
 		gateway := l.serve(l.sandbox(), db.fresh())
-		var group errgroup.Group
-		group.SetLimit(32)
-		for i := range count {
+		l.atOnce(count, func(i int) error {
 			name := fmt.Sprint("app-", i)
-			group.Go(func() error { return gateway.apply(name, "resources:\n"+topic(name, 1, nil)) })
-		}
-		l.check(group.Wait())
+			return gateway.apply(name, "resources:\n"+topic(name, 1, nil))
+		})
 		return gateway
 	}
 	l.table("Database", "Call", fmt.Sprint(few, " deployments"), l.stored, "Ratio", "Target")

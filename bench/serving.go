@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httputil"
@@ -9,9 +10,10 @@ import (
 	"time"
 )
 
+// Each path has a %d, for the number of a service.
 const (
-	uniformService = ownAPI + "/providers/run-v2/services/web?location=us-central1"
-	googleService  = "/run.googleapis.com/v2/projects/" + project + "/locations/us-central1/services/web"
+	uniformService = ownAPI + "/providers/run-v2/services/web-%d?location=us-central1"
+	googleService  = "/run.googleapis.com/v2/projects/" + project + "/locations/us-central1/services/web-%d"
 )
 
 func measureStart(l *lab) {
@@ -72,7 +74,7 @@ func (l *lab) nginx(upstream *server) string {
 	config := l.write("nginx/nginx.conf", fmt.Sprintf(nginxConfig, strings.TrimPrefix(upstream.url, "http://"), free.Listener.Addr()))
 	proxy := l.background(l.command("nginx", "-p", l.dir+"/nginx", "-c", config, "-e", "stderr"))
 	proxy.url = free.URL
-	for began := time.Now(); proxy.try(http.MethodGet, googleService, nil, nil) != nil; time.Sleep(10 * time.Millisecond) {
+	for began := time.Now(); proxy.try(http.MethodGet, fmt.Sprintf(googleService, 0), nil, nil) != nil; time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > 10*time.Second {
 			l.Fatal("nginx did not start")
 		}
@@ -80,10 +82,16 @@ func (l *lab) nginx(upstream *server) string {
 	return proxy.url
 }
 
-// wrk returns the requests a second, and the 99th percentile of their times.
-func (l *lab) wrk(address string) (rate float64, slow time.Duration) {
-	_, report := l.execute(l.command("wrk", "--threads=1", "--connections=32", "--latency",
-		fmt.Sprint("--duration=", l.load.Seconds()), "--header=Authorization: Bearer "+token, address))
+const wrkScript = `local requests, sent = {}, 0
+function init() for i = 0, %[2]d - 1 do requests[i] = wrk.format("GET", string.format(%[1]q, i)) end end
+function request() sent = sent + 1; return requests[sent %% %[2]d] end
+`
+
+// wrk reads that many services in turn. It returns the requests a second, and the 99th percentile of their times.
+func (l *lab) wrk(origin, path string, services int) (rate float64, slow time.Duration) {
+	script := l.write("wrk.lua", fmt.Sprintf(wrkScript, path, services))
+	_, report := l.execute(l.command("wrk", "--threads=1", "--connections=32", "--latency", "--script="+script,
+		fmt.Sprint("--duration=", l.load.Seconds()), "--header=Authorization: Bearer "+token, origin))
 	if strings.Contains(report, "Non-2xx") {
 		l.Fatalf("some requests failed:\n%s", report)
 	}
@@ -106,35 +114,42 @@ func measureUniformGet(l *lab) {
 	}
 	cloud := l.sandbox()
 	gateway := l.serve(cloud, l.newSQLite())
-	gateway.call(http.MethodPut, uniformService, map[string]any{"properties": map[string]any{
-		"template": map[string]any{"containers": []any{map[string]any{"image": "gcr.io/cloudrun/hello"}}},
-	}})
-	type route struct {
-		name, address string
-		rates         []float64
-		slow          []time.Duration
+	l.atOnce(l.services, func(i int) error {
+		return gateway.try(http.MethodPut, fmt.Sprintf(uniformService, i),
+			json.RawMessage(`{"properties": {"template": {"containers": [{"image": "gcr.io/cloudrun/hello"}]}}}`), nil)
+	})
+	routes := []route{
+		{"The gateway", gateway.url, uniformService},
+		{"`httputil.ReverseProxy`", l.listen(l.reverseProxy(cloud)).URL, googleService},
 	}
-	ours := &route{name: "The gateway", address: gateway.url + uniformService}
-	peer := &route{name: "`httputil.ReverseProxy`", address: l.listen(l.reverseProxy(cloud)).URL + googleService}
-	routes := []*route{ours, peer}
 	if installed("nginx") {
-		routes = append(routes, &route{name: "nginx", address: l.nginx(cloud) + googleService})
+		routes = append(routes, route{"nginx", l.nginx(cloud), googleService})
 	} else {
 		l.say("nginx is left out: it is not on PATH.")
 	}
-	routes = append(routes, &route{name: "Nothing: the sandbox itself", address: cloud.url + googleService})
+	routes = append(routes, route{"Nothing: the sandbox itself", cloud.url, googleService})
+	l.table("GET through", "Services read in turn", "Requests a second", "p99", "Against the proxy", "Target")
+	l.compareRoutes(routes, 1)
+	l.compareRoutes(routes, l.services)
+}
+
+// route is one way to the sandbox's services.
+type route struct{ name, origin, path string }
+
+// compareRoutes takes the gateway's route first, and the proxy's second.
+func (l *lab) compareRoutes(routes []route, services int) {
+	rates, slow := make([][]float64, len(routes)), make([][]time.Duration, len(routes))
 	for range l.runs {
-		for _, r := range routes {
-			rate, slow := l.wrk(r.address)
-			r.rates, r.slow = append(r.rates, rate), append(r.slow, slow)
+		for i, r := range routes {
+			rate, percentile := l.wrk(r.origin, r.path, services)
+			rates[i], slow[i] = append(rates[i], rate), append(slow[i], percentile)
 		}
 	}
-	l.table("GET of one service, through", "Requests a second", "p99", "Against the proxy", "Target")
-	for _, r := range routes {
-		share, target := ratioOf(median(r.rates), median(peer.rates)), ""
-		if r == ours {
+	for i, r := range routes {
+		share, target := ratioOf(median(rates[i]), median(rates[1])), ""
+		if i == 0 {
 			target = share.atLeast(1)
 		}
-		l.row(r.name, int(median(r.rates)), median(r.slow), share, target)
+		l.row(r.name, services, int(median(rates[i])), median(slow[i]), share, target)
 	}
 }

@@ -7,4 +7,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(newInProcess(), serveCommand(), sandboxCommand())) }
+func main() {
+	raiseHeapFloor()
+	os.Exit(cli.Main(newInProcess(), serveCommand(), sandboxCommand()))
+}

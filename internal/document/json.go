@@ -8,6 +8,8 @@ import (
 	"math"
 )
 
+var errTrailingText = errors.New("unexpected text after the JSON value")
+
 // DecodeJSON decodes exactly one JSON value, keeping numbers exact as json.Number.
 func DecodeJSON(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -19,7 +21,7 @@ func DecodeJSON(data []byte, into any) error {
 		return err
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("unexpected text after the JSON value")
+		return errTrailingText
 	}
 	return nil
 }

@@ -3,12 +3,9 @@ package provider
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
@@ -66,41 +63,21 @@ func (t *Type) preconditionOf(body map[string]any) string {
 	return textAt(body, t.precondition.Field)
 }
 
-// A summaryReader decodes only the top-level fields that a summary needs, and skips the rest.
-type summaryReader struct {
-	names  []string
-	holder reflect.Type
-}
-
-func (t *Type) newSummaryReader() summaryReader {
+// summaryFields names the top-level fields that a summary needs.
+func (t *Type) summaryFields() []string {
 	head, _, _ := strings.Cut(t.precondition.Field, ".")
 	names := []string{"etag", head}
 	if t.rules.Readiness != nil {
 		names = append(names, t.rules.Readiness.Fields...)
 	}
-	slices.Sort(names)
-	names = filter(slices.Compact(names), func(name string) bool { return name != "" })
-	fields := make([]reflect.StructField, len(names))
-	for i, name := range names {
-		tag := reflect.StructTag("json:" + strconv.Quote(name))
-		fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: reflect.TypeFor[json.RawMessage](), Tag: tag}
-	}
-	return summaryReader{names: names, holder: reflect.StructOf(fields)}
+	return names
 }
 
 // SummarizeJSON is Summarize for an answer that is passed on as it came.
 func (t *Type) SummarizeJSON(ctx context.Context, id Identity, answer []byte) (Summary, error) {
-	reader := t.summary()
-	holder := reflect.New(reader.holder)
-	if err := json.Unmarshal(answer, holder.Interface()); err != nil {
+	body, err := document.PickJSON(answer, t.summaryFields())
+	if err != nil {
 		return Summary{}, fmt.Errorf("the answer for %s is not a JSON object: %w", id, err)
-	}
-	body := make(map[string]any, len(reader.names))
-	for i, name := range reader.names {
-		var value any
-		if raw := holder.Elem().Field(i).Bytes(); raw != nil && document.DecodeJSON(raw, &value) == nil {
-			body[name] = value
-		}
 	}
 	return t.Summarize(ctx, id, body)
 }

@@ -322,10 +322,7 @@ func (t *Type) missing(s *slot) error {
 		t.Name(), singular(s.key), cmp.Or(append(slices.Clone(s.sources), "parent")[max(0, len(s.sources)-1):]...), t.address.template)
 }
 
-var (
-	locationText = lazyPattern(`^[^.@]+$`)
-	hostLabel    = lazyPattern(`^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$`)
-)
+var hostLabel = lazyPattern(`^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$`)
 
 // checkValue refuses a value that could change which URL is called.
 func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {
@@ -348,7 +345,7 @@ func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {
 		return Invalid("the %s %q may not hold %q", label, text, string(text[strings.IndexAny(text, forbidden)]))
 	case !isPlainPath(text) || strings.TrimSpace(text) != text:
 		return Invalid("the %s %q is not one that a resource can have", label, text)
-	case s.key == locationKey && !locationText().MatchString(text):
+	case s.key == locationKey && strings.ContainsAny(text, ".@"):
 		return badLocation(text)
 	case text == AllLocations && (s.key == idKey || s.key == locationKey && purpose != ForList):
 		return Invalid("the %s %q stands for all of them, and only a list takes it", label, text)

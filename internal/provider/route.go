@@ -83,14 +83,14 @@ func matchTemplate(template, text string) map[string]string {
 
 // fill replaces each placeholder of a flat template.
 func fill(template string, value func(name string) string) string {
-	var text strings.Builder
+	text := make([]byte, 0, 128)
 	for {
 		before, rest, opened := strings.Cut(template, "{")
 		name, after, closed := strings.Cut(rest, "}")
 		if !opened || !closed {
-			return text.String() + template
+			return string(append(text, template...))
 		}
-		text.WriteString(before + value(name))
+		text = append(append(text, before...), value(name)...)
 		template = after
 	}
 }

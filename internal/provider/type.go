@@ -70,7 +70,6 @@ type Type struct {
 	parameters   map[string]bool
 	precondition Precondition
 	setters      func() map[string]setter
-	summary      func() summaryReader
 }
 
 func newType(p *Provider, e *edition, name string, collection *discovery.Collection, kind Kind, action *discovery.Method) (*Type, error) {
@@ -101,7 +100,6 @@ func newType(p *Provider, e *edition, name string, collection *discovery.Collect
 	t.precondition = t.inferPrecondition()
 	t.field = t.newField()
 	t.setters = sync.OnceValue(t.inferSetters)
-	t.summary = sync.OnceValue(t.newSummaryReader)
 	return t, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
 )
@@ -56,7 +57,7 @@ func valueAt(v any, path document.Path) any {
 }
 
 func textAt(body map[string]any, path string) string {
-	if value, ok := body[path]; ok || len(body) == 0 {
+	if value, ok := body[path]; ok || len(body) == 0 || !strings.ContainsAny(path, ".[*") {
 		return scalarText(value)
 	}
 	return scalarText(valueAt(body, pathOf(path)))
