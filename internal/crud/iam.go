@@ -142,13 +142,48 @@ type policyResult struct {
 	err    error
 }
 
-func (e *policyEdit) apply(p *Policy) error {
+// run calls the caller's own code, unless the caller has given up. It answers the caller if that fails.
+func (e *policyEdit) run(code func() error) (ok bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.ctx.Err() != nil {
-		return context.Cause(e.ctx)
+	err := context.Cause(e.ctx)
+	if err == nil {
+		err = code()
 	}
-	return e.edit(p)
+	if err != nil {
+		e.result <- policyResult{err: err}
+	}
+	return err == nil
+}
+
+// applyEdits returns the edited policy, and the edits that it holds. The others have been answered.
+func applyEdits(before *Policy, edits []*policyEdit) (*Policy, []*policyEdit) {
+	policy := before
+	var preparations []func() error
+	edits = slices.DeleteFunc(edits, func(e *policyEdit) bool {
+		edited := policy.clone()
+		ok := e.run(func() error { return e.edit(edited) })
+		if ok {
+			policy, preparations = edited, append(preparations, edited.preparation)
+		}
+		return !ok
+	})
+	prepared := slices.Clone(edits)
+	var running sync.WaitGroup
+	for i, prepare := range preparations {
+		if prepare != nil {
+			running.Go(func() {
+				if !edits[i].run(prepare) {
+					prepared[i] = nil
+				}
+			})
+		}
+	}
+	running.Wait()
+	if slices.Contains(prepared, nil) {
+		return applyEdits(before, slices.DeleteFunc(prepared, func(e *policyEdit) bool { return e == nil }))
+	}
+	return policy, edits
 }
 
 // policyQueues holds the edits that wait for each policy. A policy has an entry while a goroutine serves it.
@@ -231,17 +266,7 @@ func (c *Client) cycle(ctx context.Context, key string, edits []*policyEdit, lat
 		if latecomers != nil {
 			edits = append(edits, latecomers()...)
 		}
-		policy = before
-		edits = slices.DeleteFunc(edits, func(e *policyEdit) bool {
-			edited := policy.clone()
-			err := e.apply(edited)
-			if err == nil {
-				policy = edited
-			} else {
-				e.result <- policyResult{err: err}
-			}
-			return err != nil
-		})
+		policy, edits = applyEdits(before, edits)
 		if !policy.sameBindings(before) {
 			policy, err = c.writePolicy(ctx, r, key, policy.JSON())
 		}

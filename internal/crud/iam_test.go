@@ -125,3 +125,22 @@ func TestBadBindingsNameTheirPlace(t *testing.T) {
 		equal(t, text, fmt.Sprint(err), want)
 	}
 }
+
+func TestAnEditWhosePreparationFailsIsLeftOutOfTheSharedWrite(t *testing.T) {
+	w := newWorld(t, sandbox.Options{Latency: 20 * time.Millisecond})
+	r := w.create(w.resource("pubsub.v1.topic", "events", `{}`))
+	failure := errors.New("cannot be recorded")
+	var wg sync.WaitGroup
+	for member, want := range map[string]error{"user:kept@example.com": nil, "user:failed@example.com": failure} {
+		wg.Go(func() {
+			err := w.ModifyPolicy(t.Context(), r, func(p *crud.Policy) error {
+				p.Add(crud.Binding{Role: "roles/viewer", Member: member})
+				p.BeforeWrite(func() error { return want })
+				return nil
+			})
+			equal(t, member, errors.Is(err, want), true)
+		})
+	}
+	wg.Wait()
+	equal(t, "members", at(must(w.GetPolicy(t.Context(), r)).JSON(), "bindings[0].members"), `["user:kept@example.com"]`)
+}

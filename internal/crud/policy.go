@@ -97,6 +97,8 @@ type Policy struct {
 	// fields is the policy but for its bindings: its etag, audit configs and so on.
 	fields map[string]any
 	groups []policyGroup
+	// preparation belongs to the edit that was given this copy.
+	preparation func() error
 }
 
 // A policyGroup is a binding of a live policy. Its members are never changed in place, so copies share them.
@@ -133,6 +135,10 @@ func (g *policyGroup) isFor(b Binding) bool {
 func (b Binding) isMember(member string) bool {
 	return strings.EqualFold(member, b.Member) && foldMember(member) == foldMember(b.Member)
 }
+
+// BeforeWrite makes an edit of ModifyPolicy depend on prepare, which runs before the policy is written and
+// beside those of the other edits that share the write.
+func (p *Policy) BeforeWrite(prepare func() error) { p.preparation = prepare }
 
 // Has reports whether the member has the role, under the same condition.
 func (p *Policy) Has(b Binding) bool {
@@ -180,6 +186,23 @@ func (p *Policy) sameBindings(other *Policy) bool {
 		return set
 	}
 	return maps.Equal(keys(p), keys(other))
+}
+
+// DeletedTwins finds what a binding has become since its member was deleted.
+func (p *Policy) DeletedTwins(b Binding) (twins []Binding) {
+	for _, g := range p.groups {
+		if !g.isFor(b) {
+			continue
+		}
+		for _, member := range g.Members {
+			if was, deleted := strings.CutPrefix(member, "deleted:"); deleted {
+				if alive, _, _ := strings.Cut(was, "?uid="); b.isMember(alive) {
+					twins = append(twins, Binding{Role: g.Role, Member: member, Condition: g.Condition})
+				}
+			}
+		}
+	}
+	return twins
 }
 
 // JSON returns the policy in Google's form.

@@ -111,7 +111,10 @@ func (s *session) editPolicy(ctx context.Context, resource crud.Resource, add, r
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		err := s.crud.ModifyPolicy(s.journal.calls, resource, func(policy *crud.Policy) error { return s.edit(policy, add, remove) })
+		err := s.crud.ModifyPolicy(s.journal.calls, resource, func(policy *crud.Policy) error {
+			s.edit(policy, add, remove)
+			return nil
+		})
 		if mayHaveHappened(err) {
 			return outdated(err)
 		}
@@ -124,23 +127,22 @@ func (s *session) editPolicy(ctx context.Context, resource crud.Resource, add, r
 }
 
 // edit notes which bindings are of our making before the write that makes them goes out.
-func (s *session) edit(policy *crud.Policy, add, remove []grant) error {
+func (s *session) edit(policy *crud.Policy, add, remove []grant) {
 	missing := sortedGrants(slices.DeleteFunc(slices.Clone(add), func(g grant) bool { return policy.Has(g.Binding) }))
 	if len(missing) > 0 {
-		err := s.journal.write(func(tx *store.Tx) error {
-			for _, g := range missing {
-				if err := markClaims(tx, g.Key, false); err != nil {
-					return err
+		policy.BeforeWrite(func() error {
+			return s.journal.write(func(tx *store.Tx) error {
+				for _, g := range missing {
+					if err := markClaims(tx, g.Key, false); err != nil {
+						return err
+					}
 				}
-			}
-			return nil
+				return nil
+			})
 		})
-		if err != nil {
-			return err
-		}
 	}
 	for _, g := range slices.Concat(missing, remove) {
-		for _, twin := range deletedTwins(policy, g.Binding) {
+		for _, twin := range policy.DeletedTwins(g.Binding) {
 			policy.Remove(twin)
 		}
 	}
@@ -150,7 +152,6 @@ func (s *session) edit(policy *crud.Policy, add, remove []grant) error {
 	for _, g := range remove {
 		policy.Remove(g.Binding)
 	}
-	return nil
 }
 
 // sortedGrants gives claims the one order in which they are locked.

@@ -140,7 +140,7 @@ func (s *session) planGrant(c *change, b crud.Binding, claimed grant, isHeld boo
 	remade := (c.kind == grantKind || strings.HasPrefix(b.Member, "serviceAccount:")) && c.node.followsARemake()
 	reason := ByTemplate
 	switch {
-	case isHeld && remade, isHeld && !policy.Has(b) && len(deletedTwins(policy, b)) > 0:
+	case isHeld && remade, isHeld && !policy.Has(b) && len(policy.DeletedTwins(b)) > 0:
 		reason = ByDependency
 	case policy.Has(b):
 		if !claimed.Confirmed {
@@ -155,17 +155,4 @@ func (s *session) planGrant(c *change, b crud.Binding, claimed grant, isHeld boo
 		return
 	}
 	g.add, g.fields = append(g.add, b), append(g.fields, grantField(b, true, reason))
-}
-
-// deletedTwins finds what a binding has become since its member was deleted.
-func deletedTwins(policy *crud.Policy, b crud.Binding) (twins []crud.Binding) {
-	for _, other := range policy.Bindings() {
-		if member, deleted := strings.CutPrefix(other.Member, "deleted:"); deleted {
-			alive := other
-			if alive.Member, _, _ = strings.Cut(member, "?uid="); alive.Key() == b.Key() {
-				twins = append(twins, other)
-			}
-		}
-	}
-	return twins
 }
