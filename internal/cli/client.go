@@ -193,7 +193,7 @@ func (c *client) resources(ctx context.Context, name string) ([]deployment.Resou
 }
 
 func (c *client) manifest(ctx context.Context, name, manifest string) (*deployment.Manifest, error) {
-	return get[deployment.Manifest](ctx, c, deploymentPath(name)+"/manifests/"+url.PathEscape(manifest))
+	return get[deployment.Manifest](ctx, c, deploymentPath(name)+"/manifests/"+url.PathEscape(manifest)+"?expanded=false")
 }
 
 // start sends a write. Once it is on its way it is not interrupted, or its operation would run unseen.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -79,7 +77,7 @@ func (s *Service) Adopt(ctx context.Context, t Target, a Adoption, dryRun bool) 
 
 // findAdopted reads the resource, and finds the record that stands for it, if any.
 func (s *session) findAdopted(ctx context.Context, a Adoption) (*change, error) {
-	n := &node{Resource: template.Resource{Name: a.Name, Type: a.Type}, typeName: a.Type, recordID: uuid.NewString()}
+	n := &node{Resource: template.Resource{Name: a.Name, Type: a.Type}, typeName: a.Type, recordID: newRecordID()}
 	c := &change{node: n, Change: Change{Type: a.Type}, kind: resourceKind}
 	if s.findBuiltin(ctx, n); len(n.mistakes) > 0 {
 		return nil, n.mistakes

@@ -25,7 +25,7 @@ func TestAStackIsMadeInOrderAndRemovedInReverse(t *testing.T) {
 
 	d, err := w.service.Deployment(t.Context(), project, w.name)
 	w.check(err)
-	manifest, err := w.service.Manifest(t.Context(), project, w.name, d.Manifest)
+	manifest, err := w.service.Manifest(t.Context(), project, w.name, d.Manifest, true)
 	w.check(err)
 	w.equal("outputs", manifest.Outputs, []deployment.Output{{Name: "url", Value: w.live(webURL, "uri")}})
 

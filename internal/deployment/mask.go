@@ -3,7 +3,6 @@ package deployment
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +14,21 @@ import (
 // redacted is how Deployment Manager showed a password.
 const redacted = "(redacted)"
 
-var passwordLike = regexp.MustCompile(
-	`(?i)(passw(or)?d|passphrase|[-_]pass|pwd|(shared|client|[-_])secret|private[-_]?key(data)?|` +
-		`(api|secret|access|client|raw|rsaEncrypted)[-_]?key|token|authorization)$`)
+// passwordLike reports whether a name ends as those of passwords and keys do.
+func passwordLike(name string) bool {
+	name = strings.ToLower(name)
+	endsIn := func(text string, endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(text, ending) })
+	}
+	if kind, isKey := strings.CutSuffix(strings.TrimSuffix(name, "data"), "key"); isKey {
+		if endsIn(kind, "-", "_") {
+			kind = kind[:len(kind)-1]
+		}
+		return endsIn(kind, "private") || !endsIn(name, "data") && endsIn(kind, "api", "secret", "access", "client", "raw", "rsaencrypted")
+	}
+	return endsIn(name, "password", "passwd", "passphrase", "-pass", "_pass", "pwd",
+		"sharedsecret", "clientsecret", "-secret", "_secret", "token", "authorization")
+}
 
 // masker hides literal passwords and input-only values, and remembers what it hid.
 type masker struct{ hidden map[string]bool }
@@ -75,10 +86,10 @@ func (m *masker) scrub(text string) string {
 // holdsPassword also knows pairs such as {name: DB_PASSWORD, value: …}.
 func holdsPassword(object map[string]any, key string) bool {
 	if key != "value" {
-		return passwordLike.MatchString(key)
+		return passwordLike(key)
 	}
 	for _, label := range []string{"name", "key", "fieldName"} {
-		if name, ok := object[label].(string); ok && passwordLike.MatchString(name) {
+		if name, ok := object[label].(string); ok && passwordLike(name) {
 			return true
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -104,7 +102,7 @@ func (s *session) load(ctx context.Context, manifest *template.Manifest) Faults 
 	var faults Faults
 	s.layout, s.byName = manifest.Layout, make(map[string]*node, len(manifest.Resources))
 	for _, resource := range manifest.Resources {
-		n := &node{Resource: resource, typeName: cmp.Or(resource.Type, resource.Action), recordID: uuid.NewString()}
+		n := &node{Resource: resource, typeName: cmp.Or(resource.Type, resource.Action), recordID: newRecordID()}
 		if first := s.byName[n.Name]; first != nil {
 			faults = append(faults, n.fault(CodeConditionNotMet, "name", "another resource has this name, at %s", first.Position))
 			continue

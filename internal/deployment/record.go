@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -99,6 +101,9 @@ type grant struct {
 	Confirmed bool `json:"confirmed,omitempty"`
 }
 
+// newRecordID follows the clock, which keeps one commit's rows close together in the store's indexes.
+func newRecordID() string { return uuid.Must(uuid.NewV7()).String() }
+
 func (r *record) intends(action Action) bool {
 	return r != nil && r.Intent != nil && r.Intent.Action == action
 }
@@ -115,7 +120,10 @@ func (r *record) row(deploymentID int64) store.Record {
 }
 
 func (s *Service) records(ctx context.Context, deploymentID int64) ([]*record, error) {
-	rows, err := s.store.Records(ctx, deploymentID)
+	return decodeRecords(s.store.Records(ctx, deploymentID))
+}
+
+func decodeRecords(rows []store.Record, err error) ([]*record, error) {
 	if err != nil {
 		return nil, err
 	}

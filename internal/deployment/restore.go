@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -117,7 +115,7 @@ func (s *session) vetArchive(ctx context.Context, a *archiveContent) (intake, er
 	for i, item := range a.Resources {
 		r := item.Record
 		checks[i] = &vetting{record: &r, definition: a.Definitions[r.Definition], oldClaims: r.claimKeys()}
-		r.ID, r.Name, r.Definition = uuid.NewString(), item.Name, hashes[r.Definition]
+		r.ID, r.Name, r.Definition = newRecordID(), item.Name, hashes[r.Definition]
 	}
 	forEach(checks, func(v *vetting) { v.err = s.vet(ctx, v) })
 	var faults Faults

@@ -190,7 +190,7 @@ func (s *session) finish(end ending) error {
 	if err := j.write(func(tx *store.Tx) error { return s.commitEnding(tx, end) }); err != nil {
 		return err
 	}
-	s.endings.announce()
+	s.endings.announce(op.Name)
 
 	result := "succeeded"
 	if len(end.Errors) > 0 {

@@ -38,7 +38,7 @@ func (w world) shown(more ...any) string {
 	manifests, _, err := w.service.Manifests(w.Context(), project, w.name, deployment.Page{})
 	w.check(err)
 	for _, listed := range manifests {
-		m, err := w.service.Manifest(w.Context(), project, w.name, listed.Name)
+		m, err := w.service.Manifest(w.Context(), project, w.name, listed.Name, true)
 		w.check(err)
 		more = append(more, m.ExpandedConfig, m.Layout)
 	}

@@ -1,9 +1,10 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -89,16 +90,26 @@ func operationOf(row *store.Operation) (*Operation, error) {
 
 // Steps lists what an operation does to each resource, by name.
 func (s *Service) Steps(ctx context.Context, project, operation string) ([]Step, error) {
+	texts, err := s.StepsJSON(ctx, project, operation)
+	steps := make([]Step, len(texts))
+	for i := 0; i < len(texts) && err == nil; i++ {
+		steps[i], err = decode[Step](texts[i])
+	}
+	return steps, err
+}
+
+// StepsJSON is Steps for a caller that passes them on, as one does who shows progress again and again.
+func (s *Service) StepsJSON(ctx context.Context, project, operation string) ([]json.RawMessage, error) {
 	op, err := s.storedOperation(ctx, project, operation)
 	if err != nil {
 		return nil, err
 	}
-	byKey, err := s.steps(ctx, op.ID)
-	steps := make([]Step, 0, len(byKey))
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		steps = append(steps, byKey[key])
+	rows, err := s.store.Steps(ctx, op.ID)
+	texts := make([]json.RawMessage, len(rows))
+	for i, row := range rows {
+		texts[i] = row.Data
 	}
-	return steps, err
+	return texts, err
 }
 
 func (s *Service) steps(ctx context.Context, operationID int64) (map[string]Step, error) {
@@ -117,11 +128,11 @@ func (s *Service) Manifests(ctx context.Context, project, deployment string, pag
 		return nil, "", err
 	}
 	rows, next, err := s.store.Manifests(ctx, d.ID, page)
-	return convertPage(rows, next, err, manifestOf)
+	return convertPage(rows, next, err, func(row *store.Manifest) (*Manifest, error) { return manifestOf(row, false) })
 }
 
-// Manifest returns one manifest, whole.
-func (s *Service) Manifest(ctx context.Context, project, deployment, name string) (*Manifest, error) {
+// Manifest returns one manifest. Its ExpandedConfig and Layout, which take the longest, come only withTexts.
+func (s *Service) Manifest(ctx context.Context, project, deployment, name string, withTexts bool) (*Manifest, error) {
 	d, err := s.storedDeployment(ctx, project, deployment)
 	if err != nil {
 		return nil, err
@@ -130,10 +141,10 @@ func (s *Service) Manifest(ctx context.Context, project, deployment, name string
 	if err != nil {
 		return nil, err
 	}
-	return manifestOf(row)
+	return manifestOf(row, withTexts)
 }
 
-func manifestOf(row *store.Manifest) (*Manifest, error) {
+func manifestOf(row *store.Manifest, withTexts bool) (*Manifest, error) {
 	source, err := decode[template.Source](row.Source)
 	if err != nil {
 		return nil, err
@@ -146,25 +157,24 @@ func manifestOf(row *store.Manifest) (*Manifest, error) {
 	if m.Applied = expanded.AppliedAs == row.Name; !m.Applied {
 		m.RollsBackTo = expanded.AppliedAs
 	}
+	layout := *cmp.Or(expanded.Resolved, &expanded.Manifest.Layout)
+	for _, output := range layout.Outputs {
+		m.Outputs = append(m.Outputs, Output{Name: output.Name, Value: output.FinalValue})
+	}
+	if !withTexts {
+		return m, nil
+	}
 	var passwords masker
 	masked := *expanded.Manifest
 	masked.Resources = slices.Clone(masked.Resources)
 	for i, resource := range masked.Resources {
 		masked.Resources[i].Properties = passwords.maskBody(resource.Properties, nil)
 	}
-	layout := masked.Layout
-	if expanded.Resolved != nil {
-		layout = *expanded.Resolved
-	}
-	layout = maskLayout(&passwords, layout)
-	for _, output := range layout.Outputs {
-		m.Outputs = append(m.Outputs, Output{Name: output.Name, Value: output.FinalValue})
-	}
 	config, err := document.MarshalYAML(masked.Expanded())
 	if err != nil {
 		return nil, err
 	}
-	tree, err := document.MarshalYAML(layout)
+	tree, err := document.MarshalYAML(maskLayout(&passwords, layout))
 	m.ExpandedConfig, m.Layout = string(config), string(tree)
 	return m, err
 }

@@ -13,8 +13,9 @@ const pollOthersEvery = 200 * time.Millisecond
 
 // Wait returns the operation when it is done or, as it stands, when ctx ends.
 func (s *Service) Wait(ctx context.Context, project, name string) (*Operation, error) {
+	ended, leave := s.endings.await(name)
+	defer leave()
 	for {
-		ended := s.endings.next()
 		op, err := s.storedOperation(context.WithoutCancel(ctx), project, name)
 		if err != nil {
 			return nil, err
@@ -33,26 +34,34 @@ func (s *Service) Wait(ctx context.Context, project, name string) (*Operation, e
 	}
 }
 
-// endings wakes waiters whenever this process ends an operation.
+// endings wakes those who wait for an operation when this process ends it.
 type endings struct {
-	mu     sync.Mutex
-	signal chan struct{}
+	mu      sync.Mutex
+	waiting map[chan struct{}]string // the operation's name
 }
 
-func (e *endings) next() <-chan struct{} {
+func (e *endings) await(operation string) (ended <-chan struct{}, leave func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.signal == nil {
-		e.signal = make(chan struct{})
+	if e.waiting == nil {
+		e.waiting = map[chan struct{}]string{}
 	}
-	return e.signal
+	signal := make(chan struct{}, 1)
+	e.waiting[signal] = operation
+	return signal, func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.waiting, signal)
+	}
 }
 
-func (e *endings) announce() {
+func (e *endings) announce(operation string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.signal != nil {
-		close(e.signal)
-		e.signal = nil
+	for signal, awaited := range e.waiting {
+		if awaited == operation {
+			signal <- struct{}{}
+			delete(e.waiting, signal)
+		}
 	}
 }

@@ -15,10 +15,23 @@ type Record struct {
 	Data         json.RawMessage
 }
 
+const selectRecords = `SELECT id, deployment_id, name, owns, data FROM records WHERE deployment_id = $1 `
+
+func (r *Record) columns() []any { return []any{&r.ID, &r.DeploymentID, &r.Name, &r.Owns, &r.Data} }
+
 // Records returns a deployment's records by name.
 func (r reader) Records(ctx context.Context, deploymentID int64) ([]Record, error) {
-	return all(ctx, r, func(r *Record) []any { return []any{&r.ID, &r.DeploymentID, &r.Name, &r.Owns, &r.Data} },
-		`SELECT id, deployment_id, name, owns, data FROM records WHERE deployment_id = $1 ORDER BY name, id`, deploymentID)
+	return all(ctx, r, (*Record).columns, selectRecords+`ORDER BY name, id`, deploymentID)
+}
+
+// RecordsBetween returns, in no order, those whose names run from first to last.
+func (r reader) RecordsBetween(ctx context.Context, deploymentID int64, first, last string) ([]Record, error) {
+	return all(ctx, r, (*Record).columns, selectRecords+`AND name BETWEEN $2 AND $3`, deploymentID, first, last)
+}
+
+// RecordNames returns the names of a deployment's records, in no order.
+func (r reader) RecordNames(ctx context.Context, deploymentID int64) ([]string, error) {
+	return all(ctx, r, column[string], `SELECT name FROM records WHERE deployment_id = $1`, deploymentID)
 }
 
 // Owner names the resource that owns an identity, or returns nil.

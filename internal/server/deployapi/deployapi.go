@@ -3,6 +3,7 @@
 package deployapi
 
 import (
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -88,7 +89,11 @@ func (a api) deployment(c *rest.Call) (any, error) {
 }
 
 func (a api) manifest(c *rest.Call) (any, error) {
-	return a.service.Manifest(c.Ctx, c.Project, c.Param("name"), c.Param("manifest"))
+	withTexts, err := c.Flag("expanded", true)
+	if err != nil {
+		return nil, err
+	}
+	return a.service.Manifest(c.Ctx, c.Project, c.Param("name"), c.Param("manifest"), withTexts)
 }
 
 func (a api) resources(c *rest.Call) (any, error) {
@@ -111,10 +116,10 @@ func (a api) operation(c *rest.Call) (any, error) {
 	defer cancel()
 	var answer struct {
 		*deployment.Operation
-		Steps []deployment.Step `json:"steps,omitzero"`
+		Steps []json.RawMessage `json:"steps,omitzero"`
 	}
 	if answer.Operation, err = a.service.Wait(ctx, c.Project, c.Param("operation")); err == nil && withSteps {
-		answer.Steps, err = a.service.Steps(c.Ctx, c.Project, answer.Name)
+		answer.Steps, err = a.service.StepsJSON(c.Ctx, c.Project, answer.Name)
 	}
 	return answer, err
 }

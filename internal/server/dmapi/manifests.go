@@ -32,7 +32,7 @@ func (a api) viewManifest(c *rest.Call, m *deployment.Manifest) (manifestView, e
 }
 
 func (a api) getManifest(c *rest.Call) (any, error) {
-	m, err := a.service.Manifest(c.Ctx, c.Project, c.Param("deployment"), c.Param("manifest"))
+	m, err := a.service.Manifest(c.Ctx, c.Project, c.Param("deployment"), c.Param("manifest"), true)
 	if err != nil {
 		return nil, err
 	}

@@ -72,25 +72,32 @@ func intentOf(r *deployment.Resource) string {
 }
 
 func (a api) getResource(c *rest.Call) (any, error) {
-	resources, err := a.service.Resources(c.Ctx, c.Project, c.Param("deployment"))
+	inventory, err := a.service.Inventory(c.Ctx, c.Project, c.Param("deployment"))
 	if err != nil {
 		return nil, err
 	}
 	name := c.Param("resource")
-	for _, r := range resources {
-		if r.Name == name {
-			return a.viewResource(c, r)
-		}
+	found, err := inventory.Read(c.Ctx, []string{name})
+	if len(found) == 0 {
+		return nil, cmp.Or(err, notFound(c, "deployments/"+c.Param("deployment")+"/resources/"+name))
 	}
-	return nil, notFound(c, "deployments/"+c.Param("deployment")+"/resources/"+name)
+	return a.viewResource(c, found[0])
 }
 
 func (a api) listResources(c *rest.Call) (any, error) {
-	resources, err := a.service.Resources(c.Ctx, c.Project, c.Param("deployment"))
+	inventory, err := a.service.Inventory(c.Ctx, c.Project, c.Param("deployment"))
 	if err != nil {
 		return nil, err
 	}
 	return listing[*deployment.Resource, resourceView]{
-		collection: "resources", order: byName, view: a.viewResource, fetch: pagesOf(resources),
+		collection: "resources", order: byName, view: a.viewResource,
+		fetch: func(page deployment.Page) ([]*deployment.Resource, string, error) {
+			names, next, err := pagesOf(inventory.Names)(page)
+			if err != nil {
+				return nil, "", err
+			}
+			resources, err := inventory.Read(c.Ctx, names)
+			return resources, next, err
+		},
 	}.answer(c)
 }
