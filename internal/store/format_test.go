@@ -37,3 +37,15 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 		})
 	}
 }
+
+func TestAStoredSettingIsFoundAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, state string) {
+		s := must(Open(t.Context(), state))
+		defer s.Close()
+		check(t, s.Write(t.Context(), func(tx *Tx) error {
+			return tx.do(`INSERT INTO settings (name, value) VALUES ('hash_key', $1)`, "stored")
+		}))
+		same(t, string(must(s.HashKey(t.Context()))), "stored")
+		same(t, must(s.Cloud(t.Context(), "first")), must(s.Cloud(t.Context(), "second")))
+	})
+}

@@ -8,7 +8,8 @@ import (
 
 // A setting is fixed for the life of a database by whoever first asks for it.
 
-const selectSetting = `SELECT value FROM settings WHERE name = $1`
+// Strings are sent as bytes, which SQLite never finds equal to text.
+const selectSetting = `SELECT value FROM settings WHERE name = CAST($1 AS TEXT)`
 
 // HashKey returns this database's random key for hashing secrets.
 func (s *Store) HashKey(ctx context.Context) ([]byte, error) {
@@ -44,7 +45,7 @@ func (s *Store) setting(ctx context.Context, name string, initial []byte) ([]byt
 }
 
 func (t *Tx) setting(ctx context.Context, name string, initial []byte) ([]byte, error) {
-	if err := t.do(`INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, initial); err != nil {
+	if err := t.do(`INSERT INTO settings (name, value) VALUES (CAST($1 AS TEXT), $2) ON CONFLICT DO NOTHING`, name, initial); err != nil {
 		return nil, err
 	}
 	return one(ctx, t.reader, column[[]byte], selectSetting, name)
