@@ -109,22 +109,22 @@ func (l *Life) changes() leaves {
 	return changes
 }
 
-// compareUpdate judges a general update by its effect, since clients differ in how much they send back: its
-// mask covers the changes in it, and all else is as it was declared or read.
+// compareUpdate judges a general update by its effect, since clients differ in how much they send back: it
+// makes the changes that its body and mask hold, and all else is as it was declared or read.
 func (s *lifeScript) compareUpdate(call *Exchange, recorded *write) error {
 	updated, _ := s.Updated()
 	sent, want := leavesOf(s.resourceIn(call)), leavesOf(updated.Properties)
 	before, after := leavesOf(s.firstState()), leavesOf(s.finalState())
-	var made []string
+	mask := maskOf(call)
 	for path, value := range s.owed {
 		moved := strings.ContainsAny(path, "0123456789") && sent.holds(value) // within its list
-		if (sent[path] == value || moved) && (s.oneCall || !s.hasSetter(path)) {
-			made = append(made, path)
+		covered := len(mask) == 0 || slices.ContainsFunc(mask, func(name string) bool { return within(camelCase(path), name) })
+		if (sent[path] == value || moved) && covered && (s.oneCall || !s.hasSetter(path)) {
 			delete(s.owed, path)
 		}
 	}
 	invented := slices.DeleteFunc(sent.beyond(want, before, after), func(path string) bool { return before.holds(sent[path]) || want.holds(sent[path]) })
-	return errors.Join(differences(invented, sent, want), s.compareMask(call, recorded, made))
+	return errors.Join(differences(invented, sent, want), s.compareMask(call, recorded))
 }
 
 // hasSetter reports whether the recording changes a field by a method of its own.
@@ -135,16 +135,12 @@ func (s *lifeScript) hasSetter(path string) bool {
 	})
 }
 
-// compareMask wants a mask where the recording has one, which covers the changes and only fields that the
-// recorded masks touch.
-func (s *lifeScript) compareMask(call *Exchange, recorded *write, changed []string) error {
+// compareMask wants a mask where the recording has one, naming only fields that the recorded masks touch.
+func (s *lifeScript) compareMask(call *Exchange, recorded *write) error {
 	sent := maskOf(call)
 	var want []string
 	for _, w := range s.updates {
 		want = append(want, maskOf(w.Exchange)...)
-	}
-	covered := func(path string) bool {
-		return slices.ContainsFunc(sent, func(mask string) bool { return within(camelCase(path), mask) })
 	}
 	touched := func(mask string) bool {
 		return len(want) == 0 || slices.ContainsFunc(want, func(path string) bool { return path == "*" || within(path, mask) || within(mask, path) })
@@ -152,7 +148,7 @@ func (s *lifeScript) compareMask(call *Exchange, recorded *write, changed []stri
 	if len(sent) == 0 && len(maskOf(recorded.Exchange)) == 0 {
 		return nil
 	}
-	if len(sent) == 0 || len(slices.DeleteFunc(changed, covered)) > 0 || len(slices.DeleteFunc(slices.Clone(sent), touched)) > 0 {
+	if len(sent) == 0 || len(slices.DeleteFunc(slices.Clone(sent), touched)) > 0 {
 		return fmt.Errorf("the mask is %v, and %v in the recording", sent, want)
 	}
 	return nil

@@ -124,3 +124,22 @@ func TestClustersAndNodePoolsTakeOneFieldACall(t *testing.T) {
 		`PUT {"labels":{"labels":{"a":"b"}}}`,
 	})
 }
+
+func TestMaskTakesOnePathACallWhereItMust(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	r := w.create(w.resource("gcp-types/composer-v1:environments", "flow", `{location: us-east1, config: {nodeCount: 3}}`))
+	w.sandbox.ResetCalls()
+	w.update(r, `{location: us-east1, labels: {a: b}, config: {nodeCount: 4, softwareConfig: {envVariables: {A: b, C: d}}}}`)
+	var masks []string
+	for _, write := range w.writes() {
+		masks = append(masks, write.Query.Get("updateMask"))
+	}
+	equal(t, "masks", masks, []string{"config.nodeCount", "config.softwareConfig.envVariables", "labels"})
+}
+
+func TestNameOfAFolderMayEndInASlash(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	w.answer(`managedFolders`, 0, `{"name": "logs/old/"}`)
+	w.get(w.create(w.resource("gcp-types/storage-v1:managedFolders", "logs", `{bucket: b1, name: logs/old}`)))
+	equal(t, "path", w.sandbox.Calls()[1].Path, "/storage/v1/b/b1/managedFolders/logs%2Fold%2F")
+}

@@ -127,6 +127,8 @@ type Override struct {
 	Setters        map[string]string `json:"setters,omitempty"`
 	SetAfterCreate []string          `json:"setAfterCreate,omitempty"`
 	DropOnChange   map[string]string `json:"dropOnChange,omitempty"`
+	MaskInside     []string          `json:"maskInside,omitempty"`
+	OneMaskPath    bool              `json:"oneMaskPath,omitempty"`
 	Restate        []string          `json:"restate,omitempty"`
 	RefuseUpdates  []Refusal         `json:"refuseUpdates,omitempty"`
 	PolicyVersion  int               `json:"policyVersion,omitempty"`

@@ -68,7 +68,7 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 					t.Errorf("%s: no collection matches %s", name, pattern)
 				}
 			}
-			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered)
+			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.MaskInside, o.Restate)
 			for path := range union(o.ListKeys, o.Setters) {
 				if !strings.HasSuffix(path, "*") {
 					paths = append(paths, path)

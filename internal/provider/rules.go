@@ -192,7 +192,7 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 	if o.RegionalHost != "" && !regionalHost().MatchString(o.RegionalHost) {
 		c.report(path+".regionalHost", "must be a host name that holds {location} or {region}")
 	}
-	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate,
+	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate, o.MaskInside,
 		slices.Sorted(maps.Keys(o.ListKeys)), slices.Sorted(maps.Keys(o.IdentityFields)),
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
 }
@@ -233,6 +233,7 @@ func (o *Override) overlay(later *Override) {
 	o.ServerID = o.ServerID || later.ServerID
 	o.SlashInID = o.SlashInID || later.SlashInID
 	o.NestedMasks = o.NestedMasks || later.NestedMasks
+	o.OneMaskPath = o.OneMaskPath || later.OneMaskPath
 	o.HoldsData = o.HoldsData || later.HoldsData
 	o.IgnoreUnknown = cmp.Or(later.IgnoreUnknown, o.IgnoreUnknown)
 
@@ -243,6 +244,7 @@ func (o *Override) overlay(later *Override) {
 	o.ListKeys = union(o.ListKeys, later.ListKeys)
 
 	o.SetAfterCreate = append(o.SetAfterCreate, later.SetAfterCreate...)
+	o.MaskInside = append(o.MaskInside, later.MaskInside...)
 	o.Restate = append(o.Restate, later.Restate...)
 	o.FindBy = append(o.FindBy, later.FindBy...)
 	o.Immutable = append(o.Immutable, later.Immutable...)

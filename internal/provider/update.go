@@ -91,16 +91,16 @@ func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opt
 				body = with(body, pathOf(name), valueAt(change.Live, pathOf(name)))
 			}
 		}
-		request, err := t.generalUpdate(ctx, s, Change{Live: change.Live, Body: body, Paths: general}, opts)
-		if err != nil {
-			return nil, err
+		for _, paths := range t.batches(general, body) {
+			request, err := t.generalUpdate(ctx, s, Change{Live: change.Live, Body: body, Paths: paths}, opts)
+			if err != nil {
+				return nil, err
+			}
+			requests, opts = append(requests, request), nextRequest(opts)
 		}
-		requests = append(requests, request)
 	}
 	for _, name := range bySetter {
-		if opts.RequestID != "" { // the API would take a second call with one id for a repeat of the first
-			opts.RequestID = uuid.NewSHA1(uuid.NameSpaceOID, []byte(opts.RequestID+name)).String()
-		}
+		opts = nextRequest(opts)
 		request, err := t.setters()[name].set(ctx, s, change, opts)
 		if err != nil {
 			return nil, err
@@ -108,6 +108,31 @@ func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opt
 		requests = append(requests, request)
 	}
 	return requests, nil
+}
+
+// nextRequest derives another request id: the API would take a second call under one id for a repeat of the first.
+func nextRequest(opts WriteOptions) WriteOptions {
+	if opts.RequestID != "" {
+		opts.RequestID = uuid.NewSHA1(uuid.NameSpaceOID, []byte(opts.RequestID)).String()
+	}
+	return opts
+}
+
+// batches groups the paths that one general update can take.
+func (t *Type) batches(paths []document.Path, body map[string]any) [][]document.Path {
+	if !t.rules.OneMaskPath || len(paths) == 0 {
+		return [][]document.Path{paths}
+	}
+	byName := map[string][]document.Path{}
+	for _, path := range paths {
+		name := t.maskName(path, body)
+		byName[name] = append(byName[name], path)
+	}
+	var batches [][]document.Path
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		batches = append(batches, byName[name])
+	}
+	return batches
 }
 
 // divide sorts changed paths into those for the general update and the fields for setters.
@@ -294,12 +319,7 @@ func removal(old any) any {
 func (t *Type) maskOf(paths []document.Path, body map[string]any) string {
 	var names []string
 	for _, path := range paths {
-		path = keysOnly(path)
-		depth, field := 1, t.field.Child(path[0].Key)
-		for t.rules.NestedMasks && depth < len(path) && field.Has(path[depth].Key) && valueAt(body, path[:depth]) != nil {
-			depth, field = depth+1, field.Child(path[depth].Key)
-		}
-		names = append(names, path[:depth].String())
+		names = append(names, t.maskName(path, body))
 	}
 	if len(paths) == 0 {
 		names = filter(slices.Collect(maps.Keys(t.withoutIdentity(body))), func(name string) bool {
@@ -308,4 +328,18 @@ func (t *Type) maskOf(paths []document.Path, body map[string]any) string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ",")
+}
+
+// maskName is how a mask names a changed path.
+func (t *Type) maskName(path document.Path, body map[string]any) string {
+	path = keysOnly(path)
+	depth, field := 1, t.field.Child(path[0].Key)
+	for depth < len(path) && field.Has(path[depth].Key) {
+		nested := t.rules.NestedMasks && valueAt(body, path[:depth]) != nil
+		if !nested && !slices.Contains(t.rules.MaskInside, path[:depth].String()) {
+			break
+		}
+		depth, field = depth+1, field.Child(path[depth].Key)
+	}
+	return path[:depth].String()
 }

@@ -3,3 +3,5 @@ collectionOverrides:
   regionalHost: "{location}-aiplatform.googleapis.com"
 - collection: "*.cachedContents|*.schedules"
   serverId: true
+- collection: "*.featurestores"
+  nestedMasks: true

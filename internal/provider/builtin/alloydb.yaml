@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.clusters|*.backups"
   holdsData: true
+- collection: "*.instances"
+  nestedMasks: true

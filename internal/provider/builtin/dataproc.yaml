@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.workflowTemplates|*.autoscalingPolicies"
   options: {nameProperty: id}
+- collection: "*.clusters"
+  nestedMasks: true

@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.clusters|*.topics"
   holdsData: true
+- collection: "*.clusters"
+  nestedMasks: true

@@ -7,3 +7,5 @@ collectionOverrides:
   outputOnly: [name]
   inputOnly: [launchStage, metadata]
   options: {nameProperty: type}
+- collection: "*.uptimeCheckConfigs"
+  nestedMasks: true

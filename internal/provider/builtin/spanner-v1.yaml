@@ -11,3 +11,5 @@ collectionOverrides:
       location: BODY
       methodMatch: ^create$
       value: .resource.properties.createStatement // "CREATE DATABASE `\(.identity.id)`"
+- collection: "*.backupSchedules"
+  nestedMasks: true

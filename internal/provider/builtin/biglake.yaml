@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.databases|*.tables"
+  nestedMasks: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.connections"
+  nestedMasks: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.queues"
+  nestedMasks: true

@@ -1,0 +1,5 @@
+collectionOverrides:
+- collection: "*.environments"
+  timeoutSeconds: 7200
+  oneMaskPath: true
+  maskInside: [config, config.softwareConfig, config.databaseConfig, config.webServerConfig, config.recoveryConfig]

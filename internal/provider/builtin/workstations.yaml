@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.workstationConfigs"
+  nestedMasks: true
