@@ -55,6 +55,8 @@ type record struct {
 	Observed map[string]any `json:"observed"`
 	// Unconfirmed lists the fields of a write that failed or was never answered.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
+	// Echoes are digests of the secrets in those writes, by which they are known when they are read back.
+	Echoes []string `json:"echoes,omitempty"`
 	// Response is an action's answer. Referenced holds, by path, what references read from a
 	// create's answer, for fields such as a private key that no later read returns.
 	Response   map[string]any `json:"response,omitempty"`

@@ -186,11 +186,26 @@ func (s *session) unconfirmed(c *change, written []merge.Change) *record {
 	r := c.draft()
 	r.Applied, r.Observed = c.input.Applied, c.input.Observed
 	r.Unconfirmed = pathTexts(slices.Concat(c.input.Unconfirmed, merge.Touched(written)))
+	if len(written) > 0 {
+		r.Unconfirmed = pathTexts(slices.Concat(parsePaths(r.Unconfirmed), c.inForce()))
+	}
+	r.Echoes = c.secrets.digests(s.vault)
 	r.note(c.live)
 	if c.record != nil {
+		r.Echoes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Echoes, c.record.Echoes))))
 		r.DependsOn = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.DependsOn, c.record.DependsOn))))
 	}
 	return r
+}
+
+// inForce returns the restated fields that are live as declared. The server may take one back in a write
+// that then fails, and that is no drift.
+func (c *change) inForce() []document.Path {
+	return slices.DeleteFunc(c.typ.Restated(), func(path document.Path) bool {
+		declared, isDeclared := valueAt(c.desired, path)
+		live, _ := valueAt(c.live.Body, path)
+		return !isDeclared || !sameJSON(declared, live)
+	})
 }
 
 // afterRefusedUpdate keeps in doubt only the fields that did change: an update may take several calls.
@@ -233,9 +248,9 @@ func (s *session) observe(c *change, after *crud.Object) *record {
 	r := c.draft()
 	observed, ineffective := merge.Observe(c.input, c.merged, after.Body)
 	for _, path := range ineffective {
-		c.warn(warnIneffective, "%s reads back as it was before: the API took the change and did not make it", path)
+		c.warn(warnIneffective, "%s reads back as it was before: the API took the change, and either did not make it or chose that value itself", path)
 	}
-	r.Applied, r.Observed, r.Unconfirmed = c.merged.Applied, observed, nil
+	r.Applied, r.Observed, r.Unconfirmed, r.Echoes = c.merged.Applied, observed, nil, nil
 	r.note(after)
 	c.live = after
 	return r

@@ -187,12 +187,15 @@ func conceal[T any](v *vault, value T) T {
 	return rewriteStrings(value, v.repin)
 }
 
-// remember notes the digests in a stored observation, so that repin knows the values of
+// remember notes the digests in a record, so that repin knows the values of
 // versions that are no longer read.
-func (v *vault) remember(observed map[string]any) {
+func (v *vault) remember(r *record) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	eachString(observed, func(text string) {
+	for _, digest := range r.Echoes {
+		v.echoes[digest] = true
+	}
+	eachString(r.Observed, func(text string) {
 		if strings.HasPrefix(text, digestPrefix) {
 			v.echoes[text] = true
 		}
@@ -247,6 +250,15 @@ func (leaves secretLeaves) separate(v *vault, pinned, revealed any) any {
 	}
 	leaves[form] = revealed
 	return form
+}
+
+// digests returns what the vault knows these secrets by, once it no longer reads them.
+func (leaves secretLeaves) digests(v *vault) (digests []string) {
+	for _, value := range leaves {
+		digests = append(digests, v.digest(value))
+	}
+	slices.Sort(digests)
+	return digests
 }
 
 // reveal turns a merged body into the one to send.

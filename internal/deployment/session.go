@@ -59,7 +59,7 @@ func (s *Service) newSession(ctx context.Context, t Target, deploymentID int64, 
 		return nil, err
 	}
 	for _, r := range records {
-		vault.remember(r.Observed)
+		vault.remember(r)
 	}
 	return &session{
 		Service: s, target: t, deploymentID: deploymentID, policy: policy,

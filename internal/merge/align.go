@@ -51,11 +51,13 @@ func (m *merger) pairDeclared(n node, v versions, byKey bool) []entry {
 	p := newPairing(v.desired, v.applied)
 	if byKey {
 		p.byKey(v.key, v.desired)
+		p.byKey(n.secondKey(), v.desired)
 	} else {
 		items := n.items()
 		p.byContent(equal)
 		p.byKey(v.key, v.desired)
 		p.byContent(func(desired, applied any) bool { return m.satisfies(items, applied, desired) })
+		p.byKey(n.secondKey(), v.desired)
 		if free := p.lonelyRight(); len(free) == len(p.lonelyLeft()) {
 			p.inOrder(free)
 		}
@@ -80,7 +82,11 @@ func (m *merger) findKeyed(n node, v versions, p *pairing, declared []any) {
 		name := asObject(seen)[v.key]
 		return name != nil && m.satisfies(keyField, name, asObject(live)[v.key])
 	})
+	p.byKey(n.secondKey(), p.left)
 	if len(declared) == len(v.live) {
+		// Where keys can change, so may that of a sole element, or of any that a failed write touched.
+		renamed := n.secondKey() != "" && (len(declared) == 1 || n.unconfirmed != nil)
+		p.inPlace(func(int) bool { return renamed })
 		p.inPlace(func(i int) bool {
 			return keyOf(v.live[i], v.key) == "" && (n.firstContact || n.unconfirmed != nil || p.left[i] != nil && keyOf(p.left[i], v.key) == "")
 		})
@@ -107,6 +113,11 @@ func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bo
 		return false
 	}
 	for k, i := range missing {
+		if len(free) > len(missing) {
+			// Others have added elements. Ours is the one that still has the defaults it was given.
+			observed := at(v.observed, entries[i].applied)
+			slices.SortStableFunc(free[k:], func(a, b int) int { return sharedDefaults(observed, v.live[b]) - sharedDefaults(observed, v.live[a]) })
+		}
 		p.join(i, free[k])
 	}
 	return !slices.ContainsFunc(p.lonelyRight(), nameless)

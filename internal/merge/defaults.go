@@ -25,6 +25,16 @@ func (n node) isDefault(key string) bool {
 	return n.defaulted || n.addedInDoubt() || known && sum == checksum(live)
 }
 
+// sharedDefaults counts the fields of live that are as the server filled them in for observed.
+func sharedDefaults(observed, live any) (count int) {
+	for key, sum := range defaultsOf(observed) {
+		if sum == checksum(asObject(live)[key]) {
+			count++
+		}
+	}
+	return count
+}
+
 // noteDefaults returns the checksums of the undeclared fields that were not sent, or were sent as the server had made them.
 func noteDefaults(f field, notes *memo, declared, after map[string]any) any {
 	sums := map[string]any{}

@@ -51,6 +51,13 @@ func (f field) listKey() string {
 	return cmp.Or(f.schema.ListKey(), "name")
 }
 
+func (f field) secondKey() string {
+	if f.schema == nil {
+		return ""
+	}
+	return f.schema.SecondKey(f.name)
+}
+
 // isMap tells a map, whose keys stand alone, from a block, whose fields belong together.
 func (f field) isMap() bool {
 	if f.schema != nil {

@@ -19,6 +19,10 @@ type Schema interface {
 	Format() string
 	ListKey() string
 	Unordered() bool
+	// These hold for a field of that name at any depth.
+	Alternatives(name string) []string // fields that cannot be set beside it
+	DerivedFrom(name string) []string  // fields from which the server works out its default
+	SecondKey(name string) string      // of a list: what identifies an element whose key is new or missing
 }
 
 // Input is all that a merge depends on.
@@ -89,6 +93,7 @@ func Merge(in Input) Result {
 		return Result{Changes: m.changes, Body: in.Desired, Paths: m.paths, Applied: in.Desired}
 	}
 	out := m.object(root)
+	m.dropDerived(in.Schema)
 	result := Result{Changes: m.changes, Drift: m.drift, HeldBack: m.heldBack, Body: asObject(out.body), Applied: in.Desired, memo: out.memo}
 	if len(m.changes) > 0 {
 		result.Paths = m.paths
@@ -115,6 +120,7 @@ type merger struct {
 	fixDrift                 bool
 	changes, drift, heldBack []Change
 	paths                    []document.Path
+	derived                  []derivedDefault
 }
 
 // outcome is what the walk makes of one node.

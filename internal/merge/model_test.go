@@ -24,7 +24,10 @@ func (f facts) Unordered() bool         { return f.is("ranges", "rules") }
 func (f facts) Format() string {
 	return map[facts]string{"timeout": "google-duration", "size": "int64", "expires": "google-datetime"}[f]
 }
-func (f facts) ListKey() string { return map[facts]string{"mounts": "path"}[f] }
+func (f facts) ListKey() string              { return map[facts]string{"mounts": "path"}[f] }
+func (f facts) Alternatives(string) []string { return nil }
+func (f facts) DerivedFrom(string) []string  { return nil }
+func (f facts) SecondKey(string) string      { return "" }
 
 // parse reads YAML's flow style, which is JSON without the noise.
 func parse(text string) map[string]any {

@@ -10,10 +10,14 @@ func (m *merger) object(n node) outcome {
 	notes := &memo{fields: map[string]*memo{}, defaults: defaultsOf(n.observed), defaulted: n.defaulted || n.addedInDoubt()}
 	out := outcome{body: body, memo: notes, spare: true}
 	keys := keysOf(n.unconfirmed.keys(), n.applied, n.desired)
+	var changed []string
 	for _, key := range keys {
-		child := n.child(key)
+		child, changes := n.child(key), len(m.changes)
 		merged := m.value(child)
 		put(body, key, merged.body)
+		if len(m.changes) > changes {
+			changed = append(changed, key)
+		}
 		if merged.memo != nil {
 			notes.fields[key] = merged.memo
 		}
@@ -32,6 +36,10 @@ func (m *merger) object(n node) outcome {
 			}
 		}
 	}
+	for _, key := range keys {
+		m.dropAlternatives(n, body, key, slices.Contains(changed, key))
+	}
+	m.noteDerived(n, body)
 	notes.sent = body
 	return out
 }
@@ -60,6 +68,11 @@ func (m *merger) declaredObject(n node) outcome {
 		return out
 	}
 	switch {
+	case n.defaulted && n.isBlock() && !n.immutable() && len(n.ignore) == 0 && len(keysOf(nil, n.desired)) == 0 && !isZero(withoutOutput(n.field, n.live)):
+		// As in a create, {} displaces the server's default: an empty expiration policy means "never".
+		m.write(n, Template)
+		m.changes[changes].unverifiable = true
+		return outcome{body: n.desired}
 	case n.live != nil:
 	case !n.isMap() && len(keysOf(nil, n.desired)) == 0 && !out.held:
 		return m.emptyBlock(n)
@@ -83,7 +96,7 @@ func (m *merger) dropRivals(n node, body map[string]any) {
 		return
 	}
 	for _, key := range keysOf(nil, n.live) {
-		if c := n.child(key); c.desired == nil && isBlock(c, c.live) && len(c.ignore) == 0 && !c.immutable() {
+		if c := n.child(key); c.desired == nil && isBlock(c, body[key]) && len(c.ignore) == 0 && !c.immutable() {
 			m.record(m.change(c, Template))
 			delete(body, key)
 		}

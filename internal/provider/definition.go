@@ -134,13 +134,16 @@ type Override struct {
 	PolicyVersion  int               `json:"policyVersion,omitempty"`
 	HoldsData      bool              `json:"holdsData,omitempty"`
 
-	Immutable         []string          `json:"immutable,omitempty"`
-	OutputOnly        []string          `json:"outputOnly,omitempty"`
-	InputOnly         []string          `json:"inputOnly,omitempty"`
-	Unordered         []string          `json:"unordered,omitempty"`
-	ListKeys          map[string]string `json:"listKeys,omitempty"`
-	IgnoredProperties []string          `json:"ignoredProperties,omitempty"`
-	IgnoreUnknown     *bool             `json:"ignoreUnknown,omitempty"`
+	Immutable         []string            `json:"immutable,omitempty"`
+	OutputOnly        []string            `json:"outputOnly,omitempty"`
+	InputOnly         []string            `json:"inputOnly,omitempty"`
+	Unordered         []string            `json:"unordered,omitempty"`
+	ListKeys          map[string]string   `json:"listKeys,omitempty"`
+	Alternatives      [][]string          `json:"alternatives,omitempty"`
+	DerivedDefaults   map[string][]string `json:"derivedDefaults,omitempty"`
+	SecondKeys        map[string]string   `json:"secondKeys,omitempty"`
+	IgnoredProperties []string            `json:"ignoredProperties,omitempty"`
+	IgnoreUnknown     *bool               `json:"ignoreUnknown,omitempty"`
 }
 
 // MethodMapping is Deployment Manager's way to name the method that sets a field.

@@ -12,6 +12,7 @@ import (
 type Field struct {
 	schema *discovery.Field
 	marks  *marks
+	rules  *Override
 }
 
 // marks are what provider files say of a field and of those below it.
@@ -49,6 +50,7 @@ func (t *Type) newField() *Field {
 	if !t.takesResource() {
 		return root
 	}
+	root.rules = &t.rules.Override
 	mark := func(paths []string, set func(*marks)) {
 		for _, path := range paths {
 			set(root.marks.at(pathOf(path)))
@@ -100,6 +102,7 @@ func (f *Field) Child(key string) *Field {
 	if child.schema == nil {
 		return nil
 	}
+	child.rules = f.rules
 	return &child
 }
 
@@ -112,7 +115,7 @@ func (f *Field) Has(key string) bool {
 // Items returns the schema of a list's elements.
 func (f *Field) Items() *Field {
 	if items := f.described().Items(); items != nil {
-		return &Field{schema: items, marks: f.marked().items}
+		return &Field{schema: items, marks: f.marked().items, rules: f.rules}
 	}
 	return nil
 }
@@ -152,6 +155,35 @@ func (f *Field) ListKey() string { return f.marked().listKey }
 
 // Unordered reports whether the server may reorder a list.
 func (f *Field) Unordered() bool { return f.marked().unordered }
+
+// Alternatives returns the names of the fields that cannot be set beside one of that name.
+func (f *Field) Alternatives(name string) (others []string) {
+	if f == nil || f.rules == nil || f.Open() {
+		return nil
+	}
+	for _, group := range f.rules.Alternatives {
+		if at := slices.Index(group, name); at >= 0 {
+			others = slices.Concat(others, group[:at], group[at+1:])
+		}
+	}
+	return others
+}
+
+// DerivedFrom returns the names of the fields from which the server works out the default for one of that name.
+func (f *Field) DerivedFrom(name string) []string {
+	if f == nil || f.rules == nil {
+		return nil
+	}
+	return f.rules.DerivedDefaults[name]
+}
+
+// SecondKey names the field that identifies an element of the named list when its key is new or missing.
+func (f *Field) SecondKey(name string) string {
+	if f == nil || f.rules == nil {
+		return ""
+	}
+	return f.rules.SecondKeys[name]
+}
 
 // TakesText reports whether the property at a path is a string that does not stand for a number.
 func (t *Type) TakesText(path document.Path) bool {

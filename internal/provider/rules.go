@@ -242,10 +242,13 @@ func (o *Override) overlay(later *Override) {
 	o.Setters = union(o.Setters, later.Setters)
 	o.DropOnChange = union(o.DropOnChange, later.DropOnChange)
 	o.ListKeys = union(o.ListKeys, later.ListKeys)
+	o.SecondKeys = union(o.SecondKeys, later.SecondKeys)
+	o.DerivedDefaults = union(o.DerivedDefaults, later.DerivedDefaults)
 
 	o.SetAfterCreate = append(o.SetAfterCreate, later.SetAfterCreate...)
 	o.MaskInside = append(o.MaskInside, later.MaskInside...)
 	o.Restate = append(o.Restate, later.Restate...)
+	o.Alternatives = append(o.Alternatives, later.Alternatives...)
 	o.FindBy = append(o.FindBy, later.FindBy...)
 	o.Immutable = append(o.Immutable, later.Immutable...)
 	o.OutputOnly = append(o.OutputOnly, later.OutputOnly...)

@@ -35,6 +35,15 @@ func (t *Type) Unchangeable(paths []document.Path) []document.Path {
 	})
 }
 
+// Restated returns the fields that the server may take back by itself, and that go with every write for that reason.
+func (t *Type) Restated() []document.Path {
+	paths := make([]document.Path, len(t.rules.Restate))
+	for i, field := range t.rules.Restate {
+		paths[i] = pathOf(field)
+	}
+	return paths
+}
+
 // Restates reports whether an update must name a declared field that has not changed and that reads hide. A
 // mask or a patch leaves such a field alone, and naming it can renew it or be refused.
 func (t *Type) Restates(path document.Path) bool {

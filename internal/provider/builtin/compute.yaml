@@ -35,6 +35,8 @@ collectionOverrides:
   listKeys: {secondaryIpRanges: rangeName}
 - collection: firewalls
   immutable: [network, direction]
+  # A rule with no source is given 0.0.0.0/0, which must not outlast the first source that is declared.
+  derivedDefaults: {sourceRanges: [sourceTags, sourceServiceAccounts]}
   unordered: [sourceRanges, destinationRanges, sourceTags, targetTags, sourceServiceAccounts, targetServiceAccounts]
 - collection: firewallPolicies
   serverId: true

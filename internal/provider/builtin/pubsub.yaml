@@ -4,3 +4,4 @@ collectionOverrides:
 - collection: projects.subscriptions
   immutable: [topic, filter, enableMessageOrdering]
   inputOnly: [pushConfig.attributes]
+  alternatives: [[pubsubWrapper, noWrapper]]

@@ -15,6 +15,8 @@ collectionOverrides:
         elif $ready.status == "False" then "FAILED"
         else "PENDING" end
     reason: first(.resource.self.status.conditions[]? | select(.type == "Ready" or .type == "Completed") | .message // .reason)
+- collection: "*.services|*.jobs|*.workerpools|*.instances"
+  restate: ['metadata.annotations["run.googleapis.com/launch-stage"]']
 - collection: "*.services|*.workerpools"
   dropOnChange: {spec.template.metadata.name: spec.template}
 - collection: "*.services"

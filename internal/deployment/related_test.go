@@ -1,0 +1,132 @@
+package deployment_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+)
+
+// running is the service web with these containers.
+func running(containers string, extra ...string) deployment.Request {
+	return config(strings.Replace(service("IMAGE", extra...), "{image: IMAGE}", containers, 1))
+}
+
+func (w world) containers(fields ...string) string {
+	var found []any
+	for _, container := range w.outside("GET", webURL, nil)["template"].(map[string]any)["containers"].([]any) {
+		for _, field := range fields {
+			found = append(found, container.(map[string]any)[field])
+		}
+	}
+	return string(mustJSON(found))
+}
+
+func (w world) deployContainers(containers string) {
+	w.outside("PATCH", webURL+"?updateMask=template.containers", `{"template": {"containers": [`+containers+`]}}`)
+}
+
+func TestADeclaredFieldDisplacesItsAlternatives(t *testing.T) {
+	w := newWorld(t)
+	for _, step := range [][]string{
+		{"{image: a}", "{image: a, startupProbe: {httpGet: {path: /}}}", `[{"httpGet":{"path":"/"}}]`},
+		{"{image: a}", "{image: a, startupProbe: {failureThreshold: 3}}", "{image: a, startupProbe: {failureThreshold: 3, httpGet: {path: /}}}",
+			`[{"failureThreshold":3,"httpGet":{"path":"/"},"periodSeconds":240,"timeoutSeconds":240}]`},
+	} {
+		for _, containers := range step[:len(step)-1] {
+			w.apply(running(containers))
+			w.isSettled(running(containers))
+		}
+		w.equal("probe", w.containers("startupProbe"), step[len(step)-1])
+	}
+
+	w.apply(running("{image: a, env: [{name: A, value: a}]}"))
+	w.deployContainers(`{"image": "a", "env": [{"name": "A", "valueSource": {"secretKeyRef": {"secret": "s", "version": "1"}}}]}`)
+	w.apply(running("{image: a, env: [{name: A, value: b}]}"))
+	w.equal("env", w.containers("env"), `[[{"name":"A","value":"b"}]]`)
+}
+
+func TestPinnedTrafficCanBeTakenBack(t *testing.T) {
+	w := newWorld(t)
+	w.apply(running("{image: a}"))
+	_, revision, _ := strings.Cut(w.live(webURL, "latestReadyRevision"), "/revisions/")
+	latest := running("{image: a}", "traffic: [{type: TRAFFIC_TARGET_ALLOCATION_TYPE_LATEST, percent: 100}]")
+	for _, latest.FixDrift = range []bool{false, true} {
+		w.outside("PATCH", webURL+"?updateMask=traffic", `{"traffic": [{"type": "TRAFFIC_TARGET_ALLOCATION_TYPE_REVISION", "percent": 100, "revision": "`+revision+`"}]}`)
+		w.apply(latest)
+		w.equal("traffic", w.live(webURL, "traffic"), "[map[percent:100 type:TRAFFIC_TARGET_ALLOCATION_TYPE_LATEST]]")
+	}
+}
+
+func TestDefaultsFollowWhatTheyWereMadeFrom(t *testing.T) {
+	w := newWorld(t)
+	const probed = "template.containers[0].startupProbe.tcpSocket.port"
+	w.apply(running("{image: a}"))
+	w.fails(w.try(running("{image: 'a:crash', ports: [{containerPort: 9000}]}")), deployment.CodeResourceError)
+	w.equal("probed port", w.live(webURL, probed), "9000")
+	w.apply(running("{image: a}"))
+	w.equal("probed port", w.live(webURL, probed), "8080")
+
+	w.apply(running("{image: a}, {name: proxy, image: envoy, ports: [{name: http1, containerPort: 81}]}"))
+	w.equal("ports", w.containers("ports"), `[null,[{"containerPort":81,"name":"http1"}]]`)
+
+	w = w.named("rules")
+	for _, source := range []string{"", ", sourceTags: [web]"} {
+		w.apply(config("- {name: ssh, type: compute.v1.firewall, properties: {allowed: [{IPProtocol: tcp}]" + source + "}}"))
+	}
+	w.equal("ranges", w.live(computeURL+"/global/firewalls/ssh", "sourceRanges"), "")
+}
+
+func TestAnEmptyBlockDisplacesTheServersDefault(t *testing.T) {
+	w := newWorld(t)
+	for _, policy := range []string{"", ", expirationPolicy: {}"} {
+		request := config("- {name: events, type: pubsub.v1.topic, properties: {topic: events}}",
+			"- {name: feed, type: pubsub.v1.subscription, properties: {subscription: feed, topic: $(ref.events.name)"+policy+"}}")
+		w.apply(request)
+		w.isSettled(request)
+	}
+	w.equal("policy", w.live("pubsub.googleapis.com/v1/projects/"+project+"/subscriptions/feed", "expirationPolicy"), "map[]")
+}
+
+func TestAContainerKeepsItsImageFromCIWhateverItIsCalled(t *testing.T) {
+	w := newWorld(t)
+	for _, edit := range []struct{ from, outside, to, want string }{
+		{"{name: a, image: app}", `{"name": "a", "image": "ci"}`, "{name: b, image: app}", `["b","ci",null]`},
+		{"{name: a, image: app}", `{"name": "a-1", "image": "ci"}`, "{name: a, image: app, args: [x]}", `["a-1","ci",["x"]]`},
+		{"{image: app, args: [w]}", `{"image": "ci", "args": ["w"]}`, "{name: a, image: app, args: [x], ports: [{containerPort: 80}]}, {name: s, image: side}",
+			`["a","ci",["x"],"s","side",null]`},
+		{"{image: app}", `{"name": "s", "image": "side"}, {"name": "a", "image": "ci", "ports": [{"name": "http1", "containerPort": 8080}]}`,
+			"{image: app, args: [x]}", `["s","side",null,"a","ci",["x"]]`},
+	} {
+		w.apply(running(edit.from))
+		w.deployContainers(edit.outside)
+		w.apply(running(edit.to))
+		w.equal("containers", w.containers("name", "image", "args"), edit.want)
+		w.destroy()
+	}
+}
+
+func TestALaunchStageThatAFailedRolloutDroppedIsNoDrift(t *testing.T) {
+	w := newWorld(t)
+	preview := running("{image: a, readinessProbe: {httpGet: {path: /}}}", "launchStage: BETA")
+	w.apply(preview)
+	w.fails(w.try(running("{image: 'a:crash'}", "launchStage: BETA")), deployment.CodeResourceError)
+	w.apply(preview)
+	w.equal("stage", w.live(webURL, "launchStage"), "BETA")
+	w.isSettled(preview)
+}
+
+func TestASecretThatOnlyAFailedRolloutHadIsNotShown(t *testing.T) {
+	w := newWorld(t)
+	w.makeSecret("first-hunter2")
+	w.apply(running("{image: a}"))
+	w.fails(w.try(running(`{image: 'a:crash', args: ["-p=$(secret.db)"], env: [{name: DSN, value: $(secret.db)}]}`)), deployment.CodeResourceError)
+	w.hides(w.shown(w.preview(running("{image: a}")))+w.stored(), "hunter2")
+}
+
+func TestAMissingImageIsNotBlamedOnTheServicesName(t *testing.T) {
+	w := newWorld(t)
+	op := w.try(running("{image: 'a:missing'}"))
+	w.fails(op, deployment.CodeResourceError, "Image 'a:missing' not found")
+	w.hides(w.shown(op), "Check the name")
+}
