@@ -43,6 +43,7 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 			}
 			state, cloud := filepath.Join(t.TempDir(), "state.db"), filepath.Join(t.TempDir(), "cloud")
 			runSQL(t, state, string(read(formatState)))
+			runSQL(t, state, "DELETE FROM settings WHERE name = 'cloud'") // it was written through --upstream
 			mustSucceed(t, os.WriteFile(cloud, read(formatCloud), 0o600))
 			g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: sandbox.Options{StateFile: cloud}, App: app.Options{State: state}})
 
