@@ -13,12 +13,13 @@ import (
 func (s *session) fields(c *change, changes []merge.Change) []Field {
 	bodies := []map[string]any{c.desired, c.input.Applied, c.input.Live}
 	fields := make([]Field, len(changes))
+	unedited := len(changes) > 0 && c.record != nil && sameBody(c.record.Written, c.node.Properties)
 	for i, changed := range changes {
 		fields[i] = Field{
 			Path:    changed.Path.String(),
 			From:    maskAt(conceal(s.vault, changed.From), changed.Path, c.schema(), bodies...),
 			To:      maskAt(changed.To, changed.Path, c.schema(), bodies...),
-			Reason:  c.reason(changed),
+			Reason:  c.reason(changed, unedited),
 			Unknown: c.unknown && mentions(changed.To, referencePrefix),
 		}
 	}
@@ -26,14 +27,14 @@ func (s *session) fields(c *change, changes []merge.Change) []Field {
 }
 
 // reason tells an edit of the config from a new value of a reference or secret.
-func (c *change) reason(changed merge.Change) Reason {
+func (c *change) reason(changed merge.Change, unedited bool) Reason {
 	if changed.Reason == merge.Drift {
 		return ByDrift
 	}
 	if c.record == nil || c.record.Written == nil {
 		return ByTemplate
 	}
-	if sameBody(c.record.Written, c.node.Properties) {
+	if unedited {
 		return ByDependency
 	}
 	for path := changed.Path; len(path) > 0; path = path[:len(path)-1] {

@@ -111,10 +111,13 @@ func maskAt(v any, path document.Path, field *provider.Field, bodies ...map[stri
 		}
 		field = field.Child(step.Key)
 		sensitive = sensitive || field.InputOnly() || holdsPassword(nil, step.Key)
+		if step.Key != "value" {
+			continue
+		}
 		for _, body := range bodies {
 			for _, parent := range path[:i].Lookup(body) {
 				object, _ := parent.(map[string]any)
-				sensitive = sensitive || step.Key == "value" && holdsPassword(object, step.Key)
+				sensitive = sensitive || holdsPassword(object, step.Key)
 			}
 		}
 	}

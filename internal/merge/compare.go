@@ -55,6 +55,7 @@ func (c comparer) listSatisfies(f field, declared, live []any, inOrder bool) boo
 		return slices.EqualFunc(declared, live, fits)
 	}
 	p := newPairing(declared, live)
+	p.allOrNothing = true
 	p.byContent(fits)
 	return len(p.lonelyLeft()) == 0
 }

@@ -14,10 +14,12 @@ type pairing struct {
 	left, right []any
 	partner     []int  // of each left element, or none
 	taken       []bool // of each right element
+	// allOrNothing ends the search by content at the first left element that has no partner.
+	allOrNothing bool
 }
 
 func newPairing(left, right []any) *pairing {
-	return &pairing{left, right, slices.Repeat([]int{none}, len(left)), make([]bool, len(right))}
+	return &pairing{left: left, right: right, partner: slices.Repeat([]int{none}, len(left)), taken: make([]bool, len(right))}
 }
 
 func (p *pairing) join(i, j int) { p.partner[i], p.taken[j] = j, true }
@@ -108,6 +110,9 @@ func (p *pairing) byContent(fits func(left, right any) bool) {
 		index[rarest] = p.tryEach(i, index[rarest], fits)
 		if p.partner[i] == none && rarest != anyLeaf {
 			index[anyLeaf] = p.tryEach(i, index[anyLeaf], fits)
+		}
+		if p.partner[i] == none && p.allOrNothing {
+			return
 		}
 	}
 }

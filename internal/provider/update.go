@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -208,10 +209,10 @@ func (t *Type) generalUpdate(ctx context.Context, s Subject, change Change, opts
 	body := m.unwrap(d.Body)
 	for _, path := range change.Paths { // the changes go over whatever the mappings copied
 		path = keysOnly(path)
-		if found := path.Lookup(change.Body); len(found) > 0 {
-			body = with(body, path, found[0])
-		} else {
+		if found := path.Lookup(change.Body); len(found) == 0 {
 			body = without(body, path)
+		} else if !reflect.DeepEqual(path.Lookup(body), found) { // a copy for each path would be quadratic
+			body = with(body, path, found[0])
 		}
 	}
 	body, paths, err := t.dropStale(ctx, s, body, change.Paths)
