@@ -29,7 +29,7 @@ func shapes() []shape {
 		})},
 		{name: "body", what: "variables in one service", size: 5000, config: largeBody},
 		{name: "policy", what: "members in one policy", size: 1500, config: largePolicy},
-		{name: "grants", what: "iamMemberBindings on one project", size: 1500, config: manyGrants},
+		{name: "grants", what: "iamMemberBindings on one project", size: 1000, config: manyGrants},
 		{name: "imports", what: "Jinja templates, each used once", size: 1000, config: manyImports, imports: writeImports},
 	}
 }

@@ -24,7 +24,7 @@ func BenchmarkJournalRecordsAtOnce(b *testing.B) {
 		op := queue(b, s, "p", "d")
 		for b.Loop() {
 			check(b, errors.Join(atOnce(size, func(int) error {
-				id := uuid.NewString()
+				id := uuid.Must(uuid.NewV7()).String()
 				return s.Journal(b.Context(), op, func(tx *Tx) error {
 					return tx.PutRecord(Record{ID: id, DeploymentID: op.DeploymentID, Name: id, Owns: id, Data: make([]byte, 500)})
 				})

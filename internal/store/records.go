@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,13 +37,9 @@ func (r reader) RecordNames(ctx context.Context, deploymentID int64) ([]string, 
 
 // Owner names the resource that owns an identity, or returns nil.
 func (r reader) Owner(ctx context.Context, identityKey string) (*OwnedError, error) {
-	return r.otherOwner(ctx, identityKey, "")
-}
-
-func (r reader) otherOwner(ctx context.Context, identityKey, recordID string) (*OwnedError, error) {
 	owner, err := one(ctx, r, func(o *OwnedError) []any { return []any{&o.Project, &o.Deployment, &o.Resource} }, `
 		SELECT (SELECT project FROM deployments WHERE id = r.deployment_id), (SELECT name FROM deployments WHERE id = r.deployment_id), name
-		FROM records r WHERE owns_hash = $1 AND id <> $2`, digest(identityKey), recordID)
+		FROM records r WHERE owns_hash = $1`, digest(identityKey))
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
@@ -56,20 +53,22 @@ func (r reader) otherOwner(ctx context.Context, identityKey, recordID string) (*
 func (t *Tx) PutRecord(r Record) error {
 	var ownsHash any
 	if r.Owns != "" {
-		owner, err := t.otherOwner(t.ctx, r.Owns, r.ID)
-		if err != nil {
-			return err
-		}
-		if owner != nil {
-			return owner
-		}
 		ownsHash = digest(r.Owns)
 	}
-	return t.do(`
-		INSERT INTO records (id, deployment_id, name, owns, owns_hash, data) VALUES ($1, $2, $3, $4, $5, $6)
+	changed, err := t.exec(`
+		INSERT INTO records (id, deployment_id, name, owns, owns_hash, data) SELECT $1, $2, $3, $4, $5, $6
+		WHERE NOT EXISTS (SELECT 1 FROM records WHERE owns_hash = $5 AND id <> $1)
 		ON CONFLICT (id) DO UPDATE SET deployment_id = excluded.deployment_id, name = excluded.name,
 			owns = excluded.owns, owns_hash = excluded.owns_hash, data = excluded.data`,
 		r.ID, r.DeploymentID, r.Name, r.Owns, ownsHash, r.Data)
+	if err != nil || changed > 0 {
+		return err
+	}
+	owner, err := t.Owner(t.ctx, r.Owns)
+	if owner != nil {
+		return owner
+	}
+	return cmp.Or[error](err, &databaseError{errCollision, errors.New("the identity's owner has just let it go")})
 }
 
 // DeleteRecord removes a record, if it exists, with its claims and the provider that it declares.
