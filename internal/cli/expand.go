@@ -21,7 +21,8 @@ func (p *program) expandCommand() *cobra.Command {
 		GroupID: groupInspect,
 		Short:   "Print the resources that a config expands to",
 		Long: `Print the resources that a config or template expands to, with references between them left in place.
-It needs no credentials and calls nothing; the flags give what templates read from env.`,
+It needs no credentials and calls nothing; the flags give what templates read from env.
+It prints YAML on a terminal or with --output text, and otherwise JSON.`,
 		Example: `  gateway expand config.yaml
   gateway expand service.jinja --properties image:gcr.io/my-project/web:2 --output json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -32,6 +33,9 @@ It needs no credentials and calls nothing; the flags give what templates read fr
 			env.Project = cmp.Or(p.namedProject(), SandboxProject)
 			if !cmd.Flags().Changed("time") {
 				env.Time = time.Now().Unix()
+			}
+			if p.stdout.size == nil && !cmd.Flags().Changed("output") {
+				p.output = "json" // which reads as YAML too
 			}
 			return p.expand(cmd.Context(), *source, env)
 		},
