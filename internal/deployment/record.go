@@ -55,7 +55,7 @@ type record struct {
 	Observed map[string]any `json:"observed"`
 	// Unconfirmed lists the fields of a write that failed or was never answered.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
-	// Echoes are digests of the secrets in those writes, by which they are known when they are read back.
+	// Echoes are digests of the secrets in those writes and in Applied, by which they are known when they are read back.
 	Echoes []string `json:"echoes,omitempty"`
 	// Response is an action's answer. Referenced holds, by path, what references read from a
 	// create's answer, for fields such as a private key that no later read returns.

@@ -97,6 +97,9 @@ func TestAContainerKeepsItsImageFromCIWhateverItIsCalled(t *testing.T) {
 			`["a","ci",["x"],"s","side",null]`},
 		{"{image: app}", `{"name": "s", "image": "side"}, {"name": "a", "image": "ci", "ports": [{"name": "http1", "containerPort": 8080}]}`,
 			"{image: app, args: [x]}", `["s","side",null,"a","ci",["x"]]`},
+		{"{image: app}", `{"image": "ci", "ports": [{"containerPort": 80}]}, {"image": "side"}`, "{image: app, args: [x]}", `[null,"ci",["x"],null,"side",null]`},
+		{"{image: app, ports: [{containerPort: 80}]}, {image: side}", `{"image": "ci", "ports": [{"containerPort": 80}]}`,
+			"{image: app, ports: [{containerPort: 80}], args: [x]}, {image: side}", `[null,"ci",["x"]]`},
 	} {
 		w.apply(running(edit.from))
 		w.deployContainers(edit.outside)
@@ -129,4 +132,33 @@ func TestAMissingImageIsNotBlamedOnTheServicesName(t *testing.T) {
 	op := w.try(running("{image: 'a:missing'}"))
 	w.fails(op, deployment.CodeResourceError, "Image 'a:missing' not found")
 	w.hides(w.shown(op), "Check the name")
+}
+
+func TestAnOldSecretIsNotShownUnderAnotherVersionOfTheAPI(t *testing.T) {
+	w := newWorld(t)
+	w.makeSecret("first-hunter2")
+	w.apply(running("{image: a, args: [$(secret.db)]}"))
+	w.hides(w.shown(w.preview(config(`- name: web
+  type: gcp-types/run-v1:namespaces.services
+  properties: {location: us-central1, spec: {template: {spec: {containers: [{image: a, args: [x]}]}}}}`))), "hunter2")
+}
+
+func TestAuthorisedViewsSurviveEditsToADatasetsAccess(t *testing.T) {
+	w := newWorld(t)
+	const (
+		url    = "bigquery.googleapis.com/bigquery/v2/projects/" + project + "/datasets/sales"
+		owner  = `{"role":"OWNER","userByEmail":"a@example.com"}`
+		reader = `{"role":"READER","userByEmail":"b@example.com"}`
+		view   = `{"view":{"datasetId":"reports","projectId":"other","tableId":"totals"}}`
+	)
+	dataset := func(access string) deployment.Request {
+		return config("- {name: sales, type: bigquery.v2.dataset, properties: {datasetReference: {datasetId: sales}, access: [" + access + "]}}")
+	}
+	w.apply(dataset(owner))
+	w.outside("PATCH", url, `{"access": [`+view+`,`+owner+`]}`)
+	for _, access := range []string{owner + "," + reader, owner + "," + strings.Replace(reader, "READER", "WRITER", 1), owner} {
+		w.apply(dataset(access))
+		w.equal("access", string(mustJSON(w.outside("GET", url, nil)["access"])), "["+view+","+access+"]")
+		w.isSettled(dataset(access))
+	}
 }

@@ -48,6 +48,7 @@ func (s *session) create(ctx context.Context, c *change) (*record, error) {
 	before := c.record
 	r := c.draft()
 	r.Exists, r.Applied, r.Observed, r.Unconfirmed, r.Referenced = false, c.desired, nil, nil, nil
+	r.Echoes = c.secrets.digests(s.vault)
 	r.Created, r.Updated, r.Intent = time.Now().UTC(), time.Now().UTC(), s.journal.intend(Create, before, c.desired)
 	for i := range r.Grants {
 		r.Grants[i].Confirmed = false
@@ -250,7 +251,7 @@ func (s *session) observe(c *change, after *crud.Object) *record {
 	for _, path := range ineffective {
 		c.warn(warnIneffective, "%s reads back as it was before: the API took the change, and either did not make it or chose that value itself", path)
 	}
-	r.Applied, r.Observed, r.Unconfirmed, r.Echoes = c.merged.Applied, observed, nil, nil
+	r.Applied, r.Observed, r.Unconfirmed, r.Echoes = c.merged.Applied, observed, nil, c.secrets.digests(s.vault)
 	r.note(after)
 	c.live = after
 	return r

@@ -98,6 +98,9 @@ func (m *merger) findKeyed(n node, v versions, p *pairing, declared []any) {
 func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bool {
 	items := n.items()
 	p.byContent(func(seen, live any) bool { return seen != nil && m.satisfies(items, seen, live) })
+	if n.isSet() {
+		return true
+	}
 	p.byKey(v.key, p.left)
 	nameless := func(j int) bool { return keyOf(v.live[j], v.key) == "" }
 	missing := slices.DeleteFunc(p.lonelyLeft(), func(i int) bool { return entries[i].applied == none && len(v.applied) > 0 })
@@ -109,10 +112,11 @@ func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bo
 			free = candidates
 		}
 	}
-	if len(free) < len(missing) {
+	distinct := n.secondKey() != "" // elements with no key are still things of their own
+	if len(free) < len(missing) && !distinct {
 		return false
 	}
-	for k, i := range missing {
+	for k, i := range missing[:min(len(missing), len(free))] {
 		if len(free) > len(missing) {
 			// Others have added elements. Ours is the one that still has the defaults it was given.
 			observed := at(v.observed, entries[i].applied)
@@ -120,5 +124,5 @@ func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bo
 		}
 		p.join(i, free[k])
 	}
-	return !slices.ContainsFunc(p.lonelyRight(), nameless)
+	return distinct || !slices.ContainsFunc(p.lonelyRight(), nameless)
 }

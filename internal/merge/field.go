@@ -51,6 +51,9 @@ func (f field) listKey() string {
 	return cmp.Or(f.schema.ListKey(), "name")
 }
 
+// isSet reports whether a list's elements are known by their whole content, as grants are.
+func (f field) isSet() bool { return f.listKey() == "*" }
+
 func (f field) secondKey() string {
 	if f.schema == nil {
 		return ""

@@ -33,7 +33,7 @@ func (m *merger) list(n node) outcome {
 
 // lostTrack reports whether a failed write may have left elements that nothing tells from other people's.
 func lostTrack(n node, v versions) bool {
-	if n.unconfirmed == nil {
+	if n.unconfirmed == nil || n.isSet() && len(v.applied)+len(v.desired) > 0 {
 		return false
 	}
 	if keyed(v.live, v.key) {

@@ -60,7 +60,7 @@ func (c comparer) observe(f field, notes *memo, declared, after any) any {
 	case isObject(declared) && (after == nil || isObject(after)):
 		return c.observeObject(f, notes, asObject(declared), asObject(after))
 	case len(list) > 0 && allObjects(list) && (after == nil || isList(after)):
-		if keyed(list, f.listKey()) || len(asList(after)) == len(asList(notes.sent)) {
+		if keyed(list, f.listKey()) || f.isSet() || len(asList(after)) == len(asList(notes.sent)) {
 			return c.observeElements(f, notes, list, asList(after))
 		}
 	}

@@ -6,5 +6,6 @@ collectionOverrides:
 - collection: datasets
   immutable: [location]
   unordered: [access]
+  listKeys: {access: "*"}
 - collection: tables
   policyVersion: 1
