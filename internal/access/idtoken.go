@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +57,9 @@ func (g *googleCheck) fetchKeys(ctx context.Context) answer[*oidc.StaticKeySet] 
 	response, err := g.upstream.Do(ctx, upstream.Request{URL: signingKeysURL, MethodID: "oauth2.certs"})
 	if err == nil {
 		err = json.Unmarshal(response.Body, &published)
+	}
+	if err == nil && len(published.Keys) == 0 {
+		err = errors.New("the list of Google's signing keys is empty") // which is no verdict on any token
 	}
 	if err != nil {
 		return answer[*oidc.StaticKeySet]{err: err}

@@ -97,7 +97,7 @@ func kindOfSQLState(code string) error {
 		return ErrFull
 	case "40001", "40P01", "23505": // serialisation, deadlock, or a race for a key that a second try will see taken
 		return errCollision
-	case "57P01", "57P02", "57P03", "53300", "25P03": // stopping, crashed, starting, too many clients, idle too long
+	case "57P01", "57P02", "57P03", "53300", "25P03", "57P05": // stopping, crashed, starting, too many clients, idle too long
 		return ErrUnavailable
 	}
 	if strings.HasPrefix(code, "08") { // connection exceptions

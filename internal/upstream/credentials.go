@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,7 @@ const (
 	cloudPlatformScope = "https://www.googleapis.com/auth/cloud-platform"
 	emailScope         = "https://www.googleapis.com/auth/userinfo.email"
 	tokenTimeout       = 20 * time.Second
+	shortestLife       = 5 * time.Second
 	signInHint         = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a credentials file"
 )
 
@@ -91,10 +93,13 @@ func (c *credentials) sign(ctx context.Context, header http.Header, toGoogle boo
 			failure.Message = "Google's token service did not answer in time"
 			return failure
 		case result := <-c.renewal.DoChan("", c.renew):
-			if result.Err != nil {
-				return tokenFailure(result.Err)
-			}
 			current = c.current.Load()
+			if result.Err != nil {
+				// A metadata server's token is renewed minutes early, and outlasts a short outage.
+				if failure := tokenFailure(result.Err); !failure.transient || current == nil || time.Until(current.token.Expiry) < shortestLife {
+					return failure
+				}
+			}
 		}
 	}
 	header["Authorization"] = current.header
@@ -113,9 +118,8 @@ func (c *credentials) renew() (any, error) {
 }
 
 func tokenFailure(err error) *Error {
-	var refusal *oauth2.RetrieveError
-	if errors.As(err, &refusal) && refusal.Response != nil &&
-		refusal.Response.StatusCode < http.StatusInternalServerError && refusal.Response.StatusCode != http.StatusTooManyRequests {
+	if status := refusalStatus(err); status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
+		status != http.StatusTooManyRequests && status != http.StatusRequestTimeout {
 		return &Error{
 			Kind: Unauthenticated, Status: http.StatusUnauthorized, Hint: signInHint + ", and start the gateway again.",
 			Message: "the gateway's Google credentials have expired or were revoked: " + summarize(err.Error()),
@@ -126,4 +130,15 @@ func tokenFailure(err error) *Error {
 		Message: "cannot get a token with the gateway's Google credentials: " + summarize(err.Error()),
 		Hint:    "Check the network, and that the credentials are still valid.",
 	}
+}
+
+// refusalStatus is what a token service answered, or 0. For workload identity and impersonation the library
+// gives it only in the error's text.
+func refusalStatus(err error) (status int) {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response != nil {
+		return refusal.Response.StatusCode
+	}
+	_, rest, _ := strings.Cut(err.Error(), ": status code ")
+	_, _ = fmt.Sscanf(rest, "%d:", &status)
+	return status
 }
