@@ -79,16 +79,12 @@ func providerMapping(value string) deployment.Request {
 - {name: topic, type: "test-project/mine:projects.topics", properties: {labels: {b: %s}}}`, topicsDescriptor, value, strings.Repeat("x", 200_000)))
 }
 
-// doublingChain has each resource repeat the one before it twice. A provider's properties are known in a plan.
-func doublingChain(twice string) deployment.Request {
-	return requestOf("resources:\n" + repeated(40, func(i int) string {
-		description := strings.ReplaceAll(twice, "BEFORE", fmt.Sprintf("$(ref.p%d.description)", i-1))
-		if i == 0 {
-			description = strings.Repeat("x", 100)
-		}
-		return fmt.Sprintf("- {name: p%d, type: deploymentmanager.v2beta.typeProvider, properties: {descriptorUrl: %q, description: %q}}\n",
-			i, topicsDescriptor, description)
-	}))
+// repeatedReference has one resource repeat another's property. A provider's are known in a plan.
+func repeatedReference(size, times int) deployment.Request {
+	return requestOf(fmt.Sprintf(`resources:
+- {name: p, type: deploymentmanager.v2beta.typeProvider, properties: {descriptorUrl: %q, description: %s}}
+- {name: topic, type: pubsub.v1.topic, properties: {messageStoragePolicy: {allowedPersistenceRegions: [%s]}}}`,
+		topicsDescriptor, strings.Repeat("x", size), strings.Repeat("$(ref.p.description), ", times)))
 }
 
 func gzipped(piece string, times int) string {
@@ -151,12 +147,17 @@ func TestLimitsRefuseClearlyAndTheGatewayGoesOn(t *testing.T) {
 		{"values of a patch", "PATCH " + topics + "/small", `{"a": [` + strings.Repeat("0,", 1<<20) + "0]}", nil, 400, "lines and values"},
 		{"aliases", plan, requestOf(aliases), nil, 400, "64 MB"},
 		{"resources", plan, requestOf(`{"resources": [` + repeated(50_001, func(i int) string { return fmt.Sprintf(`{"name":"r%d","type":"t"},`, i) }) + "null]}"), nil, 400, "50000"},
-		{"references", plan, doublingChain("BEFOREBEFORE"), nil, 400, "32 MiB"},
+		{"references", plan, repeatedReference(500_000, 10_000), nil, 400, "32 MiB"},
+		{"provider", plan, repeatedReference(1<<20, 0), nil, 400, "1 MiB"},
+		{"unknown fields", plan, requestOf("resources: [{name: topic, type: pubsub.v1.topic, properties: {" +
+			repeated(5000, func(i int) string { return fmt.Sprintf("f%d: 1, ", i) }) + "}}]"), nil, 400, "50 unknown fields"},
+		{"mistakes", plan, requestOf("resources:\n" + repeated(300, func(i int) string { return fmt.Sprintf("- {name: r%d, type: x}\n", i) })), nil, 400, "100 more errors"},
 		{"secrets", plan, topicWith(strings.Repeat("$(secret.large)", 20_000)), nil, 400, "32 MiB"},
 		{"jq that doubles", plan, providerMapping(`"xxxxxxxx"` + strings.Repeat("|.+.", 29)), nil, 400, "too large"},
 		{"jq that repeats", plan, providerMapping(`"x"*5e8`), nil, 400, "labels.a"},
 		{"jq that loops", plan, providerMapping(`def f: f; f`), nil, 400, "labels.a"},
 		{"jq on a large resource", plan, providerMapping(".resource.properties.labels.b" + strings.Repeat("|.+.", 10)), nil, 400, "128 MiB"},
+		{"jq that yields much", plan, providerMapping(`"` + strings.Repeat("x", 7000) + `"` + strings.Repeat("|.+.", 9)), nil, 400, "times the resource's size"},
 		{"patch growth", "PATCH " + topics + "/small", copies + test + "]", jsonPatch, 400, "4 MiB"},
 		{"patch operations", "PATCH " + topics + "/small", "[" + strings.Repeat(test+",", 1000) + test + "]", jsonPatch, 400, "1000 operations"},
 		{"upstream reply", "GET " + topics + "/endless", nil, nil, 502, "32 MiB"},
@@ -174,7 +175,7 @@ func TestLimitsRefuseClearlyAndTheGatewayGoesOn(t *testing.T) {
 			defer time.AfterFunc(limitsPatience, p.kill).Stop()
 			method, path, _ := strings.Cut(c.call, " ")
 			reply := p.As(t, processToken).Call(method, path, c.body, c.headers...)
-			if reply.Status != c.status || !bytes.Contains(reply.Body, []byte(c.want)) || len(reply.Body) > 64<<10 {
+			if reply.Status != c.status || !bytes.Contains(reply.Body, []byte(c.want)) || len(reply.Body) > 128<<10 {
 				t.Errorf("want %d and a short answer with %q; got %d, %d bytes: %.600s", c.status, c.want, reply.Status, len(reply.Body), reply.Body)
 			}
 		})

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"fmt"
 	"strings"
 )
 
@@ -71,4 +72,11 @@ func (f Faults) Error() string {
 		lines[i] = fault.Error()
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (f Faults) abridged() Faults {
+	if more := len(f) - maxReported; more > 0 {
+		return append(f[:maxReported], Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
+	}
+	return f
 }

@@ -146,7 +146,7 @@ func (s *session) preview(ctx context.Context, manifest *template.Manifest) (*sa
 		return nil, err
 	}
 	if len(faults) > 0 {
-		return nil, faults
+		return nil, faults.abridged()
 	}
 	return s.assemble(s.planRemovals(ctx)), nil
 }

@@ -181,9 +181,7 @@ func (s *session) finish(end ending) error {
 			}
 		}
 	}
-	if more := len(end.Errors) - maxReported; more > 0 {
-		end.Errors = append(end.Errors[:maxReported], Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
-	}
+	end.Errors = Faults(end.Errors).abridged()
 	if more := len(end.Warnings) - maxReported; more > 0 {
 		end.Warnings = append(end.Warnings[:maxReported], Warning{Code: warnMore, Message: fmt.Sprintf("and %d more warnings", more)})
 	}

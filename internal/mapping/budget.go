@@ -10,7 +10,13 @@ const (
 	nodeSize = 16
 	// maxSpent is the most that a caller's mappings may compute for one request, at worst.
 	maxSpent = 128 << 20
+	// What they yield is kept, for each resource of a deployment, so it must stay in step with their input.
+	maxYieldFactor, freeYield = 8, 16 << 10
+	// Work above heavyWork takes one of heavyTurns, or a thousand resources would each hold maxSpent at once.
+	heavyWork = 1 << 20
 )
+
+var heavyTurns = make(chan struct{}, 2)
 
 // bound is an upper limit in bytes that grows in step with the size of an input.
 type bound struct{ factor, fixed float64 }
@@ -27,8 +33,8 @@ func (b bound) forEach() bound { return bound{factor: b.factor + b.fixed/nodeSiz
 
 // budget is charged before a caller's expression runs, since jq cannot be stopped at a memory limit.
 type budget struct {
-	input       any
-	size, spent float64
+	input                any
+	size, spent, yielded float64
 }
 
 func (b *budget) inputSize() float64 {
@@ -41,6 +47,13 @@ func (b *budget) inputSize() float64 {
 func (b *budget) spend(bytes float64) error {
 	if b.spent += bytes; b.spent > maxSpent {
 		return fmt.Errorf("on a resource of this size the mappings could take more than %d MiB; use fewer or simpler ones", maxSpent>>20)
+	}
+	return nil
+}
+
+func (b *budget) yield(value any) error {
+	if b.yielded += sizeOf(value); b.yielded > freeYield && b.yielded > freeYield+maxYieldFactor*b.inputSize() {
+		return fmt.Errorf("the mappings give more than the limit of %d times the resource's size, plus %d KiB", maxYieldFactor, freeYield>>10)
 	}
 	return nil
 }

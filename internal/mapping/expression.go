@@ -135,24 +135,47 @@ func (e *Expression) Eval(ctx context.Context, input any) (any, error) {
 	return e.eval(ctx, &budget{input: input})
 }
 
-func (e *Expression) eval(ctx context.Context, budget *budget) (any, error) {
-	if value, ok := lookup(budget.input, e.keys); ok {
-		if e.trust == Operator {
-			return value, nil
-		}
-		return value, budget.spend(sizeOf(value))
+func (e *Expression) eval(ctx context.Context, budget *budget) (value any, err error) {
+	value, found := lookup(budget.input, e.keys)
+	switch {
+	case e.trust == Operator && found:
+		return value, nil
+	case e.trust == Operator:
+		return e.run(ctx, budget.input)
+	case found:
+		err = budget.spend(sizeOf(value))
+	default:
+		value, err = e.runWithin(ctx, budget)
 	}
-	if e.trust != Operator {
-		if err := budget.spend(e.work.at(budget.inputSize())); err != nil {
-			return nil, err
+	if err != nil {
+		return nil, err
+	}
+	return value, budget.yield(value)
+}
+
+func (e *Expression) runWithin(ctx context.Context, budget *budget) (any, error) {
+	work := e.work.at(budget.inputSize())
+	if err := budget.spend(work); err != nil {
+		return nil, err
+	}
+	if work > heavyWork {
+		select {
+		case heavyTurns <- struct{}{}:
+			defer func() { <-heavyTurns }()
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
 		}
 	}
+	return e.run(ctx, budget.input)
+}
+
+func (e *Expression) run(ctx context.Context, input any) (any, error) {
 	if e.bounded {
-		return single(e.code.Run(budget.input))
+		return single(e.code.Run(input))
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	value, err := single(e.code.RunWithContext(ctx, budget.input))
+	value, err := single(e.code.RunWithContext(ctx, input))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("the value was not computed within %s: %w", timeLimit, err)
 	}

@@ -103,7 +103,7 @@ func TestAnOperatorsProgramIsClosedAndStoppable(t *testing.T) {
 
 func TestManyMappingsShareOneBudget(t *testing.T) {
 	in := Input{"large": strings.Repeat("x", 1<<20)}
-	for _, value := range []string{"$.large", ".large + .large"} {
+	for value, limit := range map[string]string{"$.large": "8 times", ".large + .large | length": "128 MiB"} {
 		mappings := make([]*Mapping, 200)
 		for i := range mappings {
 			mappings[i] = mustCompile(t, Body, "a", value)
@@ -111,7 +111,7 @@ func TestManyMappingsShareOneBudget(t *testing.T) {
 		if err := Apply(t.Context(), mappings[:5], in, &Request{}); err != nil {
 			t.Error(err)
 		}
-		wantError(t, Apply(t.Context(), mappings, in, &Request{}), "128 MiB")
+		wantError(t, Apply(t.Context(), mappings, in, &Request{}), limit)
 	}
 }
 
@@ -162,4 +162,16 @@ func FuzzExpression(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestACallersValueStaysInStepWithItsInput(t *testing.T) {
+	e, err := CompileExpression(`"0123456789"`+strings.Repeat("|.+.", 11), Caller)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = e.Eval(t.Context(), "small")
+	wantError(t, err, "times the resource's size")
+	if _, err := e.Eval(t.Context(), strings.Repeat("large", 1000)); err != nil {
+		t.Error(err)
+	}
 }

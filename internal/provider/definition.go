@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"strings"
@@ -181,11 +182,17 @@ type Precondition struct {
 	Header string `json:"header,omitempty"`
 }
 
+// maxDefinitionSize bounds what is compiled and kept for one provider.
+const maxDefinitionSize = 1 << 20
+
 // ParseDefinition reads a TypeProvider body. Mistakes are document.Problems.
 func ParseDefinition(body map[string]any) (*Definition, error) {
 	body = maps.Clone(body)
 	for _, serverSet := range []string{"id", "insertTime", "operation", "selfLink"} {
 		delete(body, serverSet)
+	}
+	if size, _ := document.Measure(body); size > maxDefinitionSize {
+		return nil, document.Problems{{Message: fmt.Sprintf("the provider is larger than the limit of %d MiB", maxDefinitionSize>>20)}}
 	}
 	var def Definition
 	if err := Decode(body, &def); err != nil {

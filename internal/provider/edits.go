@@ -72,10 +72,18 @@ func (t *Type) ValidateChange(ctx context.Context, body map[string]any, paths []
 		}
 	}
 	found, _ := t.judge(ctx, func(t *Type) *validation {
-		v := &validation{}
+		v := &validation{concerns: changed}
 		v.check(nil, t.field, body)
-		inChange := func(p document.Problem) bool { return changed(pathOf(p.Path)) }
-		return &validation{unknown: filter(v.unknown, inChange), mistyped: filter(v.mistyped, inChange)}
+		kept := 0 // a limit keeps the search through the paths from being quadratic
+		v.mistyped = filter(v.mistyped, func(p document.Problem) bool {
+			if kept == maxUnknown || !changed(pathOf(p.Path)) {
+				return false
+			}
+			kept++
+			return true
+		})
+		v.doubtful = nil
+		return v
 	})
 	return append(problems, found...)
 }

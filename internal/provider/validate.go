@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dm-gateway/gateway/internal/document"
 )
@@ -42,7 +43,17 @@ func (t *Type) ignoresUnknown() bool {
 	return t.rules.IgnoreUnknown != nil && *t.rules.IgnoreUnknown && t.rules.validation == ValidationOptions{}
 }
 
+// maxUnknown bounds the search for nearest names in one resource.
+const maxUnknown = 50
+
 func (v *validation) addUnknown(path document.Path, known []string) {
+	if len(v.unknown) > maxUnknown || v.concerns != nil && !v.concerns(path) {
+		return
+	}
+	if len(v.unknown) == maxUnknown {
+		v.unknown = append(v.unknown, problemAt(nil, "has more than %d unknown fields", maxUnknown))
+		return
+	}
 	name := path[len(path)-1].Key
 	v.unknown = append(v.unknown, problemAt(path, "unknown field%s", document.Suggest(name, known)))
 	if v.strays == nil {
@@ -78,6 +89,8 @@ type validation struct {
 	unknown, mistyped, doubtful document.Problems
 	// strays holds the paths of the unknown fields that do not look like a misspelling.
 	strays map[string]bool
+	// concerns, if set, picks the unknown fields that count.
+	concerns func(document.Path) bool
 }
 
 func (v *validation) ignore(t *Type, path document.Path) {
@@ -139,6 +152,7 @@ func (t *Type) validateGrant(v *validation, properties map[string]any) {
 }
 
 func (t *Type) validateProperties(v *validation, at document.Path, properties map[string]any) {
+	known := sync.OnceValue(func() []string { return slices.Concat(t.field.Names(), slices.Sorted(maps.Keys(t.parameters))) })
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		value, path := properties[name], at.Field(name)
 		inner, isObject := value.(map[string]any)
@@ -168,8 +182,7 @@ func (t *Type) validateProperties(v *validation, at document.Path, properties ma
 		case dropped:
 			v.ignore(t, path)
 		case undeclared:
-			known := slices.Concat(t.field.Names(), slices.Sorted(maps.Keys(t.parameters)))
-			v.addUnknown(path, known)
+			v.addUnknown(path, known())
 		}
 	}
 }
