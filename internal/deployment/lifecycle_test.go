@@ -297,3 +297,11 @@ func TestADeleteThatOvertakesItsOwnRepeatSucceeds(t *testing.T) {
 	w.destroy()
 	w.nothingIsLeft()
 }
+
+func TestARepeatedNameDoesNotHideOtherMistakes(t *testing.T) {
+	w := newWorld(t)
+	w.refuses(config(service("app:1"), service("app:2")), deployment.CodeExpansion, `"web" is already used`)
+	op := w.try(config(service("app:1", "lables: {}"), service("app:2")))
+	w.fails(op, deployment.CodeExpansion, `"web" is already used`)
+	w.equal("mistakes", len(op.Errors), 2)
+}

@@ -73,7 +73,10 @@ func (s *Service) expand(ctx context.Context, t Target, source template.Source, 
 		}
 	}
 	manifest, err := s.expander.Expand(ctx, source, env)
-	if err == nil || ctx.Err() != nil || errors.Is(err, template.ErrBusy) {
+	if manifest != nil {
+		return manifest, nil // the plan reports repeated names with its other mistakes
+	}
+	if ctx.Err() != nil || errors.Is(err, template.ErrBusy) {
 		return manifest, err
 	}
 	code := CodeExpansion
@@ -89,9 +92,13 @@ func (s *Service) expand(ctx context.Context, t Target, source template.Source, 
 	if !errors.As(err, &problems) {
 		return nil, Faults{{Code: code, Message: err.Error()}}
 	}
+	return nil, expansionFaults(code, problems)
+}
+
+func expansionFaults(code string, problems document.Problems) Faults {
 	faults := make(Faults, len(problems))
 	for i, problem := range problems {
 		faults[i] = Fault{Code: code, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message}
 	}
-	return nil, faults
+	return faults
 }

@@ -99,12 +99,14 @@ func (n *node) followsARemake() bool {
 
 // load turns the manifest into nodes and their graph. It returns the mistakes that belong to no node.
 func (s *session) load(ctx context.Context, manifest *template.Manifest) Faults {
-	var faults Faults
+	faults := expansionFaults(CodeExpansion, manifest.Repeats)
 	s.layout, s.byName = manifest.Layout, make(map[string]*node, len(manifest.Resources))
 	for _, resource := range manifest.Resources {
 		n := &node{Resource: resource, typeName: cmp.Or(resource.Type, resource.Action), recordID: newRecordID()}
 		if first := s.byName[n.Name]; first != nil {
-			faults = append(faults, n.fault(CodeConditionNotMet, "name", "another resource has this name, at %s", first.Position))
+			if manifest.Repeats == nil {
+				faults = append(faults, n.fault(CodeConditionNotMet, "name", "another resource has this name, at %s", first.Position))
+			}
 			continue
 		}
 		n.readSettings()

@@ -3,6 +3,7 @@ package template
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,8 @@ func NewExpander(opts Options) *Expander {
 func (e *Expander) Close() { e.pool.close() }
 
 // Expand flattens a config. The user's mistakes come back together as document.Problems; an expansion that was
-// stopped gives ErrTooMuchCPU, ErrTooMuchMemory, ErrTooMuchWallTime or ErrBusy.
+// stopped gives ErrTooMuchCPU, ErrTooMuchMemory, ErrTooMuchWallTime or ErrBusy. If the only mistakes are
+// repeated names, the manifest comes with them, so that its resources can be checked too.
 func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifest, error) {
 	config, files, problems := source.read()
 	if problems != nil {
@@ -57,10 +59,14 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 		return nil, err
 	}
 	manifest := x.manifest(root)
-	if x.problems.list != nil {
-		return nil, x.problems.list
+	switch {
+	case x.problems.list == nil:
+		return manifest, nil
+	case slices.Equal(x.problems.list, x.repeats.list):
+		manifest.Repeats = x.repeats.list
+		return manifest, x.problems.list
 	}
-	return manifest, nil
+	return nil, x.problems.list
 }
 
 // MayRead reports whether a template might read a key of env. It is false only when none can.

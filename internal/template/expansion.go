@@ -23,7 +23,7 @@ type expansion struct {
 	lacksResources bool
 
 	instances, renderedSize, substitutedSize, outputChain int
-	problems, warnings                                    problemList
+	problems, warnings, repeats                           problemList
 }
 
 // instance is one entry of a resources list, or the config itself.
@@ -141,7 +141,9 @@ func (x *expansion) siblingNames(entries []*document.Node) map[string]document.P
 	for _, entry := range entries {
 		name, ok := entry.Get("name").Text()
 		if first, repeated := names[name]; repeated {
-			x.problems.addf(entry.Get("name").Position, "the resource name %q is already used at %s", name, first)
+			repeat := document.ProblemAt(entry.Get("name").Position, "the resource name %q is already used at %s", name, first)
+			x.problems.add(repeat...)
+			x.repeats.add(repeat...)
 		} else if ok {
 			names[name] = entry.Get("name").Position
 		}

@@ -38,6 +38,8 @@ type Manifest struct {
 	Layout    Layout     `json:"layout"`
 	// Warnings names what was written and has no effect.
 	Warnings document.Problems `json:"warnings,omitempty"`
+	// Repeats are the names that siblings share. A manifest with any must not be applied.
+	Repeats document.Problems `json:"repeats,omitempty"`
 	// LacksResources marks a config with no resources key, as a file that was cut short has.
 	LacksResources bool `json:"lacksResources,omitempty"`
 }
