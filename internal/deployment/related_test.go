@@ -161,4 +161,8 @@ func TestAuthorisedViewsSurviveEditsToADatasetsAccess(t *testing.T) {
 		w.equal("access", string(mustJSON(w.outside("GET", url, nil)["access"])), "["+view+","+access+"]")
 		w.isSettled(dataset(access))
 	}
+	op := w.apply(dataset(owner + "," + strings.Replace(reader, "READER", "roles/bigquery.dataViewer", 1)))
+	w.equal("warnings", len(op.Warnings), 0)
+	w.apply(dataset(owner))
+	w.equal("access", string(mustJSON(w.outside("GET", url, nil)["access"])), "["+view+","+owner+"]")
 }

@@ -99,6 +99,7 @@ func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bo
 	items := n.items()
 	p.byContent(func(seen, live any) bool { return seen != nil && m.satisfies(items, seen, live) })
 	if n.isSet() {
+		p.byContent(sameButForCase)
 		return true
 	}
 	p.byKey(v.key, p.left)

@@ -147,3 +147,8 @@ func recased(f field, declared, live any) bool {
 	text, ok := declared.(string)
 	return ok && !f.isFreeText() && (live == strings.ToUpper(text) || live == strings.ToLower(text))
 }
+
+// sameButForCase compares elements of a set, whose addresses a server may have put in other letters.
+func sameButForCase(a, b any) bool {
+	return strings.EqualFold(string(canonical(nil, a)), string(canonical(nil, b)))
+}

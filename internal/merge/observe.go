@@ -88,6 +88,9 @@ func (c comparer) observeElements(f field, notes *memo, declared, after []any) a
 	}
 	p.byContent(func(sent, after any) bool { return c.satisfies(items, sent, after) })
 	p.byKey(key, sent)
+	if f.isSet() {
+		p.byContent(sameButForCase)
+	}
 	if len(sent) == len(after) {
 		p.inOrder(p.lonelyRight())
 	}

@@ -7,5 +7,14 @@ collectionOverrides:
   immutable: [location]
   unordered: [access]
   listKeys: {access: "*"}
+  options:
+    inputMappings:
+    # An entry is known by its content, so a role is spelt as BigQuery answers with it.
+    - fieldName: access
+      location: BODY
+      methodMatch: ^insert$
+      value: |
+        {"roles/bigquery.dataOwner": "OWNER", "roles/bigquery.dataEditor": "WRITER", "roles/bigquery.dataViewer": "READER"} as $basic
+        | try (.resource.properties.access | map(if .role then .role |= ($basic[.] // .) else . end)) catch null
 - collection: tables
   policyVersion: 1
