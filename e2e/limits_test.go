@@ -214,7 +214,7 @@ func TestOneCallersLoadDoesNotStarveAnother(t *testing.T) {
 	defer hangUp()
 	for range 3 * plansOfACaller {
 		plans.Go(func() {
-			request, _ := http.NewRequestWithContext(ctx, "POST", p.URL+"/v1/projects/test-project/deployments/x:plan",
+			request, _ := http.NewRequestWithContext(ctx, http.MethodPost, p.URL+"/v1/projects/test-project/deployments/x:plan",
 				strings.NewReader(`{"source": {"config": "`+topic("slow")+`"}}`))
 			request.Header.Set("Authorization", "Bearer "+editorToken)
 			if response, err := http.DefaultClient.Do(request); err == nil {

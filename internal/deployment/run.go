@@ -181,7 +181,7 @@ func (s *session) finish(end ending) error {
 			}
 		}
 	}
-	end.Errors = Faults(end.Errors).abridged()
+	end.Errors = end.Errors.abridged()
 	if more := len(end.Warnings) - maxReported; more > 0 {
 		end.Warnings = append(end.Warnings[:maxReported], Warning{Code: warnMore, Message: fmt.Sprintf("and %d more warnings", more)})
 	}

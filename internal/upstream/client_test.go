@@ -229,7 +229,7 @@ func TestErrorsQuoteNoProvidersCredential(t *testing.T) {
 		URL: server.URL + "?key=hunter%2F3", Header: http.Header{"X-Key": {"Key hunter2"}},
 		BasicAuth: &BasicAuth{User: "me", Password: "hunter1"}, Secrets: []string{"Key hunter2", "hunter/3"},
 	})
-	if failureOf(t, err, Invalid, "refused"); strings.Contains(err.Error(), "hunter") {
+	if strings.Contains(failureOf(t, err, Invalid, "refused").Error(), "hunter") {
 		t.Errorf("got %v", err)
 	}
 }
