@@ -160,6 +160,8 @@ func TestLimitsRefuseClearlyAndTheGatewayGoesOn(t *testing.T) {
 		{"jq that yields much", plan, providerMapping(`"` + strings.Repeat("x", 7000) + `"` + strings.Repeat("|.+.", 9)), nil, 400, "times the resource's size"},
 		{"patch growth", "PATCH " + topics + "/small", copies + test + "]", jsonPatch, 400, "4 MiB"},
 		{"patch operations", "PATCH " + topics + "/small", "[" + strings.Repeat(test+",", 1000) + test + "]", jsonPatch, 400, "1000 operations"},
+		{"keys of a patch", "PATCH " + topics + "/small", `{"labels": {` + repeated(10_000, func(i int) string { return fmt.Sprintf(`"k%d": "v",`, i) }) + `"a": "c"}}`, nil, 400, "10000 keys"},
+		{"members", "POST " + topics + "/small:modifyIamPolicy", `{"add": [{"role": "roles/viewer", "members": [` + strings.Repeat(`"allUsers",`, 3000) + `"allUsers"]}]}`, nil, 400, "3000 members"},
 		{"upstream reply", "GET " + topics + "/endless", nil, nil, 502, "32 MiB"},
 		{"descriptor", "POST " + typeProviders, map[string]string{"name": "endless", "descriptorUrl": endless.URL}, nil, 400, "64 MiB"},
 		{"values of an export", "POST deployments/big:restore", gzipped(strings.Repeat("{},", 1<<16), 32), []string{"Content-Encoding", "gzip"}, 400, "values"},

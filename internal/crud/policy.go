@@ -68,8 +68,14 @@ func ParseBindings(bindings any) ([]Binding, error) {
 			parsed = append(parsed, Binding{Role: g.Role, Member: member, Condition: g.Condition})
 		}
 	}
+	if len(parsed) > maxMembers {
+		return nil, provider.Invalid("the bindings have more than the limit of %d members", maxMembers)
+	}
 	return parsed, problems.Err()
 }
+
+// maxMembers is twice what Google allows in a policy. Each is looked for among the others.
+const maxMembers = 3000
 
 func checkMember(member string) string {
 	everyone := []string{"allUsers", "allAuthenticatedUsers"}

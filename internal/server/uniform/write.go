@@ -51,8 +51,10 @@ func (a api) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, err
 	if err != nil {
 		return nil, err
 	}
-	if _, problems := document.Parse("body", patch); problems != nil { // for its limits
+	if parsed, problems := document.Parse("body", patch); problems != nil {
 		return nil, problems
+	} else if keysIn(parsed) > maxPatchKeys {
+		return nil, rest.Invalid("the patch has more than the limit of %d keys; send the whole resource with PUT", maxPatchKeys)
 	}
 	format, around := crud.MergePatch, resourceView{}
 	if media, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); media == "application/json-patch+json" {
@@ -69,6 +71,20 @@ func (a api) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, err
 		return nil, err
 	}
 	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Patch(ctx, r, format, patch, etag) })
+}
+
+// maxPatchKeys is needed because the patch library looks for each key among those before it.
+const maxPatchKeys = 10_000
+
+func keysIn(n *document.Node) int {
+	count := len(n.Entries)
+	for _, entry := range n.Entries {
+		count += keysIn(entry.Value)
+	}
+	for _, item := range n.Items {
+		count += keysIn(item)
+	}
+	return count
 }
 
 // mergeOnProperties returns the part of a merge patch that lies under "properties". With no such key,
