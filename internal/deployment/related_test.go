@@ -166,3 +166,12 @@ func TestAuthorisedViewsSurviveEditsToADatasetsAccess(t *testing.T) {
 	w.apply(dataset(owner))
 	w.equal("access", string(mustJSON(w.outside("GET", url, nil)["access"])), "["+view+","+owner+"]")
 }
+
+func TestASidecarThatFailedCanBeTakenOutAgain(t *testing.T) {
+	w := newWorld(t)
+	w.apply(running("{image: app}"))
+	w.deployImage("ci")
+	w.fails(w.try(running("{name: s, image: 'side:crash'}, {name: a, image: app, ports: [{containerPort: 80}]}")), deployment.CodeResourceError)
+	w.apply(running("{name: a, image: app}"))
+	w.equal("containers", w.containers("name", "image"), `["a","ci"]`)
+}

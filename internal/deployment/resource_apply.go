@@ -161,6 +161,7 @@ func (s *session) update(ctx context.Context, c *change) (*record, error) {
 	after, err := s.await(ctx, c.resource, r, pending)
 	if errors.Is(err, crud.ErrFailed) {
 		r.Intent = nil
+		s.confirmLanded(ctx, c, r)
 		return nil, errors.Join(err, s.journal.put(r))
 	} else if err != nil {
 		return nil, err
@@ -168,6 +169,18 @@ func (s *session) update(ctx context.Context, c *change) (*record, error) {
 	r = s.observe(c, after)
 	r.Updated = time.Now().UTC()
 	return r, nil
+}
+
+// confirmLanded ends the doubt about a write whose rollout failed, if the resource holds it all the same.
+// The next update then knows exactly which fields and elements are the config's.
+func (s *session) confirmLanded(ctx context.Context, c *change, r *record) {
+	now, err := s.readAgain(ctx, c.resource, r)
+	if err != nil || now == nil || now.State != crud.Failed || sameBody(now.Body, c.live.Body) {
+		return
+	}
+	if observed, ineffective := merge.Observe(c.input, c.merged, now.Body); len(ineffective) < len(c.merged.Changes) {
+		r.Applied, r.Observed, r.Unconfirmed = c.merged.Applied, observed, nil
+	}
 }
 
 // write is the merged body with its secrets. Of the paths it names those that can be updated:

@@ -103,6 +103,7 @@ func (m *merger) findUnkeyed(n node, v versions, p *pairing, entries []entry) bo
 		return true
 	}
 	p.byKey(v.key, p.left)
+	p.byKey(n.secondKey(), p.left)
 	nameless := func(j int) bool { return keyOf(v.live[j], v.key) == "" }
 	missing := slices.DeleteFunc(p.lonelyLeft(), func(i int) bool { return entries[i].applied == none && len(v.applied) > 0 })
 	slices.SortStableFunc(missing, func(a, b int) int { return entries[a].applied - entries[b].applied })
