@@ -76,7 +76,8 @@ func decodeAnswer(request *provider.Request, text []byte) (map[string]any, error
 	var answer any
 	// An empty answer to a read would pass for a resource with no fields, or a policy with no members.
 	if len(bytes.TrimSpace(text)) > 0 || request.ReadsOne() {
-		if err := document.DecodeJSON(text, &answer); err != nil {
+		var err error
+		if answer, err = document.DecodeValue(text); err != nil {
 			return nil, &upstream.Error{
 				Status: http.StatusBadGateway, Code: "UNKNOWN", Message: "the answer is not JSON: " + err.Error(),
 				MethodID: request.MethodID, HTTPMethod: request.Method, URL: withoutQuery(request.URL),

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Unmarshal reads YAML 1.1 or JSON into a Go value by its json tags. Unknown fields and wrong types are Problems.
@@ -69,6 +70,9 @@ func checkFields(n *Node, fields map[string]reflect.Type, path Path) (problems P
 }
 
 func checkLeaf(n *Node, t reflect.Type, path Path) Problems {
+	if _, isText := n.Scalar.(string); isText && t == reflect.TypeFor[string]() {
+		return nil
+	}
 	err := DecodeJSON(n.appendJSON(nil), reflect.New(t).Interface())
 	if err == nil {
 		return nil
@@ -97,7 +101,13 @@ func describeType(t reflect.Type) string {
 	}
 }
 
+// knownFields holds what jsonFields has found for each struct.
+var knownFields sync.Map
+
 func jsonFields(t reflect.Type) map[string]reflect.Type {
+	if known, ok := knownFields.Load(t); ok {
+		return known.(map[string]reflect.Type)
+	}
 	fields := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(t) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -112,5 +122,6 @@ func jsonFields(t reflect.Type) map[string]reflect.Type {
 			fields[name] = reflect.TypeFor[string]()
 		}
 	}
+	knownFields.Store(t, fields)
 	return fields
 }

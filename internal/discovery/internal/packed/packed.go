@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	api "google.golang.org/api/discovery/v1"
 )
 
@@ -51,7 +52,7 @@ func Encode(d api.RestDescription) ([]byte, error) {
 func Decode(member []byte) (*api.RestDescription, map[string][]byte, error) {
 	head, rest, _ := bytes.Cut(member, []byte("\n"))
 	var d api.RestDescription
-	if err := json.Unmarshal(head, &d); err != nil {
+	if err := jsonv2.Unmarshal(head, &d); err != nil { // twice as fast, and most of an API's first use
 		return nil, nil, err
 	}
 	schemas := map[string][]byte{}

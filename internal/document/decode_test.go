@@ -24,3 +24,17 @@ func TestPickJSONRefusesAllButOneWholeObject(t *testing.T) {
 		}
 	}
 }
+
+func TestDecodeValueAgreesWithDecodeJSON(t *testing.T) {
+	for _, text := range []string{
+		`{"a": [1, -0.10e+3, 12345678901234567890123, true, false, null, {}, []], "a\n": "\u00e9\ud83d\ude00\ud800"}`,
+		"\"a\xffb\"", `{"k": 1, "k": {"x": 2}}`, ` null `, `[]`, ``, `[1,`, `[1 2]`, `{"a" 1}`, `{1: 2}`, `[}`, `01`, `1 1`, `nul`,
+	} {
+		var want any
+		refusal := document.DecodeJSON([]byte(text), &want)
+		got, err := document.DecodeValue([]byte(text))
+		if (err != nil) != (refusal != nil) || err == nil && !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %#v, %v; want %#v, %v", text, got, err, want, refusal)
+		}
+	}
+}
