@@ -180,7 +180,7 @@ func ErrorFromOperation(operation map[string]any) *Error {
 	if failure.Kind == Unavailable {
 		failure.Kind = Other // the operation has ended: this is its result, not an outage
 	}
-	if failure.withDefaults(); failure.Kind == NotFound {
+	if failure = failure.withDefaults(); failure.Kind == NotFound {
 		failure.Hint = "" // the call found its resource: what is missing is something that it uses, such as an image
 	}
 	return failure
