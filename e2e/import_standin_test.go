@@ -116,6 +116,18 @@ func (c *importCloud) testPermissions(r *http.Request) any {
 	return &crm.TestIamPermissionsResponse{Permissions: slices.DeleteFunc(asked.Permissions, func(p string) bool { return slices.Contains(c.denied, p) })}
 }
 
+func (c *importCloud) register(providers []*dmbeta.TypeProvider) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.providers = providers
+}
+
+func (c *importCloud) restrict(denied, unknown []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.denied, c.unknown = denied, unknown
+}
+
 // add registers a deployment that was applied whole.
 func (c *importCloud) add(name string, m *dm.Manifest, resources ...*dm.Resource) *importOriginal {
 	c.mu.Lock()

@@ -103,14 +103,14 @@ func (w importWorld) makeShop() {
 		made("orders", "https://"+importTopics+"orders"), made("files", "https://www.googleapis.com/storage/v1/b/shop-files"),
 		made("net", "https://www.googleapis.com/compute/v1/projects/PROJECT/global/networks/net"), made("announce", ""), web)
 	d.Description, d.Labels = "The shop", []*dm.DeploymentLabelEntry{{Key: "team", Value: "sales"}}
-	w.cloud.providers = []*dmbeta.TypeProvider{
+	w.cloud.register([]*dmbeta.TypeProvider{
 		{Id: 1, Name: "queues", DescriptorUrl: "https://pubsub.googleapis.com/$discovery/rest?version=v1"},
 		{Id: 2, Name: "spare", DescriptorUrl: "https://dns.googleapis.com/$discovery/rest?version=v1"},
 		{Id: 3, Name: "runner", DescriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2", Operation: &dmbeta.Operation{Status: "DONE"},
 			Options: &dmbeta.Options{InputMappings: []*dmbeta.InputMapping{
 				{FieldName: "Authorization", Location: "HEADER", Value: `$.concat("Bearer ", $.googleOauth2AccessToken())`},
 			}}},
-	}
+	})
 	w.Sandbox.ResetCalls()
 }
 
@@ -118,7 +118,7 @@ func TestImportThenPlanUpdateAndDelete(t *testing.T) {
 	testenv.Require(t, "python3")
 	w := newImportWorld(t)
 	w.makeShop()
-	w.cloud.denied, w.cloud.unknown = []string{"run.services.update"}, []string{"iam.serviceAccountKeys.create"}
+	w.cloud.restrict([]string{"run.services.update"}, []string{"iam.serviceAccountKeys.create"})
 
 	out, warnings := w.run(0, "import", "shop", "--dry-run")
 	w.says(out, "Would import shop: 10 resources", "run.services.update", `"gcr.io/shop/web:from-ci"`)
@@ -186,10 +186,10 @@ func TestImportAllCarriesOnPastFailures(t *testing.T) {
 	w.makeTopics("ours", "five")
 	w.Deploy("ours", "resources:\n"+importTopic("six"))
 	w.makeTopics("last", "seven")
-	w.cloud.providers = []*dmbeta.TypeProvider{
+	w.cloud.register([]*dmbeta.TypeProvider{
 		{Name: "spare", DescriptorUrl: "https://dns.googleapis.com/$discovery/rest?version=v1"},
 		{Name: "locked", DescriptorUrl: "https://dns.googleapis.com/$discovery/rest?version=v1", Credential: &dmbeta.Credential{BasicAuth: &dmbeta.BasicAuth{User: "admin"}}},
-	}
+	})
 	w.Sandbox.ResetCalls()
 
 	out, errs := w.run(1, "import", "--all")
@@ -248,7 +248,7 @@ func TestImportStoresNothingWhenAReadIsRefused(t *testing.T) {
 	w := newImportWorld(t)
 	w.makeTopics("shut", "one")
 	w.Sandbox.Inject(sandbox.Fault{MethodID: "topics.get$", Status: http.StatusForbidden})
-	w.cloud.denied = []string{"pubsub.topics.get", "pubsub.topics.delete"}
+	w.cloud.restrict([]string{"pubsub.topics.get", "pubsub.topics.delete"}, nil)
 	_, errs := w.run(1, "import", "shut")
 	w.says(errs, "lacks pubsub.topics.delete, pubsub.topics.get", "cloudservices")
 	w.Call("GET", "deployments/shut", nil).Want(http.StatusNotFound)

@@ -78,7 +78,7 @@ func TestApplyMakesOnlyThePlanThatWasShown(t *testing.T) {
 
 func TestDestroyRefusesADeploymentThatChangedSinceItsPlan(t *testing.T) {
 	p, api, g := asking(t, func(g *gatewaytest.Gateway) { g.Deploy("shop", webConfig("web-2")) })
-	if err := p.destroy(t.Context(), api, deployment.DeleteResources, false); err == nil || !strings.Contains(err.Error(), "no longer holds") {
+	if err := p.destroy(t.Context(), api, deployment.DeleteResources, false); err == nil || !strings.Contains(err.Error(), "has changed since") {
 		t.Errorf("got error %v", err)
 	}
 	g.OK(http.MethodGet, webService, nil)

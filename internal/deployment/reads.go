@@ -22,6 +22,8 @@ const (
 	// So it counts as gone only after this many reads in a row.
 	settlingReads = 4
 	settlingPause = 100 * time.Millisecond
+	// A read that takes this long has waited for it already, as crud does for what this process made.
+	settlingWait = 5 * time.Second
 )
 
 // read returns the live resource as this session first saw it, or nil if there is none.
@@ -40,9 +42,10 @@ func (s *session) readAgain(ctx context.Context, resource crud.Resource, r *reco
 		}
 		return &crud.Object{Identity: r.Identity, Body: r.Observed, State: crud.Ready}, nil
 	}
-	for attempt := 1; ; attempt++ {
+	for attempt, began := 1, time.Now(); ; attempt++ {
 		live, err := s.crud.Get(ctx, resource)
-		settling := r != nil && !r.intends(Delete) && time.Since(r.Created) < settlingTime && attempt < settlingReads
+		settling := r != nil && !r.intends(Delete) && time.Since(r.Created) < settlingTime &&
+			attempt < settlingReads && time.Since(began) < settlingWait
 		switch {
 		case settling && (isGone(err) || unreadable(err)):
 			if err := pause(ctx, settlingPause); err != nil {

@@ -46,7 +46,8 @@ func findCredentials(ctx context.Context, opts Options) (*credentials, error) {
 	case opts.TokenSource != nil:
 		return &credentials{source: opts.TokenSource}, nil
 	case opts.Handler != nil:
-		return &credentials{source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "sandbox"})}, nil
+		// Errors mask the token, so it must not be a word that the stand-in's messages use.
+		return &credentials{source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "stand-in-token"})}, nil
 	}
 	found, err := defaultCredentials(ctx)
 	if err != nil {
