@@ -125,22 +125,25 @@ func (c *Client) willPass(r Resource, request *provider.Request, err error, wait
 			return waited < flapPatience || waited < namePatience && !absenceAnswers
 		}
 		// Something that this client has just made is named as missing.
-		return absence().MatchString(refusal.Message) && c.recent.any(created, func(key, id string) bool {
-			return key != own && mentions(refusal.Message, id) &&
+		if len(request.Body) == 0 && !request.Writes() || !absence().MatchString(refusal.Message) {
+			return false
+		}
+		named := wordsOf(refusal.Message)
+		return c.recent.any(created, func(key, id string) bool {
+			return named[id] && key != own &&
 				(bytes.Contains(request.Body, []byte(id)) || request.Writes() && strings.Contains(request.URL, id))
 		})
 	}
 	return false
 }
 
-// mentions reports whether a message holds id as a whole word.
-func mentions(message, id string) bool {
+// wordsOf splits a message into whatever may be an id.
+func wordsOf(message string) map[string]bool {
+	words := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" \t\n/:,'\"`()[]=", r) }) {
-		if strings.TrimSuffix(word, ".") == id {
-			return true
-		}
+		words[strings.TrimSuffix(word, ".")] = true
 	}
-	return false
+	return words
 }
 
 func newBackOff(first, longest time.Duration) *backoff.ExponentialBackOff {

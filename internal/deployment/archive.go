@@ -104,7 +104,11 @@ func ParseArchive(data []byte) (*Archive, error) {
 // Export returns all that is stored of an idle deployment, but for its operations and its preview.
 // Values of secrets are not in it, nor the key of their hashes.
 func (s *Service) Export(ctx context.Context, t Target) (*Archive, error) {
-	var a *Archive
+	var (
+		a         *Archive
+		content   *archiveContent
+		manifests []*store.Manifest
+	)
 	err := s.store.Write(ctx, func(tx *store.Tx) error {
 		d, err := lockIdle(ctx, tx, t, "")
 		if err != nil {
@@ -114,34 +118,36 @@ func (s *Service) Export(ctx context.Context, t Target) (*Archive, error) {
 		if err != nil {
 			return err
 		}
-		content := &archiveContent{Description: data.Description, Labels: data.Labels, Manifest: d.Manifest}
+		content = &archiveContent{Description: data.Description, Labels: data.Labels, Manifest: d.Manifest}
 		if data.Preview == nil {
 			content.PendingManifest = d.PendingManifest
 		}
 		a = &Archive{Format: archiveFormat, Version: archiveVersion, Project: d.Project, Name: d.Name}
-		if a.OmittedManifests, err = content.addManifests(ctx, tx, d); err != nil {
+		if manifests, a.OmittedManifests, err = content.readManifests(ctx, tx, d); err != nil {
 			return err
 		}
-		if err := errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d)); err != nil {
-			return err
-		}
-		content.withholdCredentials()
-		a.Content = encode(content)
-		return nil
+		return errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d))
 	})
+	// A long history takes seconds to decode and encode, for which SQLite's other writers must not wait.
+	if err == nil {
+		err = content.addManifests(manifests)
+	}
 	if err != nil {
 		return nil, err
 	}
+	content.withholdCredentials()
+	a.Content = encode(content)
 	a.Checksum, err = a.checksum()
 	return a, err
 }
 
-func (a *archiveContent) addManifests(ctx context.Context, tx *store.Tx, d *store.Deployment) (omitted int, err error) {
+// readManifests returns those that there is room for, newest first.
+func (a *archiveContent) readManifests(ctx context.Context, tx *store.Tx, d *store.Deployment) (rows []*store.Manifest, omitted int, err error) {
 	size := 0
 	for page := (Page{}); ; {
 		listed, next, err := tx.Manifests(ctx, d.ID, page)
 		if err != nil {
-			return 0, err
+			return nil, 0, err
 		}
 		for _, m := range listed {
 			if size > maxHistorySize && m.Name != a.Manifest && m.Name != a.PendingManifest {
@@ -150,21 +156,26 @@ func (a *archiveContent) addManifests(ctx context.Context, tx *store.Tx, d *stor
 			}
 			row, err := tx.Manifest(ctx, d.ID, m.Name)
 			if err != nil {
-				return 0, err
+				return nil, 0, err
 			}
-			source, damaged := decode[template.Source](row.Source)
-			expanded, err := decode[*expansion](row.Expansion)
-			if err := errors.Join(damaged, err); err != nil {
-				return 0, err
-			}
-			size += len(row.Source) + len(row.Expansion)
-			a.Manifests = append(a.Manifests, archivedManifest{Name: m.Name, Created: m.Created.UTC(), Source: source, Expansion: expanded})
+			size, rows = size+len(row.Source)+len(row.Expansion), append(rows, row)
 		}
 		if page.Token = next; next == "" {
-			slices.Reverse(a.Manifests)
-			return omitted, nil
+			return rows, omitted, nil
 		}
 	}
+}
+
+func (a *archiveContent) addManifests(newestFirst []*store.Manifest) error {
+	for _, row := range slices.Backward(newestFirst) {
+		source, damaged := decode[template.Source](row.Source)
+		expanded, err := decode[*expansion](row.Expansion)
+		if err := errors.Join(damaged, err); err != nil {
+			return err
+		}
+		a.Manifests = append(a.Manifests, archivedManifest{Name: row.Name, Created: row.Created.UTC(), Source: source, Expansion: expanded})
+	}
+	return nil
 }
 
 func (s *Service) addRecords(ctx context.Context, tx *store.Tx, d *store.Deployment, a *archiveContent) error {
