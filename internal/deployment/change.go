@@ -48,7 +48,9 @@ type change struct {
 	unread bool
 	input  merge.Input
 	merged merge.Result
-	grants grantChanges
+	// formerDrift is what had drifted under the type that the resource moves from.
+	formerDrift []merge.Change
+	grants      grantChanges
 	// response is an action's answer; read is set if it was fetched just now.
 	response map[string]any
 	read     bool

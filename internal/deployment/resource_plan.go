@@ -128,6 +128,7 @@ func (s *session) planUpdate(ctx context.Context, c *change, live *crud.Object) 
 			"the ACQUIRE create policy takes ownership", c.FullName)
 	}
 
+	s.readFormerDrift(ctx, c)
 	s.compare(ctx, c, live)
 	if len(c.merged.Changes) == 0 && live.State == crud.Ready {
 		return nil
@@ -168,6 +169,7 @@ func (s *session) compare(ctx context.Context, c *change, live *crud.Object) {
 	c.live, c.input = live, s.mergeInput(ctx, c.schema(), c.record, live)
 	c.input.Desired, c.input.Ignore, c.input.FixDrift = c.desired, c.node.ignore, s.policy.FixDrift
 	c.merged = merge.Merge(c.input)
+	c.keepFormerDrift()
 	c.Fields, c.drift = s.fields(c, c.merged.Changes), s.fields(c, c.merged.Drift)
 }
 

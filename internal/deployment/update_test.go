@@ -330,3 +330,20 @@ func TestAPlanReadsANewChainAllAtOnce(t *testing.T) {
 	})
 	w.equal("changes", len(w.plan(config(chain...)).Changes), length)
 }
+
+func TestAMoveToAnotherVersionKeepsDrift(t *testing.T) {
+	for edit, writes := range map[string][]string{"": nil, "labels: {team: red}": {"services.patch"}} {
+		t.Run(edit, func(t *testing.T) {
+			w := newWorld(t)
+			w.apply(config(knativeService("", "spec: {containers: [{image: 'app:1'}]}")))
+			w.deployImage("app:2")
+			moved := config(service("app:1", edit))
+			w.warns(w.apply(moved), imagePath)
+			w.wrote(writes...)
+			w.isSettled(moved)
+			w.equal("drift", w.drift(), []string{"UPDATE web " + imagePath + ":app:2>app:1(drift)"})
+			w.apply(config(service("app:3")))
+			w.equal("image", w.live(webURL, imagePath), "app:3")
+		})
+	}
+}
