@@ -12,7 +12,7 @@ run: build
 	@$(WITH_PYTHON); exec bin/gateway serve --sandbox $(ARGS)
 
 test:
-	@$(WITH_PYTHON) && go test ./...
+	@$(WITH_PYTHON) && go test -timeout=20m ./...
 
 # The long forms: 200 kills of the real binary, then 200 deployments on three replicas.
 crash:

@@ -5,14 +5,12 @@ package crud
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"sync"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -134,30 +132,5 @@ var (
 	// ErrPrecondition means that the resource does not have the etag that the caller asked for.
 	ErrPrecondition = errors.New("the resource has changed since it was read")
 )
-
-// StatusOf gives the HTTP status that fits an error from this package or package provider.
-func StatusOf(err error) int {
-	if called, ok := errors.AsType[*upstream.Error](err); ok {
-		return called.Status
-	}
-	switch {
-	case is[*provider.NotFoundError](err):
-		return http.StatusNotFound
-	case is[*provider.UnsupportedError](err):
-		return http.StatusMethodNotAllowed
-	case is[*provider.InputError](err), is[document.Problems](err), errors.Is(err, ErrNoValidation), errors.Is(err, ErrFailed):
-		return http.StatusBadRequest
-	case errors.Is(err, ErrPrecondition):
-		return http.StatusPreconditionFailed
-	case errors.Is(err, ErrTimeout), errors.Is(err, context.DeadlineExceeded):
-		return http.StatusGatewayTimeout
-	}
-	return http.StatusInternalServerError
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
 
 func isNotFound(err error) bool { return upstream.KindOf(err) == upstream.NotFound }

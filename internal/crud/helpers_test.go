@@ -13,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/sandbox"
+	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -161,3 +162,6 @@ func grant(role, member string) func(*crud.Policy) error {
 		return nil
 	}
 }
+
+// statusOf is the HTTP status that a caller of the uniform API gets for an error.
+func statusOf(err error) int { return rest.ErrorOf(err).Code }

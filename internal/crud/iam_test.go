@@ -46,7 +46,7 @@ func TestEveryIAMVariantKeepsConditions(t *testing.T) {
 func TestDatasetGrantIsRefusedWithNoCall(t *testing.T) {
 	w := newWorld(t, sandbox.Options{})
 	err := w.ModifyPolicy(t.Context(), w.resource("bigquery.v2.dataset", "sales", `{}`), grant("roles/viewer", "allUsers"))
-	equal(t, "status", crud.StatusOf(err), 405)
+	equal(t, "status", statusOf(err), 405)
 	equal(t, "calls", w.calls(), nil)
 }
 
@@ -113,7 +113,7 @@ func TestGrantHasItsTargetsIdentity(t *testing.T) {
 		equal(t, grantType, granted.Identity.Key(), target.Identity.Key())
 	}
 	_, err := w.Declare(t.Context(), w.resource(projectGrant, "web", "{"+who+"}"))
-	equal(t, "a grant with no target", crud.StatusOf(err), 400)
+	equal(t, "a grant with no target", statusOf(err), 400)
 }
 
 func TestBadBindingsNameTheirPlace(t *testing.T) {

@@ -231,7 +231,7 @@ func TestForgedPendingReachesOnlyOperations(t *testing.T) {
 		forged := roundTrip(pending)
 		forged.Operation = path
 		_, _, err := w.Poll(t.Context(), r, forged)
-		equal(t, path, crud.StatusOf(err), 400)
+		equal(t, path, statusOf(err), 400)
 	}
 	equal(t, "calls", w.calls(), nil)
 }
@@ -327,7 +327,7 @@ func TestActions(t *testing.T) {
 	equal(t, "members", at(w.await(read)(w.Call(t.Context(), read, crud.WriteOptions{})).Body, "bindings[0].members"), `["allUsers"]`)
 
 	_, err := w.Declare(t.Context(), w.resource("gcp-types/run-v2:run.projects.locations.services.delete", "web", `{location: us-east1}`))
-	equal(t, "a delete that names no target", crud.StatusOf(err), 400)
+	equal(t, "a delete that names no target", statusOf(err), 400)
 }
 
 func TestNewFieldAndCollectionNeedNoRebuild(t *testing.T) {

@@ -83,9 +83,9 @@ func TestPatch(t *testing.T) {
 		}
 	}
 	_, err := w.Patch(ctx, r, crud.MergePatch, []byte(`{"client": "x"}`), first.ETag)
-	equal(t, "a stale If-Match", crud.StatusOf(err), 412)
+	equal(t, "a stale If-Match", statusOf(err), 412)
 	_, err = w.Remove(ctx, r, first.ETag)
-	equal(t, "a stale If-Match on a delete", crud.StatusOf(err), 412)
+	equal(t, "a stale If-Match on a delete", statusOf(err), 412)
 	equal(t, "writes", len(w.writes()), 0)
 }
 
@@ -133,7 +133,7 @@ func TestListsAndCustomVerbs(t *testing.T) {
 	execution := w.await(job)(w.Invoke(ctx, job, "run", object(`{overrides: {taskCount: 2}}`)))
 	equal(t, "tasks", at(execution.Body, "taskCount"), "2")
 	_, err := w.Invoke(ctx, job, "rnu", nil)
-	equal(t, "an unknown verb", crud.StatusOf(err), 404)
+	equal(t, "an unknown verb", statusOf(err), 404)
 }
 
 func TestDryRunWritesNothing(t *testing.T) {
@@ -166,7 +166,7 @@ func TestWhatWouldAlterAURLIsRefusedBeforeAnyCall(t *testing.T) {
 		_, getErr := w.Get(t.Context(), r)
 		_, deleteErr := w.Delete(t.Context(), r, crud.WriteOptions{})
 		_, createErr := w.Insert(t.Context(), r)
-		equal(t, what, []int{crud.StatusOf(getErr), crud.StatusOf(deleteErr), crud.StatusOf(createErr)}, []int{400, 400, 400})
+		equal(t, what, []int{statusOf(getErr), statusOf(deleteErr), statusOf(createErr)}, []int{400, 400, 400})
 	}
 	for _, typ := range []string{runV1, runV2} {
 		for _, name := range []string{"", "a/b", "..", ".", "a?x=1", "a#b", "a%2Fb", "a\\b", "a\nb", "a:setIamPolicy", "-", " a", "$(ref.a.name)"} {

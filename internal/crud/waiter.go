@@ -99,7 +99,7 @@ func (w *waiter) poll(ctx context.Context) error {
 	}
 	answer, err := w.client.call(ctx, r, request)
 	switch {
-	case blocking && is[*upstream.Error](err): // some APIs list a wait that they do not serve
+	case blocking && errors.As(err, new(*upstream.Error)): // some APIs list a wait that they do not serve
 		w.mayBlock = false
 		return nil
 	case isNotFound(err) && p.request != nil && time.Since(w.start) < flapPatience: // too new to have expired
