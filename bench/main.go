@@ -40,7 +40,7 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"deploy", measureDeployments}, {"calls", countCalls}, {"start", measureStart}, {"get", measureUniformGet},
-		{"growth", measureGrowth}, {"stored", measureStored}, {"quota", measureQuota},
+		{"templates", measureTemplates}, {"growth", measureGrowth}, {"stored", measureStored}, {"quota", measureQuota},
 		{"shapes", measureShapes}, {"history", measureHistory},
 	}
 }

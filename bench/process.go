@@ -3,10 +3,10 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,15 +25,20 @@ func (l *lab) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// execute runs a command that must succeed. Its peak is that of its largest process.
+// execute runs a command that must succeed.
 func (l *lab) execute(cmd *exec.Cmd) (usage, string) {
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	began := time.Now()
-	if err := cmd.Run(); err != nil {
+	l.check(cmd.Start())
+	sampled := watchMemory(cmd.Process.Pid)
+	err := cmd.Wait()
+	took, together := time.Since(began), sampled()
+	if err != nil {
 		l.Fatalf("%s: %v\n%s", cmd, err, output.Bytes()[max(0, output.Len()-2000):])
 	}
-	return usage{time.Since(began), bytesize(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10}, output.String()
+	largest := bytesize(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10
+	return usage{took, max(together, largest)}, output.String()
 }
 
 // cli runs the gateway's binary with the words of the line, and then the flags.
@@ -95,14 +100,13 @@ func (l *lab) serve(upstream *server, state string) *server {
 	return l.start("serve", "--upstream="+upstream.url, "--state="+state)
 }
 
-// peak is the most memory that the server has held so far.
-func (s *server) peak() (peak bytesize) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
-	s.lab.check(err)
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(line, &peak)
-	s.lab.check(err)
-	return peak << 10
+// peak is the most memory that the server's own process has held so far.
+func (s *server) peak() bytesize {
+	peak := memoryOf(strconv.Itoa(s.pid), "VmHWM")
+	if peak == 0 {
+		s.lab.Fatal("/proc does not tell the server's memory")
+	}
+	return peak
 }
 
 // cli runs a command against the server.

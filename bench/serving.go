@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/dm-gateway/gateway/internal/template"
 )
 
 // Each path has a %d, for the number of a service.
@@ -42,6 +44,25 @@ func measureStart(l *lab) {
 			l.row(step, cost.took, verdict(cost.took <= 50*time.Millisecond, "at most 50 ms"))
 			l.row("Peak memory by then", cost.peak, verdict(cost.peak <= 40e6, "at most 40 MB"))
 		}
+	}
+}
+
+// measureTemplates times whole plans, since a server expands a config only as part of one.
+func measureTemplates(l *lab) {
+	gateway, stack := l.serve(l.sandbox(), l.newSQLite()), stacksConfig(1, 1)
+	l.table("Expand and plan one stack on a warm server", "Gateway", "Target")
+	for _, file := range []template.Import{
+		{Name: "stack.jinja", Content: strings.Replace(stack, "us-central1", "{{ properties.region }}", 1)},
+		{Name: "stack.py", Content: fmt.Sprintf("def GenerateConfig(context):\n  return %q.replace('us-central1', context.properties['region'])\n", stack)},
+	} {
+		request := map[string]template.Source{"source": {
+			Config:  fmt.Sprintf("imports: [{path: %[1]s}]\nresources: [{name: stack, type: %[1]s, properties: {region: us-east1}}]\n", file.Name),
+			Imports: []template.Import{file},
+		}}
+		took := typical(10*l.runs, func() time.Duration {
+			return timed(func() { l.check(gateway.try(http.MethodPost, deploymentAt("new")+":plan", request, nil)) })
+		})
+		l.row(file.Name, took, verdict(took <= 20*time.Millisecond, "at most 20 ms"))
 	}
 }
 
