@@ -48,7 +48,7 @@ func scenarios() []scenario {
 func main() {
 	s := settings{
 		stacks: []int{1, 10, 100}, latency: 50 * time.Millisecond, rollout: 2 * time.Second,
-		load: 4 * time.Second, services: 5000, resources: 1000, stored: 10000, quotaStacks: 300, shrink: 1,
+		load: 3 * time.Second, services: 5000, resources: 1000, stored: 10000, quotaStacks: 300, shrink: 1,
 	}
 	flag.StringVar(&s.gateway, "gateway", "bin/gateway", "the `binary` to measure")
 	flag.IntVar(&s.runs, "runs", 3, "how often a figure is measured; the median is reported")

@@ -19,7 +19,7 @@ func DecodeValue(data []byte) (any, error) { return decodeWhole(data, nil) }
 
 // PickJSON checks that data is one JSON object, and decodes only the fields with those names.
 func PickJSON(data []byte, names []string) (map[string]any, error) {
-	value, err := decodeWhole(data, func(name string) bool { return slices.Contains(names, name) })
+	value, err := decodeWhole(data, names)
 	object, isObject := value.(map[string]any)
 	if err == nil && !isObject {
 		err = errors.New("expected {")
@@ -27,7 +27,7 @@ func PickJSON(data []byte, names []string) (map[string]any, error) {
 	return object, err
 }
 
-func decodeWhole(data []byte, wanted func(name string) bool) (any, error) {
+func decodeWhole(data []byte, wanted []string) (any, error) {
 	decoder := decoders.Get().(*jsontext.Decoder)
 	defer decoders.Put(decoder)
 	decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -41,8 +41,8 @@ func decodeWhole(data []byte, wanted func(name string) bool) (any, error) {
 	return value, nil
 }
 
-// decodeNext keeps only an object's wanted fields, if that is given. The decoder bounds the depth.
-func decodeNext(decoder *jsontext.Decoder, wanted func(name string) bool) (any, error) {
+// decodeNext keeps only an object's wanted fields, if any are named. The decoder bounds the depth.
+func decodeNext(decoder *jsontext.Decoder, wanted []string) (any, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -71,14 +71,15 @@ func decodeNext(decoder *jsontext.Decoder, wanted func(name string) bool) (any, 
 	return nil, nil
 }
 
-func decodeFields(decoder *jsontext.Decoder, wanted func(name string) bool) (map[string]any, error) {
+func decodeFields(decoder *jsontext.Decoder, wanted []string) (map[string]any, error) {
 	fields := map[string]any{}
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return fields, err
 		}
-		if name := token.String(); wanted == nil || wanted(name) {
+		if wanted == nil || slices.Contains(wanted, token.String()) {
+			name := token.String() // the token does not outlast the next read
 			fields[name], err = decodeNext(decoder, nil)
 		} else {
 			_, err = decoder.ReadValue()

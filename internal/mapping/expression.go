@@ -36,6 +36,7 @@ const (
 type Expression struct {
 	code      *gojq.Code
 	keys      []string // set if the expression is only a path such as .a.b
+	pieces    interpolation
 	trust     Trust
 	bounded   bool
 	work      bound
@@ -48,7 +49,7 @@ func CompileExpression(text string, trust Trust) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Expression{trust: trust, keys: plainKeys(query), readsSelf: mentionsSelf(query)}
+	e := &Expression{trust: trust, keys: plainKeys(query), pieces: interpolationOf(query), readsSelf: mentionsSelf(query)}
 	e.code, err = gojq.Compile(query,
 		gojq.WithFunction(concatFunction, 0, 0, concat), gojq.WithFunction(joinKeysFunction, 0, 0, joinKeys))
 	if err != nil {
@@ -170,6 +171,9 @@ func (e *Expression) runWithin(ctx context.Context, budget *budget) (any, error)
 }
 
 func (e *Expression) run(ctx context.Context, input any) (any, error) {
+	if text, filled := e.pieces.fill(input); filled {
+		return text, nil
+	}
 	if e.bounded {
 		return single(e.code.Run(input))
 	}
