@@ -44,7 +44,8 @@ func (o *Operation) columns() []any {
 
 // Operation returns one operation, or ErrNotFound.
 func (r reader) Operation(ctx context.Context, project, name string) (*Operation, error) {
-	return find(ctx, r, "operation", name, (*Operation).columns, selectOperations+`WHERE project = $1 AND name = $2`, project, name)
+	// IS TRUE keeps a plan that PostgreSQL cached while the table was small from scanning the project's index.
+	return find(ctx, r, "operation", name, (*Operation).columns, selectOperations+`WHERE (project = $1) IS TRUE AND name = $2`, project, name)
 }
 
 // Operations lists a deployment's operations, or for "" the project's, newest first.
