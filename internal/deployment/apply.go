@@ -174,14 +174,20 @@ func (e *outdatedError) Unwrap() error        { return e.error }
 
 const maxAttempts = 10
 
+// whileOutdated gives up with the bare cause, so that a loop around it does not start again
+// from a record that the attempts have left behind.
 func whileOutdated(ctx context.Context, attempt func() error) error {
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond, MaxInterval: 10 * time.Second, Multiplier: 2, RandomizationFactor: 0.3,
 	}
 	for tries := 1; ; tries++ {
 		err := attempt()
-		if !errors.Is(err, errOutdated) || tries == maxAttempts || pause(ctx, pauses.NextBackOff()) != nil {
+		again, isOutdated := errors.AsType[*outdatedError](err)
+		if !isOutdated {
 			return err
+		}
+		if tries == maxAttempts || pause(ctx, pauses.NextBackOff()) != nil {
+			return again.error
 		}
 	}
 }

@@ -236,13 +236,17 @@ func (a *archiveContent) addProvider(ctx context.Context, tx *store.Tx, project,
 	return err
 }
 
+// addClaims counts as preexisting what a record no longer has a claim on, too.
 func (a *archiveContent) addClaims(ctx context.Context, tx *store.Tx, d *store.Deployment) error {
 	claims, err := tx.DeploymentClaims(ctx, d.ID)
+	made := map[string]bool{}
 	for _, claim := range claims {
-		if claim.Preexisting {
-			a.Preexisting = append(a.Preexisting, claim.Key)
-		}
+		made[claim.Key] = !claim.Preexisting
 	}
+	for _, resource := range a.Resources {
+		a.Preexisting = append(a.Preexisting, slices.DeleteFunc(resource.Record.claimKeys(), func(key string) bool { return made[key] })...)
+	}
+	slices.Sort(a.Preexisting)
 	a.Preexisting = slices.Compact(a.Preexisting)
 	return err
 }

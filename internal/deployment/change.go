@@ -57,6 +57,8 @@ type change struct {
 	// provider is what a type provider declares.
 	provider customProvider
 	acquired bool
+	// supplanted is set when the live resource is another one under the recorded name.
+	supplanted bool
 
 	drift    []Field
 	warnings []Warning
@@ -112,7 +114,7 @@ func (s *session) assess(ctx context.Context, n *node) (*change, error) {
 	if err := s.declare(ctx, c); err != nil {
 		return c, err
 	}
-	if err := s.match(c); err != nil {
+	if err := s.match(ctx, c); err != nil {
 		return c, err
 	}
 	c.spareUndeclared()

@@ -11,7 +11,18 @@ import (
 //
 // A claim is committed before the thing is read, and marked as releasing before it is removed.
 // So of a claim and a release that race, either the release sees the claim and leaves the thing,
-// or it sees the claim afterwards and puts the thing back.
+// or it sees the claim afterwards and puts the thing back. The marked claim stays until then, so
+// that a release that is interrupted does the same when it is resumed.
+
+func (r *record) claimKeys() (keys []string) {
+	for _, g := range r.Grants {
+		keys = append(keys, g.Key)
+	}
+	if r.Kind == switchKind {
+		keys = append(keys, r.Key)
+	}
+	return keys
+}
 
 // reserveClaim counts the thing as preexisting until markClaims says that it had to be added.
 func reserveClaim(tx *store.Tx, key, recordID string) error {
@@ -33,6 +44,16 @@ func markClaims(tx *store.Tx, key string, preexisting bool) error {
 	return err
 }
 
+// disownClaims counts all that a record claims as preexisting, so that no release removes it.
+func disownClaims(tx *store.Tx, r *record) error {
+	for _, key := range slices.Sorted(slices.Values(r.claimKeys())) {
+		if err := markClaims(tx, key, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // goesWith reports whether the thing is to be removed when the record gives up its claim.
 func goesWith(claims []store.Claim, recordID string) bool {
 	return slices.ContainsFunc(claims, func(c store.Claim) bool { return c.RecordID == recordID && !c.Preexisting }) &&
@@ -43,23 +64,32 @@ func wantedByOthers(claims []store.Claim, recordID string) bool {
 	return slices.ContainsFunc(claims, func(c store.Claim) bool { return c.RecordID != recordID && !c.Releasing })
 }
 
-// beginRelease reports whether the thing must now be removed.
-func beginRelease(tx *store.Tx, key, recordID string) (remove bool, err error) {
-	claims, err := tx.LockClaims(key)
-	for _, claim := range claims {
-		if err == nil && claim.RecordID == recordID {
-			claim.Releasing = true
-			err = tx.PutClaim(claim)
-		}
-	}
-	return goesWith(claims, recordID), err
+func isReleasing(claims []store.Claim, recordID string) bool {
+	return slices.ContainsFunc(claims, func(c store.Claim) bool { return c.RecordID == recordID && c.Releasing })
 }
 
-// endRelease drops the claim, and reports whether anyone else wants the thing.
-func endRelease(tx *store.Tx, key, recordID string) (wanted bool, err error) {
+// beginRelease reports whether the thing must now be removed. A claim that has never come to that is dropped at once.
+func beginRelease(tx *store.Tx, key, recordID string) (remove bool, err error) {
+	claims, err := tx.LockClaims(key)
+	switch {
+	case err != nil:
+		return false, err
+	case goesWith(claims, recordID):
+		return true, tx.PutClaim(store.Claim{Key: key, RecordID: recordID, Releasing: true})
+	case isReleasing(claims, recordID):
+		return false, nil
+	}
+	return false, tx.DeleteClaim(key, recordID)
+}
+
+// endRelease drops the claim, unless the thing must first be put back for someone who has claimed it meanwhile.
+func endRelease(tx *store.Tx, key, recordID string) (putBack bool, err error) {
 	claims, err := tx.LockClaims(key)
 	if err != nil {
 		return false, err
 	}
-	return wantedByOthers(claims, recordID), tx.DeleteClaim(key, recordID)
+	if isReleasing(claims, recordID) && wantedByOthers(claims, recordID) {
+		return true, nil
+	}
+	return false, tx.DeleteClaim(key, recordID)
 }

@@ -41,6 +41,7 @@ const (
 	CodeReferenceNotFound = "REFERENCE_VALUE_NOT_FOUND"
 	CodeNoUpdateMethod    = "NO_METHOD_TO_UPDATE_FIELD"
 	CodeNoAccessControl   = "NO_METHOD_TO_UPDATE_ACCESS_CONTROL"
+	CodeInternal          = "INTERNAL_ERROR"
 	CodeStopped           = "OPERATION_STOPPED"
 	CodeOwnedElsewhere    = "RESOURCE_OWNED_ELSEWHERE"
 	CodeDataLoss          = "DATA_LOSS_NOT_PREVIEWED"

@@ -81,26 +81,40 @@ func (s *session) changeGrants(ctx context.Context, resource crud.Resource, r *r
 		kept[i].Confirmed = true
 	}
 	r.Grants = sortedGrants(slices.Concat(untouched, kept))
-	if len(release) == 0 {
+	return s.endReleases(ctx, resource, r.ID, sortedGrants(release))
+}
+
+// endReleases puts back what others have claimed while it was being removed, and drops the claims.
+func (s *session) endReleases(ctx context.Context, resource crud.Resource, recordID string, released []grant) error {
+	if len(released) == 0 {
 		return nil
 	}
 	var revived []grant
-	removed := grantKeys(remove)
-	err = commit(func(tx *store.Tx) error {
+	err := s.journal.write(func(tx *store.Tx) error {
 		revived = nil
-		for _, g := range sortedGrants(release) {
-			if wanted, err := endRelease(tx, g.Key, r.ID); err != nil {
+		for _, g := range released {
+			if putBack, err := endRelease(tx, g.Key, recordID); err != nil {
 				return err
-			} else if wanted && removed[g.Key] {
+			} else if putBack {
 				revived = append(revived, g)
 			}
 		}
 		return nil
 	})
-	if err != nil {
+	if err != nil || len(revived) == 0 {
 		return err
 	}
-	return s.editPolicy(ctx, resource, revived, nil)
+	if err := s.editPolicy(ctx, resource, revived, nil); err != nil && !isGone(err) {
+		return err
+	}
+	return s.journal.write(func(tx *store.Tx) error {
+		for _, g := range revived {
+			if err := tx.DeleteClaim(g.Key, recordID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (s *session) editPolicy(ctx context.Context, resource crud.Resource, add, remove []grant) error {

@@ -117,7 +117,7 @@ func (s *session) planGrants(ctx context.Context, c *change) error {
 		s.planGrant(c, b, claimed, isHeld, policy)
 	}
 	for _, key := range slices.Sorted(maps.Keys(held)) {
-		if c.unknown && !c.followsNewcomer || !policy.Has(held[key].Binding) {
+		if c.unknown && !c.followsNewcomer || c.supplanted || !policy.Has(held[key].Binding) {
 			continue
 		}
 		claims, err := s.store.Claims(ctx, held[key].Key)

@@ -1,6 +1,8 @@
 package deployment
 
 import (
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +17,7 @@ const maxVisits = 1000
 
 // walk visits each vertex the moment that its own prerequisites have succeeded, and returns when
 // nothing more can start. Whatever comes after a failure is never visited. The graph has no cycle.
+// A visit that panics is a failure, and the panic goes on in the caller, who can recover from it.
 func (g graph) walk(visit func(vertex int) (ok bool)) {
 	waiting := make([]atomic.Int32, len(g))
 	followers := make([][]int, len(g))
@@ -33,10 +36,19 @@ func (g graph) walk(visit func(vertex int) (ok bool)) {
 			start(vertex)
 		}
 	}
+	var panicked atomic.Value
+	succeeds := func(vertex int) bool {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked.CompareAndSwap(nil, fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
+		return visit(vertex)
+	}
 	for range min(len(g), maxVisits) {
 		go func() {
 			for vertex := range ready {
-				if visit(vertex) {
+				if succeeds(vertex) {
 					for _, follower := range followers[vertex] {
 						if waiting[follower].Add(-1) == 0 {
 							start(follower)
@@ -49,6 +61,9 @@ func (g graph) walk(visit func(vertex int) (ok bool)) {
 	}
 	unfinished.Wait()
 	close(ready)
+	if cause := panicked.Load(); cause != nil {
+		panic(cause)
+	}
 }
 
 // forEach calls do for every item at once.
@@ -58,6 +73,9 @@ func forEach[T any](items []T, do func(T)) {
 		return true
 	})
 }
+
+// together runs the jobs at once.
+func together(jobs ...func()) { forEach(jobs, func(job func()) { job() }) }
 
 // breakCycles removes one edge of each cycle. It returns the first cycles that it met, each in
 // the order in which its members depend on one another.

@@ -75,16 +75,6 @@ func (r *record) imported() Imported {
 	return shown
 }
 
-func (r *record) claimKeys() (keys []string) {
-	for _, g := range r.Grants {
-		keys = append(keys, g.Key)
-	}
-	if r.Kind == switchKind {
-		keys = append(keys, r.Key)
-	}
-	return keys
-}
-
 var errNothingToCommit = errors.New("nothing to commit")
 
 // commitImport stores an import. A dry run goes the same way and is rolled back, so it meets the

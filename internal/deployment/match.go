@@ -1,6 +1,11 @@
 package deployment
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
 
 func (s *session) setKey(ctx context.Context, c *change) {
 	id := c.resource.Identity
@@ -24,37 +29,15 @@ func (s *session) setKey(ctx context.Context, c *change) {
 }
 
 // match finds the node's record. Identity decides, so that a new name or type is only a move.
-func (s *session) match(c *change) error {
-	n, l := c.node, s.ledger
-	sameKind := func(r *record) bool { return r.Kind == c.kind }
-	unnamed := func(r *record) bool { return sameKind(r) && s.byName[r.Name] == nil }
-	renamed := func(r *record) bool { return unnamed(r) && r.Exists && sameBody(r.Applied, c.desired) }
-	switch {
-	case n.retried != nil:
+func (s *session) match(ctx context.Context, c *change) error {
+	n := c.node
+	if n.retried != nil {
 		c.record = n.retried.record
-	case c.key != "" && (c.kind == resourceKind || c.kind == providerKind):
+	} else {
 		if err := s.declareOnce(c); err != nil {
 			return err
 		}
-		// A bundle is known by its name in the config, so only an unchanged body shows a rename.
-		if c.record = l.take(n, l.byKey[c.key], sameKind); c.record == nil && len(c.members) > 0 {
-			c.record = l.take(n, l.byFamily[c.family], renamed)
-		} else if c.record == nil {
-			c.record = l.take(n, l.byFamily[c.family], func(r *record) bool { return r.Asked == c.key })
-		}
-	case c.key != "":
-		// Several resources may ask for one grant or service, each with a record of its own.
-		if c.record = l.take(n, l.byName[n.Name], func(r *record) bool { return r.Key == c.key }); c.record == nil {
-			c.record = l.take(n, l.byKey[c.key], unnamed)
-		}
-	case c.unknown && !c.followsNewcomer:
-		// What it refers to keeps its identity, so it will most likely keep its own.
-		c.record = l.take(n, l.byName[n.Name], sameKind)
-	default:
-		// The server makes the id, so only the config's name, or an unchanged body, tells which it is.
-		if c.record = l.take(n, l.byName[n.Name], func(r *record) bool { return sameKind(r) && r.Family == c.family }); c.record == nil {
-			c.record = l.take(n, l.byFamily[c.family], renamed)
-		}
+		c.record = s.takeRecord(ctx, c)
 	}
 	r := c.record
 	if r == nil {
@@ -74,8 +57,80 @@ func (s *session) match(c *change) error {
 	return r.unsettled
 }
 
+// takeRecord tries each way in which a record can be the node's, the surest first.
+func (s *session) takeRecord(ctx context.Context, c *change) (r *record) {
+	n, l := c.node, s.ledger
+	try := func(candidates []*record, fits func(*record) bool) {
+		if r == nil {
+			r = l.take(n, candidates, func(r *record) bool { return r.Kind == c.kind && fits(r) })
+		}
+	}
+	always := func(*record) bool { return true }
+	unnamed := func(r *record) bool { return s.byName[r.Name] == nil }
+	renamed := func(r *record) bool { return unnamed(r) && r.Exists && sameBody(r.Applied, c.desired) }
+	switch {
+	case c.isSole() && len(c.members) > 0:
+		// A bundle is known by its name in the config, so only an unchanged body shows a rename.
+		try(l.byKey[c.key], always)
+		try(l.byFamily[c.family], renamed)
+	case c.isSole():
+		try(l.byKey[c.key], always)
+		try(l.byFamily[c.family], func(r *record) bool { return r.Asked == c.key })
+		if r == nil && c.kind == resourceKind {
+			r = s.takeRespelt(ctx, c)
+		}
+	case c.kind == actionKind:
+		// A new name runs an action again, but is no reason to run one that waits for its removal.
+		try(l.byName[n.Name], always)
+		if slices.Contains(n.runtimePolicy, runOnDelete) {
+			try(l.byFamily[c.family], func(r *record) bool {
+				return unnamed(r) && r.Intent == nil && r.Type == c.Type &&
+					slices.Equal(r.RuntimePolicy, n.runtimePolicy) && sameBody(r.Properties, c.properties)
+			})
+		}
+	case c.key != "":
+		// Several resources may ask for one grant or service, each with a record of its own.
+		try(l.byName[n.Name], func(r *record) bool { return r.Key == c.key })
+		try(l.byKey[c.key], unnamed)
+	case c.unknown && !c.followsNewcomer:
+		// What it refers to keeps its identity, so it will most likely keep its own.
+		try(l.byName[n.Name], always)
+	case c.unknown && (c.kind != resourceKind || document.IsUnknown(c.declared.ID)):
+		// It takes its identity from something new, so it is new too.
+	default:
+		// The server makes the id, so only the config's name, or an unchanged body, tells which it is.
+		try(l.byName[n.Name], func(r *record) bool { return r.Family == c.family })
+		try(l.byFamily[c.family], renamed)
+	}
+	return r
+}
+
+// takeRespelt finds the record that has the same resource under its project's id where the config
+// has the number, or the reverse. Taken for another resource, it would be deleted.
+func (s *session) takeRespelt(ctx context.Context, c *change) *record {
+	candidates := slices.DeleteFunc(slices.Clone(s.ledger.byPlace[placeInProject(c.declared)]), func(r *record) bool {
+		return isNumber(r.Identity.Project) == isNumber(c.declared.Project)
+	})
+	if len(candidates) == 0 {
+		return nil
+	}
+	live, err := s.read(ctx, c.resource, nil)
+	if err != nil || live == nil {
+		return nil
+	}
+	return s.ledger.take(c.node, candidates, func(r *record) bool { return r.Birthmark == birthmark(live.Body) })
+}
+
+// isSole reports whether the change has a key that no other resource of the config may have.
+func (c *change) isSole() bool {
+	return c.key != "" && (c.kind == resourceKind || c.kind == providerKind)
+}
+
 // declareOnce refuses a second declaration of one resource: the two would undo each other.
 func (s *session) declareOnce(c *change) error {
+	if !c.isSole() {
+		return nil
+	}
 	names := map[string]string{c.key: c.FullName}
 	for _, member := range c.members {
 		if member.Known() {

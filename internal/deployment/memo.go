@@ -1,6 +1,11 @@
 package deployment
 
-import "sync"
+import (
+	"errors"
+	"sync"
+)
+
+var errLookUpPanicked = errors.New("a shared look-up did not finish")
 
 // memo shares the result of a look-up among all who ask for the same key.
 type memo[K comparable, T any] struct {
@@ -21,7 +26,7 @@ func (m *memo[K, T]) get(key K, load func() (T, error)) (T, error) {
 		if m.entries == nil {
 			m.entries = map[K]*memoEntry[T]{}
 		}
-		entry = &memoEntry[T]{}
+		entry = &memoEntry[T]{err: errLookUpPanicked} // a zero result would read as "gone"
 		m.entries[key] = entry
 	}
 	m.mu.Unlock()

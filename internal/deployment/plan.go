@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/merge"
@@ -87,19 +86,20 @@ func (s *session) plan(ctx context.Context, manifest *template.Manifest) (mistak
 	if manifest.LacksResources && len(s.ledger.records) > 0 {
 		return Faults{{Code: CodeConditionNotMet, Message: `the key resources is missing; to remove every resource, write "resources: []"`}}
 	}
-	var ahead sync.WaitGroup
-	ahead.Go(func() {
-		s.readAhead(ctx, slices.DeleteFunc(slices.Clone(s.ledger.records), func(r *record) bool {
-			n := s.byName[r.Name]
-			return n == nil || n.typeName != r.Type
-		}))
+	likelyKept := slices.DeleteFunc(slices.Clone(s.ledger.records), func(r *record) bool {
+		n := s.byName[r.Name]
+		return n == nil || n.typeName != r.Type
 	})
-	ahead.Go(func() { s.lookForNewcomers(ctx) })
-	s.graph.walk(func(i int) bool {
-		s.planNode(ctx, s.nodes[i])
-		return ctx.Err() == nil
-	})
-	ahead.Wait()
+	together(
+		func() { s.readAhead(ctx, likelyKept) },
+		func() { s.lookForNewcomers(ctx) },
+		func() {
+			s.graph.walk(func(i int) bool {
+				s.planNode(ctx, s.nodes[i])
+				return ctx.Err() == nil
+			})
+		},
+	)
 	for _, n := range s.nodes {
 		mistakes = append(mistakes, n.mistakes...)
 	}
@@ -251,8 +251,9 @@ func (s *session) propertyChanges(c *change, before *record) []Field {
 	if to == nil {
 		to = map[string]any{}
 	}
-	c.input.Applied = from
-	return s.fields(c, merge.Diff(from, to))
+	shown := *c // the change's own input is still needed for its apply
+	shown.input.Applied = from
+	return s.fields(&shown, merge.Diff(from, to))
 }
 
 // identityChanges is propertyChanges, with those marked that give the resource another identity.

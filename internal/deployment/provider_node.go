@@ -19,7 +19,7 @@ func (n *node) providerName() string {
 func (s *session) assessProvider(ctx context.Context, c *change) error {
 	n, name := c.node, c.node.providerName()
 	c.key, c.FullName = "provider:"+s.target.Project+"/"+name, "projects/"+s.target.Project+"/global/typeProviders/"+name
-	if err := s.match(c); err != nil {
+	if err := s.match(ctx, c); err != nil {
 		return err
 	}
 	c.desired = map[string]any{}

@@ -96,7 +96,7 @@ func (s *session) readAhead(ctx context.Context, records []*record) {
 			ahead(func(resource crud.Resource) { _, _ = s.readPolicy(ctx, resource) })
 		}
 	}
-	forEach(reads, func(read func()) { read() })
+	together(reads...)
 }
 
 // lookForNewcomers reads ahead for resources that have no record and would wait their turn in the

@@ -3,7 +3,6 @@ package deployment
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -159,69 +158,4 @@ func pathTexts(paths []document.Path) []string {
 	}
 	slices.Sort(texts)
 	return slices.Compact(texts)
-}
-
-// ledger pairs the manifest's resources with the records as they were when the run began.
-// Those records are never modified.
-type ledger struct {
-	records  []*record
-	byKey    map[string][]*record
-	byName   map[string][]*record
-	byFamily map[string][]*record
-
-	mu       sync.Mutex
-	takenBy  map[*record]*node
-	taken    map[*node]*record
-	declarer map[string]*node
-}
-
-func newLedger(records []*record) *ledger {
-	l := &ledger{
-		records: records,
-		byKey:   map[string][]*record{}, byName: map[string][]*record{}, byFamily: map[string][]*record{},
-		takenBy: map[*record]*node{}, taken: map[*node]*record{}, declarer: map[string]*node{},
-	}
-	for _, r := range records {
-		l.byKey[r.Key] = append(l.byKey[r.Key], r)
-		l.byName[r.Name] = append(l.byName[r.Name], r)
-		l.byFamily[r.Family] = append(l.byFamily[r.Family], r)
-	}
-	return l
-}
-
-// take gives the node the first free candidate that fits, in place of what it had.
-func (l *ledger) take(n *node, candidates []*record, fits func(*record) bool) *record {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.takenBy, l.taken[n])
-	delete(l.taken, n)
-	for _, r := range candidates {
-		if l.takenBy[r] == nil && fits(r) {
-			l.takenBy[r], l.taken[n] = n, r
-			return r
-		}
-	}
-	return nil
-}
-
-// declare notes that the node stands for the key, and returns another that already does.
-func (l *ledger) declare(n *node, key string) *node {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if other := l.declarer[key]; other != nil && other != n {
-		return other
-	}
-	l.declarer[key] = n
-	return nil
-}
-
-func (l *ledger) isDeclared(key string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.declarer[key] != nil
-}
-
-// untaken returns the records that no resource of the manifest stands for.
-func (l *ledger) untaken() []*record {
-	return slices.DeleteFunc(slices.Clone(l.records), func(r *record) bool { return l.takenBy[r] != nil })
 }

@@ -17,6 +17,11 @@ import (
 )
 
 func (s *session) applyResource(ctx context.Context, c *change) (*record, error) {
+	if c.supplanted { // our grants went with the first one's policy, so those that it has are someone else's
+		if err := s.journal.write(func(tx *store.Tx) error { return disownClaims(tx, c.record) }); err != nil {
+			return nil, err
+		}
+	}
 	var r *record
 	var err error
 	switch {
@@ -47,7 +52,7 @@ func (s *session) applyResource(ctx context.Context, c *change) (*record, error)
 func (s *session) create(ctx context.Context, c *change) (*record, error) {
 	before := c.record
 	r := c.draft()
-	r.Exists, r.Applied, r.Observed, r.Unconfirmed, r.Referenced = false, c.desired, nil, nil, nil
+	r.Exists, r.Applied, r.Observed, r.Unconfirmed, r.Referenced = false, c.desired, nil, c.setAfterCreate(), nil
 	r.Echoes = c.secrets.digests(s.vault)
 	r.Created, r.Updated, r.Intent = time.Now().UTC(), time.Now().UTC(), s.journal.intend(Create, before, c.desired)
 	for i := range r.Grants {
@@ -65,7 +70,7 @@ func (s *session) create(ctx context.Context, c *change) (*record, error) {
 		var made *crud.Object
 		if made, err = s.await(ctx, c.resource, r, pending); err == nil {
 			s.confirmCreate(ctx, r, c.schema(), made)
-			r.Referenced, c.live = s.referencedValues(c.node, made.Body), made
+			r.Unconfirmed, r.Referenced, c.live = nil, s.referencedValues(c.node, made.Body), made
 			c.resource.Identity, c.FullName = r.Identity, r.Identity.String()
 			s.policies.forget(r.Identity.Key())
 			return r, nil
@@ -75,6 +80,17 @@ func (s *session) create(ctx context.Context, c *change) (*record, error) {
 		}
 	}
 	return nil, s.afterFailedCreate(ctx, c, r, err)
+}
+
+// setAfterCreate lists the fields that take a second call, which a resource may exist without.
+func (c *change) setAfterCreate() []string {
+	later := map[string]any{}
+	for _, name := range c.typ.SetAfterCreate() {
+		if value := c.desired[name]; value != nil {
+			later[name] = value
+		}
+	}
+	return pathTexts(changedPaths(merge.Diff(map[string]any{}, later)))
 }
 
 // afterFailedCreate leaves the record saying what is true, so that nothing is forgotten or made twice.

@@ -113,6 +113,7 @@ func dataLossFault(f Fault) Fault {
 // planUpdate decides what a resource that exists needs, given one read of it.
 func (s *session) planUpdate(ctx context.Context, c *change, live *crud.Object) error {
 	n, r := c.node, c.record
+	c.supplanted = r != nil && replacedOutside(r, live)
 	if r == nil {
 		if s.policy.Create == CreateOnly {
 			return Faults{n.fault(CodeConditionNotMet, "", "the create policy is CREATE, but %s exists already", c.FullName)}
@@ -120,7 +121,7 @@ func (s *session) planUpdate(ctx context.Context, c *change, live *crud.Object) 
 		c.Action, c.acquired = Acquire, s.policy.Create != AcquireOnly
 	} else if r.Acquired && !c.acquired {
 		c.Action = Acquire
-	} else if replacedOutside(r, live) && s.policy.Create != AcquireOnly {
+	} else if c.supplanted && s.policy.Create != AcquireOnly {
 		c.acquired = true
 	}
 	if c.acquired && (r == nil || !r.Acquired) {
@@ -213,6 +214,8 @@ func (s *session) planReplacement(c *change) {
 	switch {
 	case c.acquired:
 		obstacle = "it was only acquired, so it is never deleted"
+	case c.record == nil:
+		obstacle = "it has first to be acquired as it is"
 	case s.policy.Delete == AbandonResources:
 		obstacle = "the delete policy is ABANDON"
 	case !n.allowReplace:
@@ -224,7 +227,9 @@ func (s *session) planReplacement(c *change) {
 				"no method can update %s, so the resource would have to be deleted and created again, but %s", path, obstacle))
 		}
 	}
-	s.guardData(c, "would be deleted with its data and created again")
+	if c.record != nil {
+		s.guardData(c, "would be deleted with its data and created again")
+	}
 }
 
 // report adds the warnings that follow from the last comparison.

@@ -91,9 +91,13 @@ func (p *savedPlan) differences(fresh *savedPlan) (faults Faults) {
 		resource string
 		action   Action
 	}
+	lesser := map[Action][]Action{Replace: {Create, Abandon}, Delete: {Abandon}, Run: {Abandon}}
 	shown := map[planned]bool{}
 	for _, change := range p.Changes {
 		shown[planned{change.Resource, change.Action}] = true
+		for _, action := range lesser[change.Action] {
+			shown[planned{change.Resource, action}] = true
+		}
 	}
 	for _, change := range fresh.Changes {
 		name := change.Resource

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 )
 
 var errStopped = errors.New("the operation was stopped")
+
+const allIsRecorded = "all that it began is recorded; the next update or delete finishes the job"
 
 // How long calls and commits outlive a shutdown: both within the ten seconds that Cloud Run gives.
 const (
@@ -63,14 +66,13 @@ func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-
 	defer endCommits()
 	session.journal = &journal{store: s.store, op: op, commits: commits, calls: calls, abort: abort, steps: steps}
 
-	end, err := session.perform(work, o)
+	end, err := session.performOrFail(work, o)
 	switch cause := context.Cause(work); {
 	case session.journal.failure != nil:
 		return session.journal.failure
 	case errors.Is(cause, errStopped):
 		end = ending{outcome: end.outcome}
-		end.Errors = append(end.Errors, Fault{Code: CodeStopped, Message: cause.Error(),
-			Hint: "all that it began is recorded; the next update or delete finishes the job"})
+		end.Errors = append(end.Errors, Fault{Code: CodeStopped, Message: cause.Error(), Hint: allIsRecorded})
 	case cause != nil:
 		return cause
 	case err != nil:
@@ -99,6 +101,18 @@ type ending struct {
 	outcome
 	// commit runs in the operation's last transaction, with the deployment locked.
 	commit func(*store.Tx, *store.Deployment) error
+}
+
+// performOrFail ends an operation that panics: running it again would do the same, for ever.
+func (s *session) performOrFail(ctx context.Context, o order) (end ending, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.Error("the operation panicked", zap.String("operation", s.journal.op.Name),
+				zap.String("cause", s.vault.scrub(fmt.Sprintf("%v\n%s", cause, debug.Stack()))))
+			end.Errors = Faults{{Code: CodeInternal, Message: "the gateway met a fault of its own, which its log shows", Hint: allIsRecorded}}
+		}
+	}()
+	return s.perform(ctx, o)
 }
 
 func (s *session) perform(ctx context.Context, o order) (ending, error) {

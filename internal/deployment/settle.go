@@ -7,6 +7,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // settle finishes the waits that an earlier run left in the journal, so that the plan starts from
@@ -46,6 +47,9 @@ func (s *session) settleRecord(ctx context.Context, r *record) (gone bool, err e
 		}
 		// Only the same request again can tell which name the server made.
 		if pending, err = s.crud.Create(s.journal.calls, resource, crud.WriteOptions{RequestID: r.Intent.RequestID}); err != nil {
+			if upstream.KindOf(err) == upstream.Invalid {
+				return true, nil // so was the first, which therefore made nothing
+			}
 			return false, err
 		}
 	} else if s.isSuperseded(ctx, resource, r) {
@@ -57,11 +61,15 @@ func (s *session) settleRecord(ctx context.Context, r *record) (gone bool, err e
 	failed, expired := errors.Is(err, crud.ErrFailed), isGone(err)
 	switch {
 	case err != nil && !failed && !expired:
-		return false, err
+		if !r.intends(Create) || !s.readsAs(ctx, resource, r, crud.Ready) {
+			return false, err
+		}
+		r.Intent.Pending = nil // it is there, and what is left to do may need a better config
 	case err == nil && r.intends(Delete):
 		return true, nil
 	case err == nil && r.intends(Create):
 		s.confirmCreate(ctx, r, resource.Type.Field(), answer)
+		r.Unconfirmed = nil
 	case err == nil && r.intends(Run):
 		s.confirmRun(r, answer)
 	case failed && r.intends(Create) && !r.Identity.Known():
@@ -81,9 +89,14 @@ func (s *session) settleRecord(ctx context.Context, r *record) (gone bool, err e
 // isSuperseded reports whether a new operation need not wait for an earlier one's rollout: people
 // stop a rollout that hangs in order to send a better one, or to delete it.
 func (s *session) isSuperseded(ctx context.Context, resource crud.Resource, r *record) bool {
-	if s.ranHere(r.Intent.Operation) || r.Kind != resourceKind || r.intends(Delete) || !r.Identity.Known() {
+	return !s.ranHere(r.Intent.Operation) && !r.intends(Delete) && s.readsAs(ctx, resource, r, crud.NotReady)
+}
+
+func (s *session) readsAs(ctx context.Context, resource crud.Resource, r *record, state crud.State) bool {
+	if r.Kind != resourceKind || !r.Identity.Known() {
 		return false
 	}
+	resource.Identity = r.Identity
 	live, err := s.readAgain(ctx, resource, nil)
-	return err == nil && live != nil && live.State == crud.NotReady
+	return err == nil && live != nil && live.State == state
 }

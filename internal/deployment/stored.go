@@ -20,6 +20,8 @@ type deploymentData struct {
 	Description string   `json:"description,omitempty"`
 	Labels      []Label  `json:"labels,omitempty"`
 	Preview     *Preview `json:"preview,omitempty"`
+	// Attempted is the manifest of the latest update, whether or not it was applied whole.
+	Attempted string `json:"attempted,omitempty"`
 }
 
 // order is what an operation was asked to do.

@@ -184,6 +184,10 @@ func queueChange(ctx context.Context, tx *store.Tx, d *store.Deployment, t Targe
 		if o.Manifest = d.Manifest; o.Manifest == "" {
 			return nil, invalid("no manifest of deployment %s has been applied whole yet; send its config", d.Name)
 		}
+		if !r.Preview && data.Attempted != "" && data.Attempted != d.Manifest {
+			return nil, invalid("the last update of deployment %s did not finish, and the manifest before it would undo what it made; "+
+				"send the config, or roll back", d.Name)
+		}
 	}
 
 	description, labels := *cmp.Or(r.Description, &data.Description), *cmp.Or(r.Labels, &data.Labels)
@@ -195,7 +199,7 @@ func queueChange(ctx context.Context, tx *store.Tx, d *store.Deployment, t Targe
 	case r.Preview:
 		kind, data.Preview = OpPreview, &Preview{Description: description, Labels: labels, Policy: r.Policy}
 	default:
-		data = deploymentData{Description: description, Labels: labels}
+		data = deploymentData{Description: description, Labels: labels, Attempted: o.Manifest}
 	}
 	if !o.Reviewed {
 		if err := tx.SetPlan(d.ID, nil); err != nil {

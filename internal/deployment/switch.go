@@ -54,10 +54,10 @@ func (s *session) releaseSwitch(ctx context.Context, resource crud.Resource, old
 		}
 		return tx.PutRecord(r.row(s.deploymentID))
 	})
-	if err != nil || !last {
-		return err
+	if err == nil && last {
+		_, err = s.flip(ctx, resource, false)
 	}
-	if _, err := s.flip(ctx, resource, false); err != nil && !isGone(err) {
+	if err != nil && !isGone(err) {
 		return err
 	}
 	err = s.journal.write(func(tx *store.Tx) (err error) {

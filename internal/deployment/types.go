@@ -119,6 +119,8 @@ func (s *session) recorded(ctx context.Context, r *record) (crud.Resource, error
 func (s *session) address(t *provider.Type, name string, properties map[string]any, id provider.Identity) crud.Resource {
 	return crud.Resource{
 		Type: t, Project: s.target.Project, Deployment: s.target.Name, Name: name, Properties: properties, Identity: id,
-		Spared: func(member provider.Identity) bool { return s.ledger.isDeclared(member.Key()) },
+		Spared: func(member provider.Identity) bool {
+			return s.policy.Delete == AbandonResources || s.ledger.isDeclared(member.Key())
+		},
 	}
 }

@@ -1,0 +1,151 @@
+package deployment_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/sandbox"
+)
+
+const allowReplace = "  metadata: {allowReplace: true}"
+
+func TestAResourceIsNeverReplacedAtFirstContact(t *testing.T) {
+	w := newWorld(t)
+	network := func(mode string) string {
+		return "- name: net\n  type: compute.v1.network\n  properties: {autoCreateSubnetworks: false, description: " + mode + "}\n" + allowReplace
+	}
+	other := w.named("other")
+	other.apply(config(bucket, network("theirs")))
+	other.succeeded(other.tryDestroy(deployment.AbandonResources))
+	for _, policy := range []deployment.CreatePolicy{deployment.CreateOrAcquire, deployment.AcquireOnly} {
+		for _, resource := range []string{strings.Replace(bucket, "US", "EU", 1), network("ours")} {
+			request := config(resource)
+			request.Create = policy
+			change := w.plan(request).Changes[0]
+			w.equal("refused, and loses data", []bool{change.Refusal != "", change.DataLoss}, []bool{true, false})
+			w.refuses(request, deployment.CodeNoUpdateMethod, "acquired")
+		}
+	}
+}
+
+func TestWhatWasGoneAtThePlanIsNotDeletedLater(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(bucket))
+	w.outside("DELETE", "storage.googleapis.com/storage/v1/b/files", nil)
+	w.justBefore("serviceAccounts.create", func() {
+		w.outside("POST", "storage.googleapis.com/storage/v1/b?project="+project, `{"name": "files"}`)
+	})
+	w.apply(config(account))
+	w.equal("their bucket", w.live("storage.googleapis.com/storage/v1/b/files", "name"), "files")
+	w.equal("recorded", w.recorded(), []string{"runner"})
+}
+
+func TestAFailedReadIsNoLicenceToDelete(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1"), account))
+	w.makeWebAgain()
+	w.cloud.Inject(sandbox.Fault{MethodID: `services\.get$`, Status: 500})
+	w.refuses(config(account), deployment.CodeResourceError)
+	w.cloud.ClearFaults()
+	w.warns(w.apply(config(account)), "made again outside")
+}
+
+func TestTheGrantsOfAResourceMadeAgainOutsideAreNotOurs(t *testing.T) {
+	w := newWorld(t)
+	request := config(service("app:1"), invokers("allUsers"))
+	w.apply(request)
+	w.makeWebAgain()
+	w.warns(w.apply(request), "acquired")
+	w.destroy()
+	w.equal("invokers", w.members(webURL, "roles/run.invoker"), []string{"allUsers"})
+}
+
+func TestAnotherSpellingOfAProjectIsAMove(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1", "project: other-project"), invokers("allUsers")))
+	number := w.live("cloudresourcemanager.googleapis.com/v1/projects/other-project", "projectNumber")
+	respelt := config(service("app:1", `project: "`+number+`"`), invokers("allUsers"), allowReplace)
+	w.apply(respelt)
+	w.wrote()
+	w.isSettled(respelt)
+	w.destroy()
+	w.wrote("services.delete")
+}
+
+func TestFixingDriftDoesNotUndoAnUnfinishedUpdate(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(account))
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.create", Status: 400})
+	w.fails(w.try(config(account, topic, service("app:1"))), deployment.CodeResourceError)
+	w.preview(config(account))
+	w.wait(w.service.CancelPreview(t.Context(), w.target(), ""))
+	fix := deployment.Request{Policy: deployment.Policy{FixDrift: true}}
+	if _, err := w.service.Update(t.Context(), w.target(), fix); err == nil || !strings.Contains(err.Error(), "did not finish") {
+		t.Fatalf("the older manifest was not refused: %v", err)
+	}
+	w.apply(config(account, topic))
+	w.apply(fix)
+}
+
+func TestAPreviewCanBeAppliedWithoutItsDeletions(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1"), account))
+	w.preview(config(strings.Replace(service("app:1"), "us-central1", "europe-west1", 1), allowReplace))
+	w.apply(deployment.Request{Policy: deployment.Policy{Delete: deployment.AbandonResources}})
+	w.wrote("services.create")
+}
+
+func TestAPlanShowsWhatANewcomerDisplaces(t *testing.T) {
+	w := newWorld(t)
+	named := func(id string) string {
+		return "- name: events\n  type: pubsub.v1.topic\n  properties: {topic: " + id + "}\n" + allowReplace
+	}
+	w.apply(config(named("events"), projectGrant("reader", viewer, ann)))
+	plan := w.plan(config(account, named("t-$(ref.runner.uniqueId)"), projectGrant("reader", viewer, "serviceAccount:$(ref.runner.email)")))
+	var actions []deployment.Action
+	for _, change := range plan.Changes {
+		actions = append(actions, change.Action)
+	}
+	w.equal("actions", actions, []deployment.Action{deployment.Create, deployment.Replace, deployment.Replace})
+}
+
+func TestRenamingAnActionDoesNotRunItsDeletion(t *testing.T) {
+	w := newWorld(t)
+	request := publish("b25l", "DELETE")
+	w.apply(request)
+	request.Source.Config = strings.Replace(request.Source.Config, "announce", "farewell", 1)
+	w.apply(request)
+	w.wrote()
+	w.destroy()
+	w.wrote("topics.publish", "topics.delete")
+}
+
+func TestTakingTheNameOfARemovedResourceKeepsDrift(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1"), topic))
+	w.deployImage("app:2")
+	w.apply(config(strings.Replace(service("app:1", "serviceId: web"), "name: web", "name: events", 1), allowReplace))
+	w.equal("drift", len(w.drift()), 1)
+}
+
+func TestARecordSetThatMovesIntoAListOrIsAbandonedStays(t *testing.T) {
+	w := newWorld(t)
+	const (
+		zone      = "- {name: zone, type: dns.v1.managedZone, properties: {dnsName: example.com., description: Ours}}"
+		host      = "type: A, ttl: 60, rrdatas: [192.0.2.1]"
+		text      = "type: TXT, ttl: 60, rrdatas: [hello]"
+		recordURL = "dns.googleapis.com/dns/v1/projects/" + project + "/managedZones/zone/rrsets/www.example.com./A"
+	)
+	records := func(name, properties string) deployment.Request {
+		return config(zone, "- name: "+name+"\n  type: gcp-types/dns-v1:resourceRecordSets\n"+
+			"  properties: {name: www.example.com., managedZone: $(ref.zone.name), "+properties+"}")
+	}
+	w.apply(records("one", host))
+	w.apply(records("many", "records: [{"+host+"}, {"+text+"}]"))
+	w.equal("listed", w.live(recordURL, "type"), "A")
+	request := records("many", "records: [{"+text+"}]")
+	request.Delete = deployment.AbandonResources
+	w.apply(request)
+	w.equal("abandoned", w.live(recordURL, "type"), "A")
+}
