@@ -66,7 +66,7 @@ type App struct {
 	store    *store.Store
 	expander *template.Expander
 	endWaits context.CancelFunc
-	drain    sync.Once
+	draining sync.Once
 	drained  error
 }
 
@@ -144,10 +144,10 @@ func (a *App) requireSameCloud(ctx context.Context, sandboxed bool) error {
 	return err
 }
 
-// Drain makes waiting requests answer, and hands running operations over to whichever process comes next.
+// drain makes waiting requests answer, and hands running operations over to whichever process comes next.
 // Requests still work, so it can run beside an http.Server's Shutdown.
-func (a *App) Drain(ctx context.Context) error {
-	a.drain.Do(func() {
+func (a *App) drain(ctx context.Context) error {
+	a.draining.Do(func() {
 		a.endWaits()
 		if a.Deployments != nil {
 			a.drained = a.Deployments.Shutdown(ctx)
@@ -158,7 +158,7 @@ func (a *App) Drain(ctx context.Context) error {
 
 // Close drains the gateway, and releases all that it holds.
 func (a *App) Close(ctx context.Context) error {
-	err := a.Drain(ctx)
+	err := a.drain(ctx)
 	if a.expander != nil {
 		a.expander.Close()
 	}

@@ -37,7 +37,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownLimit)
 	defer cancel()
-	go a.Drain(ctx) //nolint:errcheck // Close waits for it, and returns its error
+	go a.drain(ctx) //nolint:errcheck // Close waits for it, and returns its error
 	if web.Shutdown(ctx) != nil {
 		a.log.Warn("requests that were still running at shutdown were cut off")
 		err = errors.Join(err, web.Close())

@@ -35,7 +35,7 @@ type Request struct {
 func Apply(ctx context.Context, mappings []*Mapping, in Input, req *Request) error {
 	budget := budget{input: in}
 	for _, m := range mappings {
-		if m.Signs() {
+		if m.signs() {
 			req.Sign = true
 			req.Header.Del("Authorization")
 			continue

@@ -105,8 +105,8 @@ func (m *Mapping) explain(err error) error {
 // Spec returns the mapping as it was written.
 func (m *Mapping) Spec() Spec { return m.spec }
 
-// Signs reports whether the mapping asks for Google's token in the Authorization header.
-func (m *Mapping) Signs() bool { return m.value == nil }
+// signs reports whether the mapping asks for Google's token in the Authorization header.
+func (m *Mapping) signs() bool { return m.value == nil }
 
 // ReadsSelf reports whether the mapping needs the live resource.
 func (m *Mapping) ReadsSelf() bool { return m.value != nil && m.value.readsSelf }

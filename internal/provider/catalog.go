@@ -84,7 +84,7 @@ func (c *Catalog) fetchPublic(ctx context.Context, url string) ([]byte, error) {
 	if c.upstream == nil {
 		return nil, fmt.Errorf("%s cannot be fetched: there is no upstream", url)
 	}
-	return c.upstream.FetchDescriptor(ctx, url)
+	return c.upstream.FetchDescriptor(ctx, upstream.Request{URL: url})
 }
 
 func (c *Catalog) loadOperatorFile(file string) error {

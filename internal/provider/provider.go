@@ -89,11 +89,11 @@ func (p *Provider) fetchDescription(ctx context.Context, client *upstream.Client
 		return nil, err
 	}
 	request := p.withCredentials(upstream.Request{URL: url, Header: mapped.Header, Secrets: p.def.secretsIn(mapped)})
-	text, err := client.FetchDescriptorWith(ctx, request)
+	text, err := client.FetchDescriptor(ctx, request)
 	if kind := upstream.KindOf(err); mapped.Sign && (kind == upstream.Unauthenticated || kind == upstream.Denied) {
 		if parsed, _ := parseURL(url); parsed != nil && !isGoogleHost(parsed.Host) {
 			request.Sign = true
-			return client.FetchDescriptorWith(ctx, request)
+			return client.FetchDescriptor(ctx, request)
 		}
 	}
 	return text, err

@@ -194,7 +194,8 @@ func TestWorkGoesOnAfterPostgresRestarts(t *testing.T) {
 	a := receive(t, r.attempts)
 
 	cluster.Stop()
-	wantError(t, r.Ping(t.Context()), ErrUnavailable)
+	_, err := r.format(t.Context())
+	wantError(t, err, ErrUnavailable)
 	journalled := make(chan error)
 	go func() {
 		journalled <- errors.Join(atOnce(20, func(i int) error {

@@ -10,7 +10,6 @@ var (
 	ErrNotFound    = errors.New("not found")
 	ErrExists      = errors.New("already exists")
 	ErrBusy        = errors.New("the deployment has an unfinished operation")
-	ErrStale       = errors.New("the deployment has changed since its fingerprint was read")
 	ErrFenced      = errors.New("the operation has finished or passed to another process")
 	ErrHandover    = errors.New("the gateway is shutting down; the operation will be resumed")
 	ErrPageToken   = errors.New("the page token is not one that this list gave out")

@@ -91,9 +91,3 @@ func (s *Store) Close() error {
 	}
 	return nil
 }
-
-// Ping reports whether the database answers now.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.format(ctx)
-	return err
-}

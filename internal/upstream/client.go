@@ -158,13 +158,8 @@ func (c *Client) DoAsCaller(ctx context.Context, token string, req Request) (*Re
 	return c.do(ctx, &call{Request: req, purpose: callerCheck})
 }
 
-// FetchDescriptor gets an API description that needs no credentials.
-func (c *Client) FetchDescriptor(ctx context.Context, url string) ([]byte, error) {
-	return c.FetchDescriptorWith(ctx, Request{URL: url})
-}
-
-// FetchDescriptorWith gets the API description at req.URL with req's credentials and roots.
-func (c *Client) FetchDescriptorWith(ctx context.Context, req Request) ([]byte, error) {
+// FetchDescriptor gets the API description at req.URL with req's credentials and roots.
+func (c *Client) FetchDescriptor(ctx context.Context, req Request) ([]byte, error) {
 	req.Method = http.MethodGet
 	response, err := c.do(ctx, &call{Request: req, purpose: descriptorFetch})
 	if err != nil {

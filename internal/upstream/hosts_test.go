@@ -121,7 +121,7 @@ func TestRedirectsCarryNoCredentialElsewhere(t *testing.T) {
 	_ = failureOf(t, err, Other, "cannot be followed")
 	_, err = client.DoAsCaller(t.Context(), "callers", Request{URL: listed.URL})
 	_ = failureOf(t, err, Refused, "")
-	_, err = client.FetchDescriptor(t.Context(), unlisted.URL)
+	_, err = client.FetchDescriptor(t.Context(), Request{URL: unlisted.URL})
 	_ = failureOf(t, err, Refused, "")
 }
 
@@ -136,7 +136,7 @@ func TestAListedHostWithItsOwnRootsAndPassword(t *testing.T) {
 	client := newClient(t, Options{AllowHosts: []string{server.URL}})
 	root := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	for _, text := range []string{string(root), base64.StdEncoding.EncodeToString(root) + "\n"} {
-		body, err := client.FetchDescriptorWith(t.Context(), Request{URL: server.URL, BasicAuth: &BasicAuth{"me", "pw"}, RootCAs: []string{text}})
+		body, err := client.FetchDescriptor(t.Context(), Request{URL: server.URL, BasicAuth: &BasicAuth{"me", "pw"}, RootCAs: []string{text}})
 		if err != nil || string(body) != "me:pw" {
 			t.Errorf("got %q, %v", body, err)
 		}
