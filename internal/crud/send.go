@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -56,7 +54,7 @@ func (c *Client) send(ctx context.Context, r Resource, request *provider.Request
 			c.log.Info("waiting for a refusal to pass", zap.String("method", request.MethodID),
 				zap.Stringer("resource", r.Identity), zap.Stringer("refusal", upstream.KindOf(err)))
 		}
-		if interrupted := pause(ctx, pauses.NextBackOff()); interrupted != nil {
+		if interrupted := upstream.Pause(ctx, pauses.NextBackOff()); interrupted != nil {
 			// The refusal is only quoted: a "not found" that was in doubt must not count as gone.
 			return nil, fmt.Errorf("%w while waiting out: %s", interrupted, err.Error())
 		}
@@ -99,9 +97,7 @@ func withoutQuery(url string) string {
 	return path
 }
 
-var absence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)not exist|not found|not be found|unknown|denied`)
-})
+var absence = document.LazyPattern(`(?i)not exist|not found|not be found|unknown|denied`)
 
 func (c *Client) willPass(r Resource, request *provider.Request, err error, waited time.Duration) bool {
 	refusal, ok := errors.AsType[*upstream.Error](err)
@@ -150,17 +146,6 @@ func newBackOff(first, longest time.Duration) *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 1.6, RandomizationFactor: 0.5}
 }
 
-func pause(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-timer.C:
-		return nil
-	}
-}
-
 // RetryConflicts runs attempt again, after a jittered pause, for as long as it meets a stale etag.
 func (c *Client) RetryConflicts(ctx context.Context, attempt func() error) error {
 	pauses, start := newBackOff(20*time.Millisecond, 2*time.Second), time.Now()
@@ -169,7 +154,7 @@ func (c *Client) RetryConflicts(ctx context.Context, attempt func() error) error
 		if upstream.KindOf(err) != upstream.Conflict || time.Since(start) > conflictPatience {
 			return err
 		}
-		if err := pause(ctx, pauses.NextBackOff()); err != nil {
+		if err := upstream.Pause(ctx, pauses.NextBackOff()); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 	if err != nil {
 		return nil, err
 	}
-	pending, err = c.rewrite(ctx, r, ifMatch, func(live *Object) (Write, error) { return replacement(r.Type, live, declared.Body), nil })
+	replace := func(live *Object) (Write, error) { return replacement(r.Type, live, declared.Body), nil }
+	pending, err = c.rewrite(ctx, r, ifMatch, replace)
 	if !isNotFound(err) || pending != nil {
 		return pending, err
 	}
@@ -55,7 +56,7 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 	}
 	pending, err = c.Create(ctx, r, freshRequest())
 	if upstream.KindOf(err) == upstream.AlreadyExists { // someone else was quicker
-		return c.rewrite(ctx, r, "", func(live *Object) (Write, error) { return replacement(r.Type, live, declared.Body), nil })
+		return c.rewrite(ctx, r, "", replace)
 	}
 	return pending, err
 }

@@ -43,7 +43,7 @@ func (w *waiter) run(ctx context.Context) error {
 			return err
 		}
 		if p.outcome == nil && polling == (p.Operation != "") {
-			if err := pause(ctx, w.interval()-time.Since(began)); err != nil {
+			if err := upstream.Pause(ctx, w.interval()-time.Since(began)); err != nil {
 				return err
 			}
 		}
@@ -59,7 +59,7 @@ func (w *waiter) sendAgain(ctx context.Context) error {
 	if w.busyPauses == nil {
 		w.busyPauses = newBackOff(100*time.Millisecond, 15*time.Second)
 	}
-	if err := pause(ctx, w.busyPauses.NextBackOff()); err != nil {
+	if err := upstream.Pause(ctx, w.busyPauses.NextBackOff()); err != nil {
 		return err
 	}
 	r, p := w.resource, w.pending

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strconv"
 )
 
 var errTrailingText = errors.New("unexpected text after the JSON value")
@@ -88,4 +89,17 @@ func (r *jsonReader) value(depthLeft int) (*Node, Problems) {
 		entries[i].Value = value
 	}
 	return NewMap(at, entries), nil
+}
+
+// ScalarText gives a JSON string, number or boolean as text. Any other value has none.
+func ScalarText(v any) (text string, ok bool) {
+	switch v := v.(type) {
+	case string:
+		return v, true
+	case json.Number:
+		return v.String(), true
+	case bool:
+		return strconv.FormatBool(v), true
+	}
+	return "", false
 }

@@ -2,14 +2,12 @@ package mapping
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -108,13 +106,8 @@ func setQuery(req *Request, name string, value any) (err error) {
 }
 
 func scalarText(value any) (string, error) {
-	switch value := value.(type) {
-	case string:
-		return value, nil
-	case json.Number:
-		return value.String(), nil
-	case bool:
-		return strconv.FormatBool(value), nil
+	if text, ok := document.ScalarText(value); ok {
+		return text, nil
 	}
 	return "", fmt.Errorf("expected a string, number or boolean, but got %s", describe(value))
 }

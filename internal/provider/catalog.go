@@ -200,8 +200,8 @@ func (c *Catalog) Compile(ctx context.Context, project string, def *Definition) 
 type apiName struct{ name, version string }
 
 var (
-	apiNamePattern = lazyPattern(`^([a-zA-Z][a-zA-Z0-9]{0,62})-([a-zA-Z0-9_.]{1,40})$`)
-	directoryPath  = lazyPattern(`^/discovery/v1/apis/([^/]+)/([^/]+)/rest$`)
+	apiNamePattern = document.LazyPattern(`^([a-zA-Z][a-zA-Z0-9]{0,62})-([a-zA-Z0-9_.]{1,40})$`)
+	directoryPath  = document.LazyPattern(`^/discovery/v1/apis/([^/]+)/([^/]+)/rest$`)
 )
 
 func splitAPIName(name string) (apiName, bool) {

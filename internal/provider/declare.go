@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
 
@@ -246,8 +247,8 @@ func conform(schema *discovery.Field, value any) any {
 }
 
 var (
-	integerText = lazyPattern(`^-?(0|[1-9]\d*)$`)
-	numberText  = lazyPattern(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+	integerText = document.LazyPattern(`^-?(0|[1-9]\d*)$`)
+	numberText  = document.LazyPattern(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 )
 
 // convertScalar returns value as the wanted type and true, or as it is and false.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -186,7 +187,7 @@ func (d *draft) address(httpMethod, path string, body []byte) (*Request, error) 
 	})}, nil
 }
 
-var zoneSuffix = lazyPattern(`-[a-z]$`)
+var zoneSuffix = document.LazyPattern(`-[a-z]$`)
 
 func (t *Type) root(location string) (string, error) {
 	root := t.edition.root

@@ -45,7 +45,7 @@ func (t *Type) missing(s *slot) error {
 		t.Name(), singular(s.key), cmp.Or(append(slices.Clone(s.sources), "parent")[max(0, len(s.sources)-1):]...), t.address.template)
 }
 
-var hostLabel = lazyPattern(`^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$`)
+var hostLabel = document.LazyPattern(`^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$`)
 
 // checkValue refuses a value that could change which URL is called.
 func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {

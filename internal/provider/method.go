@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
 
@@ -137,7 +138,7 @@ func (m *Method) Writes() bool {
 	return m.HttpMethod != http.MethodGet && m.HttpMethod != http.MethodHead && !readingPost().MatchString(m.Name)
 }
 
-var readingPost = lazyPattern(`^(getIamPolicy|testIamPermissions|getAncestry|getOrgPolicy|getEffectiveOrgPolicy|list[A-Z]\w*|list|watch)$`)
+var readingPost = document.LazyPattern(`^(getIamPolicy|testIamPermissions|getAncestry|getOrgPolicy|getEffectiveOrgPolicy|list[A-Z]\w*|list|watch)$`)
 
 // CanValidate reports whether the method can check a write without making it.
 func (m *Method) CanValidate() bool { return m.firstQuery("validateOnly", "dryRun") != "" }
@@ -255,7 +256,7 @@ func (m *Method) bodyIdentity() map[string]string {
 	return fields
 }
 
-var jqIdentifier = lazyPattern(`^[A-Za-z_]\w*$`)
+var jqIdentifier = document.LazyPattern(`^[A-Za-z_]\w*$`)
 
 // jqField selects a key. A description's text is quoted, so that it never runs as jq.
 func jqField(key string) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
 
@@ -180,7 +181,7 @@ func (t *Type) inferSources() {
 	}
 }
 
-var propertyRead = lazyPattern(`resource\.properties\.([A-Za-z_]\w*)`)
+var propertyRead = document.LazyPattern(`resource\.properties\.([A-Za-z_]\w*)`)
 
 func (t *Type) sourcesOf(s *slot) []string {
 	noun := singular(s.kind)

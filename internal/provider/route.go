@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
 )
 
 // The keys of the slots that have a role. Other slots are keyed by their collection.
@@ -23,9 +24,9 @@ const (
 )
 
 var (
-	placeholder    = lazyPattern(`\{(\+?)([^{}]+)\}`)
-	versionSegment = lazyPattern(`^(v\d[\w.]*|alpha|beta|preview|\d{4}-\d\d-\d\d)$`)
-	anyParent      = lazyPattern(`^v\d\w*Id$`)
+	placeholder    = document.LazyPattern(`\{(\+?)([^{}]+)\}`)
+	versionSegment = document.LazyPattern(`^(v\d[\w.]*|alpha|beta|preview|\d{4}-\d\d-\d\d)$`)
+	anyParent      = document.LazyPattern(`^v\d\w*Id$`)
 )
 
 // A variable is a placeholder of a flat path. Its kind is the literal segment before it, if there is one.

@@ -5,20 +5,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
 
 func isAt(spec mapping.Spec, location string) bool { return strings.EqualFold(spec.Location, location) }
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // A layer is one definition's say about a provider. Later layers win.
 type layer struct {
@@ -197,7 +191,7 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
 }
 
-var regionalHost = lazyPattern(`^[a-z0-9.-]*\{(location|region)\}[a-z0-9.-]+$`)
+var regionalHost = document.LazyPattern(`^[a-z0-9.-]*\{(location|region)\}[a-z0-9.-]+$`)
 
 func (c *ruleCompiler) addOverride(path string, o *Override) {
 	c.checkOverride(path, o)

@@ -13,7 +13,7 @@ const Redacted = "(redacted)"
 
 const secretOpening = "$(secret."
 
-var secretName = lazyPattern(`(?i)authorization|cookie|password|secret$|token$|api[-_]?key|^key$|[-_](key|auth)$`)
+var secretName = document.LazyPattern(`(?i)authorization|cookie|password|secret$|token$|api[-_]?key|^key$|[-_](key|auth)$`)
 
 // isSecret reports whether a header or parameter is given a secret, or has a name that usually holds one.
 func (d *Definition) isSecret(name string) bool {
@@ -112,7 +112,7 @@ func asExpression(value string) string {
 	return string(encode(strings.TrimSpace(value)))
 }
 
-var quotedText = lazyPattern(`"(?:[^"\\]|\\.)*"`)
+var quotedText = document.LazyPattern(`"(?:[^"\\]|\\.)*"`)
 
 func quotesItsSecrets(expression string) bool {
 	return !strings.Contains(quotedText().ReplaceAllString(expression, ""), secretOpening)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -30,15 +29,8 @@ func Decode(value, into any) error {
 
 // scalarText gives a string, number or boolean as text, and "" for anything else.
 func scalarText(v any) string {
-	switch v := v.(type) {
-	case string:
-		return v
-	case json.Number:
-		return v.String()
-	case bool:
-		return strconv.FormatBool(v)
-	}
-	return ""
+	text, _ := document.ScalarText(v)
+	return text
 }
 
 // pathOf parses a path that is known to be well formed; any other text is one key.

@@ -6,21 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
 var (
 	// envUse matches the word env. Its group is set where one key is read by name, or the word is only a YAML key.
-	envUse = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\benv\b((?:\[|\.get\()\s*['"]\w+['"]\s*[\]),]|\.(?:name|type|project|deployment|username|current_time)\b|['"]?:|['"]\]| python)?`)
-	})
+	envUse = document.LazyPattern(`\benv\b((?:\[|\.get\()\s*['"]\w+['"]\s*[\]),]|\.(?:name|type|project|deployment|username|current_time)\b|['"]?:|['"]\]| python)?`)
 	// dictKey matches a quoted key in a dict display or an assignment.
-	dictKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`['"]([\w./-]+)['"](?:\s*:|\] = )`) })
+	dictKey = document.LazyPattern(`['"]([\w./-]+)['"](?:\s*:|\] = )`)
 )
 
 // renderRequest and renderReply are the messages of worker/serve.py, one JSON line each.

@@ -258,12 +258,20 @@ func (c *Client) awaitRetry(ctx context.Context, call *call, failure *Error, ret
 	c.metrics.retries.WithLabelValues(failure.Kind.String()).Inc()
 	c.log.Debug("retrying an upstream call", zap.String("method", call.MethodID), zap.String("host", call.target.Host),
 		zap.Stringer("kind", failure.Kind), zap.Int("status", failure.Status), zap.Duration("pause", pause))
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		failure.cause = context.Cause(ctx)
+	if err := Pause(ctx, pause); err != nil {
+		failure.cause = err
 		return false
+	}
+	return true
+}
+
+// Pause waits between attempts. If ctx ends first, it returns the cause.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -18,9 +18,7 @@ const maxFilterLength = 4096
 type filter func(item map[string]any) bool
 
 // comparisonStart matches a field and its operator.
-var comparisonStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([\w.-]+)(?:\s*(!=|<=|>=|[=<>:])|\s+(eq|ne)\s)\s*`)
-})
+var comparisonStart = document.LazyPattern(`^([\w.-]+)(?:\s*(!=|<=|>=|[=<>:])|\s+(eq|ne)\s)\s*`)
 
 // parseFilter reads Compute's two forms of filter: comparisons, and eq or ne with a regular expression.
 // Terms are joined by AND, which may be left out, or by OR, which binds more tightly. An empty filter is nil.
