@@ -96,6 +96,7 @@ linters:
           allow:
             - github.com/dm-gateway/gateway/internal/migrate
             - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/access
             - github.com/dm-gateway/gateway/internal/template
             - github.com/dm-gateway/gateway/internal/crud
             - github.com/dm-gateway/gateway/internal/merge

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -17,10 +18,6 @@ type permissionCheck struct {
 	google *googleCheck
 	token  string
 	hash   digest
-}
-
-type permissionList struct {
-	Permissions []string `json:"permissions"`
 }
 
 // raise returns the higher of granted and the role that the caller's permissions give. Google is asked
@@ -38,11 +35,10 @@ func (p *permissionCheck) raise(ctx context.Context, project string, granted Rol
 	return granted, nil
 }
 
-// role takes only a project that the access file names, so it is safe in a URL.
 func (p *permissionCheck) role(ctx context.Context, project string) (Role, error) {
 	return p.google.held.get(ctx, string(p.hash[:])+project, func(ctx context.Context) answer[Role] {
 		offered := p.google.policy.permissions[project]
-		held, err := p.test(ctx, project, slices.Sorted(maps.Keys(offered)))
+		held, err := HeldPermissions(ctx, p.asCaller, project, slices.Sorted(maps.Keys(offered)))
 		switch kind := upstream.KindOf(err); {
 		case kind == upstream.Unauthenticated:
 			return answer[Role]{err: errNotGoogles(), expires: time.Now().Add(refusedFor)}
@@ -57,14 +53,27 @@ func (p *permissionCheck) role(ctx context.Context, project string) (Role, error
 	})
 }
 
-func (p *permissionCheck) test(ctx context.Context, project string, permissions []string) ([]string, error) {
+func (p *permissionCheck) asCaller(ctx context.Context, request upstream.Request) (*upstream.Response, error) {
+	return p.google.upstream.DoAsCaller(ctx, p.token, request)
+}
+
+// Sender makes a call to Google as someone: the gateway, or one of its callers.
+type Sender func(context.Context, upstream.Request) (*upstream.Response, error)
+
+type permissionList struct {
+	Permissions []string `json:"permissions"`
+}
+
+// HeldPermissions returns those of the permissions that the sender holds on a project.
+func HeldPermissions(ctx context.Context, send Sender, project string, permissions []string) ([]string, error) {
 	body, err := json.Marshal(permissionList{permissions})
 	if err != nil {
 		return nil, err
 	}
-	response, err := p.google.upstream.DoAsCaller(ctx, p.token, upstream.Request{
-		Method: http.MethodPost, Body: body, MethodID: "cloudresourcemanager.projects.testIamPermissions",
-		URL: "https://cloudresourcemanager.googleapis.com/v1/projects/" + project + ":testIamPermissions",
+	response, err := send(ctx, upstream.Request{
+		Method: http.MethodPost, Body: body, Sign: true, Project: project,
+		MethodID: "cloudresourcemanager.projects.testIamPermissions",
+		URL:      "https://cloudresourcemanager.googleapis.com/v1/projects/" + url.PathEscape(project) + ":testIamPermissions",
 	})
 	if err != nil {
 		return nil, err

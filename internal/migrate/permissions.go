@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/upstream"
@@ -83,7 +81,7 @@ func permissionOf(need deployment.Need, irregular map[string]string) string {
 // halved until the name is found: a wrong guess is never reported as missing.
 func (im *Importer) lacks(ctx context.Context, project string, permissions []string) (lacked, unknown []string, err error) {
 	if len(permissions) <= maxTested {
-		held, err := im.held(ctx, project, permissions)
+		held, err := access.HeldPermissions(ctx, im.Upstream.Do, project, permissions)
 		switch {
 		case err == nil:
 			return slices.DeleteFunc(slices.Clone(permissions), func(p string) bool { return slices.Contains(held, p) }), nil, nil
@@ -101,24 +99,6 @@ func (im *Importer) lacks(ctx context.Context, project string, permissions []str
 		lacked, unknown = append(lacked, more...), append(unknown, moreUnknown...)
 	}
 	return lacked, unknown, nil
-}
-
-func (im *Importer) held(ctx context.Context, project string, permissions []string) ([]string, error) {
-	body, err := json.Marshal(map[string][]string{"permissions": permissions})
-	if err != nil {
-		return nil, err
-	}
-	response, err := im.Upstream.Do(ctx, upstream.Request{
-		Method: http.MethodPost, Body: body, Header: http.Header{"Content-Type": {"application/json"}},
-		URL:  "https://cloudresourcemanager.googleapis.com/v1/projects/" + url.PathEscape(project) + ":testIamPermissions",
-		Sign: true, Repeatable: true, Project: project, MethodID: "cloudresourcemanager.projects.testIamPermissions",
-	})
-	if err != nil {
-		return nil, err
-	}
-	var answer struct{ Permissions []string }
-	err = json.Unmarshal(response.Body, &answer)
-	return answer.Permissions, err
 }
 
 func permissionFaults(missing []Permission) (faults deployment.Faults) {
