@@ -37,7 +37,7 @@ type corpusCase struct {
 func TestCorpusLifeCycle(t *testing.T) {
 	var cases []corpusCase
 	index := testenv.Shared(t, "corpus/index.json")
-	corpusCheck(t, json.Unmarshal(corpusRead(t, index), &cases))
+	mustSucceed(t, json.Unmarshal(readFile(t, index), &cases))
 	load := corpusExpansion
 	if mirrors := os.Getenv(corpusMirrors); mirrors != "" {
 		load = corpusSources(t, mirrors, cases)
@@ -96,7 +96,7 @@ func TestCorpusExpansion(t *testing.T) {
 	output, err := exec.Command(testenv.Require(t, "python3"), filepath.Join(corpus, "check.py"),
 		filepath.Join(corpus, "index.json"), "--mirrors", mirrors, "--", gatewaytest.Binary(t), "expand").CombinedOutput()
 	t.Logf("%s", output)
-	corpusCheck(t, err)
+	mustSucceed(t, err)
 }
 
 // corpusLifeCycle returns the first thing that goes wrong, on a gateway and sandbox of its own.
@@ -130,7 +130,7 @@ func corpusLifeCycle(t *testing.T, source template.Source, given string) error {
 type corpusLoader func(*testing.T, corpusCase) template.Source
 
 func corpusExpansion(t *testing.T, c corpusCase) template.Source {
-	resources := corpusRead(t, testenv.Shared(t, "corpus/expected/"+c.ID+".json"))
+	resources := readFile(t, testenv.Shared(t, "corpus/expected/"+c.ID+".json"))
 	return template.Source{ConfigName: c.ID + ".json", Config: fmt.Sprintf(`{"resources": %s}`, resources)}
 }
 
@@ -155,25 +155,11 @@ func corpusSources(t *testing.T, mirrors string, cases []corpusCase) corpusLoade
 		path := filepath.Join(trees[c.Commit], c.Config)
 		if c.CopyTo != "" { // Its imports are written relative to that folder.
 			moved := filepath.Join(trees[c.Commit], c.CopyTo, c.ID+".yaml")
-			corpusCheck(t, os.WriteFile(moved, corpusRead(t, path), 0o600))
+			mustSucceed(t, os.WriteFile(moved, readFile(t, path), 0o600))
 			path = moved
 		}
 		source, err := template.Load(path, template.LoadOptions{})
-		corpusCheck(t, err)
+		mustSucceed(t, err)
 		return source
-	}
-}
-
-func corpusRead(t *testing.T, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	corpusCheck(t, err)
-	return data
-}
-
-func corpusCheck(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -26,9 +26,7 @@ const hostingSecrets = "secretmanager.googleapis.com/v1/projects/my-host-project
 
 func hostingFile(t *testing.T, name string) []byte {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(testenv.Root(t), name))
-	mustSucceed(t, err)
-	return data
+	return readFile(t, filepath.Join(testenv.Root(t), name))
 }
 
 func hostingYAML(t *testing.T, name string) (content map[string]any) {

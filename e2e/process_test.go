@@ -163,6 +163,13 @@ func mustSucceed(t testing.TB, err error) {
 	}
 }
 
+func readFile(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	mustSucceed(t, err)
+	return data
+}
+
 // waitUntil returns how long the condition took to hold.
 func waitUntil(t *testing.T, what string, holds func() bool) time.Duration {
 	t.Helper()

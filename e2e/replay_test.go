@@ -61,11 +61,7 @@ func TestReplay(t *testing.T) {
 }
 
 func replayLog(t *testing.T, file string) []*recording.Exchange {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return recording.Parse(string(text))
+	return recording.Parse(string(readFile(t, file)))
 }
 
 func replayLife(t *testing.T, life *recording.Life) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 var valueCases = map[string]string{
@@ -66,7 +68,7 @@ func TestDialectErrorsNameThePlace(t *testing.T) {
 		strings.Repeat("$.concat(", 99): "nested more than",
 	} {
 		_, err := CompileExpression(text, Caller)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 
@@ -111,7 +113,7 @@ func TestManyMappingsShareOneBudget(t *testing.T) {
 		if err := Apply(t.Context(), mappings[:5], in, &Request{}); err != nil {
 			t.Error(err)
 		}
-		wantError(t, Apply(t.Context(), mappings, in, &Request{}), limit)
+		testenv.WantError(t, Apply(t.Context(), mappings, in, &Request{}), limit)
 	}
 }
 
@@ -170,7 +172,7 @@ func TestACallersValueStaysInStepWithItsInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = e.Eval(t.Context(), "small")
-	wantError(t, err, "times the resource's size")
+	testenv.WantError(t, err, "times the resource's size")
 	if _, err := e.Eval(t.Context(), strings.Repeat("large", 1000)); err != nil {
 		t.Error(err)
 	}

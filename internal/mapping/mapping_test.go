@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 func decode(t testing.TB, text string) (value any) {
@@ -33,13 +34,6 @@ func mustCompile(t testing.TB, location, field, value string) *Mapping {
 		t.Fatal(err)
 	}
 	return m
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got error %v, want one with %q", err, part)
-	}
 }
 
 func TestApplySetsEachPartAndLeavesItsInputsAlone(t *testing.T) {
@@ -87,7 +81,7 @@ func TestApplyExplainsAValueThatDoesNotFit(t *testing.T) {
 	} {
 		req := Request{Body: map[string]any{"text": "t"}}
 		err := Apply(t.Context(), []*Mapping{mustCompile(t, c.location, c.field, c.value)}, sampleInput(t), &req)
-		if wantError(t, err, c.want); err != nil && strings.Contains(err.Error(), "hunter2") {
+		if testenv.WantError(t, err, c.want); err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the error quotes a value: %v", err)
 		}
 	}
@@ -110,7 +104,7 @@ func TestTheTokenOnlyMarksARequest(t *testing.T) {
 		{Location: Header, FieldName: "Authorization", Value: `$.concat($.project, $.googleOauth2AccessToken())`},
 	} {
 		_, err := Compile(spec, Operator)
-		wantError(t, err, "only be used in the Authorization header")
+		testenv.WantError(t, err, "only be used in the Authorization header")
 	}
 }
 
@@ -125,7 +119,7 @@ func TestCompileNamesTheMistake(t *testing.T) {
 		"needs double quotes":  {FieldName: "a", Location: Body, Value: "application/json"},
 	} {
 		_, err := Compile(spec, Caller)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 

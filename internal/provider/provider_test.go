@@ -13,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
+	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 func newCatalog(t testing.TB, dir string) *Catalog {
@@ -39,13 +40,6 @@ func yaml(t *testing.T, text string) (value map[string]any) {
 		t.Fatal(err)
 	}
 	return value
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got %v; want an error with %q", err, part)
-	}
 }
 
 // TestBuiltinFilesFitTheirAPIs catches a misspelt collection, field or method, which would do nothing.
@@ -150,7 +144,7 @@ func TestUnknownNamesGetTheNearestMatch(t *testing.T) {
 		"my-project/composite:web":                    "import its template",
 	} {
 		_, err := c.Resolve(t.Context(), name)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 
@@ -233,7 +227,7 @@ func TestWhatCannotChangeOrGo(t *testing.T) {
 	}
 	key := resolve(t, c, "gcp-types/cloudkms-v1:cryptoKeys")
 	_, err := key.DeleteRequest(t.Context(), Subject{}, "", WriteOptions{})
-	if wantError(t, err, "methodMap.delete"); !key.HoldsData() {
+	if testenv.WantError(t, err, "methodMap.delete"); !key.HoldsData() {
 		t.Error("a key holds no data")
 	}
 }
@@ -304,10 +298,10 @@ func TestCallersMistakesAreReportedAtOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = newCatalog(t, "").Compile(t.Context(), "p", def)
-	wantError(t, err, "options.inputMappings[0]")
-	wantError(t, err, "collectionOverrides[0].methodMap")
+	testenv.WantError(t, err, "options.inputMappings[0]")
+	testenv.WantError(t, err, "collectionOverrides[0].methodMap")
 	_, err = ParseDefinition(yaml(t, `{descriptorURL: x}`))
-	wantError(t, err, `did you mean "descriptorUrl"`)
+	testenv.WantError(t, err, `did you mean "descriptorUrl"`)
 }
 
 func TestSecretsAreRedacted(t *testing.T) {
@@ -347,7 +341,7 @@ func TestOperatorsFiles(t *testing.T) {
 	}
 	write("broken.yaml", "descriptorUrl: x\noptins: {}")
 	_, err := NewCatalog(Options{Dir: dir})
-	wantError(t, err, "broken.yaml:2")
+	testenv.WantError(t, err, "broken.yaml:2")
 }
 
 func TestReachIsReadFromTheURL(t *testing.T) {
@@ -387,7 +381,7 @@ func TestASecretInAMappingStaysText(t *testing.T) {
 		def := &Definition{Options: &Settings{InputMappings: []mapping.Spec{{Location: mapping.Header, FieldName: "X-Team", Value: value}}}}
 		revealed, err := def.WithSecrets(reveal)
 		if want == "" {
-			wantError(t, err, "double quotes")
+			testenv.WantError(t, err, "double quotes")
 			continue
 		} else if err != nil {
 			t.Fatal(err)

@@ -11,14 +11,9 @@ import (
 
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivermigrate"
-)
 
-func wantMessage(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Fatalf("got error %v, want one that says %q", err, part)
-	}
-}
+	"github.com/dm-gateway/gateway/internal/testenv"
+)
 
 func TestSeveralProcessesMayCreateTheTablesAtOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, state string) {
@@ -39,7 +34,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 			return tx.do(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
 		})
 		_, err := Open(t.Context(), state)
-		wantMessage(t, err, "use a newer gateway")
+		testenv.WantError(t, err, "use a newer gateway")
 	})
 }
 
@@ -67,7 +62,7 @@ func TestAnotherKindOfFileIsLeftAlone(t *testing.T) {
 	path, text := filepath.Join(t.TempDir(), "config.yaml"), bytes.Repeat([]byte("resources: []\n"), 100)
 	check(t, os.WriteFile(path, text, 0o600))
 	_, err := Open(t.Context(), path)
-	wantMessage(t, err, "not a database")
+	testenv.WantError(t, err, "not a database")
 	same(t, must(os.ReadFile(path)), text)
 }
 
@@ -106,7 +101,7 @@ func TestErrorsDoNotShowThePassword(t *testing.T) {
 		"host=127.0.0.1 password=hunter2":                        "postgres:// URL",
 	} {
 		_, err := Open(t.Context(), state)
-		wantMessage(t, err, says)
+		testenv.WantError(t, err, says)
 		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the password shows in: %v", err)
 		}

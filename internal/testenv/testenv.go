@@ -1,4 +1,5 @@
-// Package testenv finds what tests need from the machine, and skips them where it is absent.
+// Package testenv finds what tests need from the machine, skips them where it is absent,
+// and holds the checks that several packages' tests share.
 package testenv
 
 import (
