@@ -22,6 +22,7 @@ import (
 const (
 	postgresConnections = 10
 	connectTimeout      = 5 * time.Second
+	trustedIdleTime     = time.Second
 
 	// The timeout frees the locks of a frozen replica. Every query here has an index, but a plan cached while
 	// a table was small would go on scanning it as it grows. A commit must be on disk before a cloud call follows.
@@ -47,10 +48,8 @@ func openPostgres(_ context.Context, url string) (backend, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings)
-		return err
-	}))
+	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(applySessionSettings),
+		stdlib.OptionShouldPing(probeWithin(config.ConnConfig.ConnectTimeout)))
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 	db.SetConnMaxIdleTime(5 * time.Minute)
@@ -64,6 +63,28 @@ func openPostgres(_ context.Context, url string) (backend, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return b, nil
+}
+
+func applySessionSettings(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, sessionSettings)
+	if err != nil {
+		_ = conn.Close(ctx) // pgx would leave it open
+	}
+	return err
+}
+
+// probeWithin checks an idle connection before it is used again. pgx's own ping has only the caller's deadline,
+// and a failover or a firewall can drop a connection without a word. A probe that fails has closed the connection,
+// so the ping that it then asks for fails at once, and the pool takes another.
+func probeWithin(limit time.Duration) func(context.Context, stdlib.ShouldPingParams) bool {
+	return func(ctx context.Context, idle stdlib.ShouldPingParams) bool {
+		if idle.IdleDuration <= trustedIdleTime {
+			return false
+		}
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		return idle.Conn.Ping(ctx) != nil
+	}
 }
 
 func (b *postgresBackend) singleWriter() bool { return false }
@@ -83,7 +104,7 @@ func (b *postgresBackend) classify(err error) *databaseError {
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[net.Error](err)
-	if connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) ||
+	if connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return &databaseError{ErrUnavailable, err}
 	}
