@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +17,7 @@ import (
 // codeBlocks returns the text of a page's fenced blocks of one language.
 func codeBlocks(t *testing.T, page, language string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(testenv.Root(t), page))
-	mustSucceed(t, err)
+	text := readFile(t, filepath.Join(testenv.Root(t), page))
 	var blocks strings.Builder
 	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 		blocks.WriteString(block[1])
@@ -57,16 +58,28 @@ func TestTheReadmesCommandsPrintWhatItShows(t *testing.T) {
 	}
 }
 
+// anchorsOf returns the anchors that GitHub makes of a page's headings.
+func anchorsOf(page []byte) (anchors []string) {
+	prose := regexp.MustCompile("(?s)```.*?```").ReplaceAll(page, nil)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllSubmatch(prose, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(string(heading[1])), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
 func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
 	root := testenv.Root(t)
 	top, _ := filepath.Glob(filepath.Join(root, "*.md"))
 	docs, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	for _, page := range append(top, docs...) {
-		text, err := os.ReadFile(page)
-		mustSucceed(t, err)
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(string(text), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), link[1])
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(string(readFile(t, page)), -1) {
+			name, anchor := cmp.Or(link[1], filepath.Base(page)), link[2]
+			target := filepath.Join(filepath.Dir(page), name)
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), name)
+			} else if anchor != "" && !slices.Contains(anchorsOf(readFile(t, target)), anchor) {
+				t.Errorf("%s links to #%s, which is no heading of %s", filepath.Base(page), anchor, name)
 			}
 		}
 	}
