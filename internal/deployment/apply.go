@@ -11,6 +11,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // apply makes the deployment match the manifest. Nothing is written unless the whole plan is sound.
@@ -186,7 +187,7 @@ func whileOutdated(ctx context.Context, attempt func() error) error {
 		if !isOutdated {
 			return err
 		}
-		if tries == maxAttempts || pause(ctx, pauses.NextBackOff()) != nil {
+		if tries == maxAttempts || upstream.Pause(ctx, pauses.NextBackOff()) != nil {
 			return again.error
 		}
 	}

@@ -37,6 +37,8 @@ type change struct {
 	key, family string
 	// members are the resources that it stands for, if it is a bundle.
 	members []provider.Identity
+	// found are the keys of those that existed before it listed them.
+	found []string
 	// unknown is set in a plan when some value comes only at apply time; followsNewcomer when
 	// it comes from a resource that the deployment did not have before.
 	unknown, followsNewcomer bool
@@ -255,7 +257,7 @@ func (c *change) draft() *record {
 	if r.Definition = ""; c.definition != nil {
 		r.Definition = store.DefinitionHash(c.definition)
 	}
-	r.Grants = slices.Clone(r.Grants)
+	r.Grants, r.Found = slices.Clone(r.Grants), c.found
 	return &r
 }
 

@@ -52,7 +52,7 @@ func (s *session) match(ctx context.Context, c *change) error {
 	if r.Name != n.Name || r.Type != n.typeName {
 		c.Action = Move
 	}
-	c.resource.Applied = r.Applied
+	c.resource.Applied, c.found = r.Applied, slices.Clone(r.Found)
 	c.acquired = r.Acquired && s.policy.Create != AcquireOnly
 	return r.unsettled
 }

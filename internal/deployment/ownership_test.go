@@ -149,3 +149,25 @@ func TestARecordSetThatMovesIntoAListOrIsAbandonedStays(t *testing.T) {
 	w.apply(request)
 	w.equal("abandoned", w.live(recordURL, "type"), "A")
 }
+
+func TestARecordSetThatWasThereFirstIsNeverDeleted(t *testing.T) {
+	w := newWorld(t)
+	const zoneURL = "dns.googleapis.com/dns/v1/projects/" + project + "/managedZones"
+	w.outside("POST", zoneURL, `{"name": "zone", "dnsName": "example.com.", "description": "Theirs"}`)
+	w.outside("POST", zoneURL+"/zone/rrsets", `{"name": "www.example.com.", "type": "TXT", "ttl": 60, "rrdatas": ["hello"]}`)
+	before := w.cloud.Resources()
+	listing := func(more string) deployment.Request {
+		return config(`- name: www
+  type: gcp-types/dns-v1:resourceRecordSets
+  properties: {name: www.example.com., managedZone: zone, records: [{type: A, ttl: 60, rrdatas: [192.0.2.1]}` + more + `]}`)
+	}
+	theirs := listing(", {type: TXT, ttl: 60, rrdatas: [hello]}")
+	w.apply(listing(""))
+	w.warns(w.apply(theirs), "never be deleted")
+	w.apply(listing(""))
+	w.wrote()
+	w.isSettled(listing(""))
+	w.apply(theirs)
+	w.destroy()
+	w.equal("what exists", w.cloud.Resources(), before)
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // readKey has the type because one resource reads differently through each version of its API.
@@ -48,7 +49,7 @@ func (s *session) readAgain(ctx context.Context, resource crud.Resource, r *reco
 			attempt < settlingReads && time.Since(began) < settlingWait
 		switch {
 		case settling && (isGone(err) || unreadable(err)):
-			if err := pause(ctx, settlingPause); err != nil {
+			if err := upstream.Pause(ctx, settlingPause); err != nil {
 				return nil, err
 			}
 		case isGone(err):

@@ -62,6 +62,9 @@ type record struct {
 	Referenced map[string]any `json:"referenced,omitempty"`
 	Grants     []grant        `json:"grants,omitempty"`
 
+	// Found has the keys of a bundle's members that existed before it listed them.
+	Found []string `json:"found,omitempty"`
+
 	// Exists is set once the resource is known to have been made, or the action to have run.
 	Exists   bool    `json:"exists,omitempty"`
 	Acquired bool    `json:"acquired,omitempty"`

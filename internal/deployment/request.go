@@ -2,9 +2,9 @@ package deployment
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
@@ -111,10 +111,10 @@ func validateLabels(labels []Label) error {
 	return nil
 }
 
-var namePattern = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
+var namePattern = document.LazyPattern(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
 
 func validateName(what, name string) error {
-	if len(name) > 63 || !namePattern.MatchString(name) {
+	if len(name) > 63 || !namePattern().MatchString(name) {
 		return invalid("%s name %q must have 1 to 63 lower-case letters, digits and hyphens, "+
 			"start with a letter and not end with a hyphen", what, name)
 	}

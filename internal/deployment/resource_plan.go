@@ -129,6 +129,7 @@ func (s *session) planUpdate(ctx context.Context, c *change, live *crud.Object) 
 			"the ACQUIRE create policy takes ownership", c.FullName)
 	}
 
+	s.noteFound(ctx, c, live)
 	s.readFormerDrift(ctx, c)
 	s.compare(ctx, c, live)
 	if len(c.merged.Changes) == 0 && live.State == crud.Ready {

@@ -233,7 +233,7 @@ func (s *session) proveReach(ctx context.Context, resource crud.Resource, r *rec
 
 func (s *session) namesForeignSecret(ctx context.Context, properties map[string]any) (foreign bool) {
 	eachString(properties, func(text string) {
-		for _, form := range secretPattern.FindAllString(text, -1) {
+		for _, form := range secretPattern().FindAllString(text, -1) {
 			_, err := s.vault.pin(ctx, map[string]any{"": form})
 			_, refused := errors.AsType[*RequestError](err)
 			foreign = foreign || refused

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 var errStopped = errors.New("the operation was stopped")
@@ -86,7 +87,7 @@ func outlive(parent context.Context, grace time.Duration) (context.Context, cont
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	release := context.AfterFunc(parent, func() {
 		if !errors.Is(context.Cause(parent), store.ErrFenced) {
-			_ = pause(ctx, grace)
+			_ = upstream.Pause(ctx, grace)
 		}
 		cancel()
 	})

@@ -6,11 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -24,7 +24,7 @@ const (
 	shortestEmbedded = 4
 )
 
-var secretPattern = regexp.MustCompile(`\$\(secret\.([^()\s]+)\s*\)`)
+var secretPattern = document.LazyPattern(`\$\(secret\.([^()\s]+)\s*\)`)
 
 // vault holds the secrets of one run. Outside it a secret is its pinned form,
 // $(secret.FULL_VERSION_NAME), which is safe to store and changes when the secret is rotated.
@@ -56,8 +56,8 @@ func (v *vault) pin(ctx context.Context, properties map[string]any) (map[string]
 	}
 	var failure error
 	pinned := rewriteStrings(properties, func(text string) string {
-		return secretPattern.ReplaceAllStringFunc(text, func(match string) string {
-			name := secretPattern.FindStringSubmatch(match)[1]
+		return secretPattern().ReplaceAllStringFunc(text, func(match string) string {
+			name := secretPattern().FindStringSubmatch(match)[1]
 			form, err := v.pins.get(name, func() (string, error) { return v.fetch(ctx, name) })
 			if err != nil {
 				failure = fmt.Errorf("cannot read %s: %w", match, err)
@@ -78,7 +78,7 @@ func (v *vault) revealedSize(properties map[string]any) (size int) {
 	defer v.mu.RUnlock()
 	if len(v.values) > 0 {
 		eachString(properties, func(text string) {
-			for _, form := range secretPattern.FindAllString(text, -1) {
+			for _, form := range secretPattern().FindAllString(text, -1) {
 				size += len(v.values[form])
 			}
 		})
@@ -117,7 +117,7 @@ func (v *vault) reveal(properties map[string]any) map[string]any {
 func (v *vault) revealIn(text string, escape func(string) string) string {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	return secretPattern.ReplaceAllStringFunc(text, func(form string) string {
+	return secretPattern().ReplaceAllStringFunc(text, func(form string) string {
 		if value, ok := v.values[form]; ok {
 			return escape(value)
 		}

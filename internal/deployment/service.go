@@ -13,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // Options are the parts that a Service is made of.
@@ -90,18 +91,9 @@ func (s *Service) prune(ctx context.Context, retention time.Duration) {
 		if err := s.store.Prune(ctx, retention); err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot prune old operations and manifests", zap.Error(err))
 		}
-		if pause(ctx, pruneEvery) != nil {
+		if upstream.Pause(ctx, pruneEvery) != nil {
 			return
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 

@@ -61,20 +61,16 @@ func (s *Service) Delete(ctx context.Context, t Target, policy DeletePolicy, fin
 	if err := o.Policy.validate(); err != nil {
 		return nil, err
 	}
-	return s.submit(ctx, func(tx *store.Tx) (*store.Operation, error) {
-		d, err := lockIdle(ctx, tx, t, fingerprint)
-		if err != nil {
-			return nil, err
-		}
-		if err := dropPreview(tx, d); err != nil {
-			return nil, err
-		}
-		return queue(tx, d, OpDelete, o, store.Pending)
-	})
+	return s.submitOverPreview(ctx, t, fingerprint, OpDelete, o, store.Pending)
 }
 
 // CancelPreview drops a preview and leaves the deployment.
 func (s *Service) CancelPreview(ctx context.Context, t Target, fingerprint string) (*Operation, error) {
+	return s.submitOverPreview(ctx, t, fingerprint, OpCancelPreview, order{Actor: t.Actor}, store.Done)
+}
+
+// submitOverPreview records an operation that ends the pending preview, if there is one.
+func (s *Service) submitOverPreview(ctx context.Context, t Target, fingerprint string, kind OperationType, o order, status store.Status) (*Operation, error) {
 	return s.submit(ctx, func(tx *store.Tx) (*store.Operation, error) {
 		d, err := lockIdle(ctx, tx, t, fingerprint)
 		if err != nil {
@@ -83,7 +79,7 @@ func (s *Service) CancelPreview(ctx context.Context, t Target, fingerprint strin
 		if err := dropPreview(tx, d); err != nil {
 			return nil, err
 		}
-		return queue(tx, d, OpCancelPreview, order{Actor: t.Actor}, store.Done)
+		return queue(tx, d, kind, o, status)
 	})
 }
 

@@ -85,6 +85,7 @@ func (s *session) providerOf(ctx context.Context, n *node) (customProvider, erro
 func (s *session) recorded(ctx context.Context, r *record) (crud.Resource, error) {
 	resource := s.address(nil, r.Name, r.Properties, r.Identity)
 	resource.Applied = r.Applied
+	spareFound(&resource, r.Found)
 	name, err := s.catalog.ParseName(r.Type)
 	if err != nil {
 		return resource, err
