@@ -2,6 +2,7 @@ package deployment_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
@@ -83,4 +84,33 @@ func TestAnEditorCannotLeaveAnActionForAnAdminToRun(t *testing.T) {
   properties: {topic: projects/other-project/topics/events}
   metadata: {runtimePolicy: [DELETE]}`), deployment.CodeConditionNotMet, "other-project", "not an editor")
 	w.apply(publish("b25l", "DELETE"))
+}
+
+func TestAValueThatAPreviewDidNotKnowReplacesNothing(t *testing.T) {
+	const value = "$(ref.announce.messages[0].data)"
+	for name, follower := range map[string]string{
+		"immutable field": "{name: www.example.com, type: 'gcp-types/run-v1:namespaces.domainmappings', " +
+			"properties: {location: us-central1, spec: {routeName: '" + value + "'}}",
+		"identity": "{name: runner, type: iam.v1.serviceAccount, properties: {accountId: 'runner-" + value + "'}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			following := func(data string) deployment.Request {
+				request := publish(data, "")
+				for _, id := range []string{"shop", "blog"} {
+					request.Source.Config += strings.Replace(service("app:1"), "name: web", "name: "+id, 1) + "\n"
+				}
+				request.Source.Config += "- " + follower + ", metadata: {allowReplace: true, dependsOn: [shop, blog]}}\n"
+				return request
+			}
+			w.apply(following("shop"))
+			w.preview(following("blog"))
+			w.fails(w.try(deployment.Request{}), deployment.CodeStalePlan, "needs it replaced")
+			if writes := strings.Join(w.writes(), " "); strings.Contains(writes, "delete") {
+				t.Fatalf("something was deleted: %s", writes)
+			}
+			w.apply(following("blog"))
+			w.isSettled(following("blog"))
+		})
+	}
 }

@@ -100,6 +100,9 @@ func (s *session) applyNode(ctx context.Context, n *node) bool {
 			}
 		}
 		c := n.change
+		if c.Action == Replace {
+			c.refusals = append(c.refusals, s.review.checkDeletion(n.Name)...)
+		}
 		if len(c.refusals) > 0 {
 			return c.refusals
 		}

@@ -32,6 +32,9 @@ func (s *session) removeOne(ctx context.Context, r *removal) bool {
 	step := func(state StepState) func(*store.Tx) error {
 		return s.journal.advance(r.stepKey(), r.Change, state, r.faults, r.warnings)
 	}
+	if r.Action == Delete && old.Kind == resourceKind {
+		r.refusals = append(r.refusals, s.review.checkDeletion(old.Name)...)
+	}
 	if r.faults = append(r.faults, r.refusals...); len(r.faults) == 0 {
 		err := s.journal.write(step(InProgress))
 		if err == nil {

@@ -17,6 +17,9 @@ type savedPlan struct {
 	Seen map[string]map[string]fieldDigests `json:"seen,omitempty"`
 	// Lost lists the records whose data would be lost.
 	Lost []string `json:"lost,omitempty"`
+
+	// deletes has the names of the resources that it showed as deleted or replaced.
+	deletes map[string]bool
 }
 
 // fieldDigests are keyed hashes, since the plan's own values are masked. To is empty if it is not known.
@@ -33,6 +36,12 @@ func (s *Service) savedPlan(ctx context.Context, deploymentID int64) (*savedPlan
 	saved, err := decode[savedPlan](data)
 	if saved.Changes == nil {
 		saved.Changes = []Change{}
+	}
+	saved.deletes = map[string]bool{}
+	for _, change := range saved.Changes {
+		if change.Action == Delete || change.Action == Replace {
+			saved.deletes[change.Resource] = true
+		}
 	}
 	return &saved, err
 }
@@ -65,6 +74,14 @@ func (s *session) consents(r *record) bool {
 
 func staleFault(resource, path, message string) Fault {
 	return Fault{Code: CodeStalePlan, Resource: resource, Path: path, Message: message, Hint: "preview again"}
+}
+
+// checkDeletion refuses a replacement that came to light only when a value became known.
+func (p *savedPlan) checkDeletion(name string) Faults {
+	if p == nil || p.deletes[name] {
+		return nil
+	}
+	return Faults{staleFault(name, "", "a value that was not known then now needs it replaced, which the preview did not show")}
 }
 
 // checkFields refuses a write over a value other than the one that the preview showed.
