@@ -53,6 +53,8 @@ type Catalog struct {
 
 	mu       sync.Mutex
 	compiled map[[sha256.Size]byte]*Provider
+
+	projectPatterns sync.Map // of *regexp.Regexp, by text
 }
 
 // NewCatalog reads and checks the operator's files. Everything else is loaded on first use.

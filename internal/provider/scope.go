@@ -39,7 +39,7 @@ func (c *Catalog) ReachOf(rawURL string) Reach {
 	}
 	for _, pattern := range api.ProjectPatterns {
 		name, _ := url.PathUnescape(reach.Name)
-		if found := regexp.MustCompile(pattern).FindStringSubmatch(name); found != nil {
+		if found := c.projectPattern(pattern).FindStringSubmatch(name); found != nil {
 			reach.Project = strings.Join(found[1:], "")
 			return reach
 		}
@@ -69,4 +69,13 @@ func projectIn(segment string) string {
 		return parts[0] + ":" + parts[1]
 	}
 	return parts[0]
+}
+
+// projectPattern compiles a provider file's pattern once: every guarded call to its API needs it.
+func (c *Catalog) projectPattern(pattern string) *regexp.Regexp {
+	compiled, ok := c.projectPatterns.Load(pattern)
+	if !ok {
+		compiled, _ = c.projectPatterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return compiled.(*regexp.Regexp)
 }
