@@ -88,7 +88,7 @@ func (r Resource) asAddressed(ctx context.Context, id provider.Identity, purpose
 	}
 	r.Properties = nil
 	addressed, _ := r.Type.Locate(ctx, r.subject(), purpose) // what it lacks, the properties may give
-	if addressed.Project != "" && id.Project != "" && isNumber(id.Project) {
+	if addressed.Project != "" && provider.IsNumber(id.Project) {
 		id = id.InProject(addressed.Project)
 	}
 	differs := func(given, found string) bool { return given != "" && given != found }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -72,7 +71,7 @@ func (c *Client) projectOf(ctx context.Context, reach provider.Reach) (string, e
 		}
 		project, _ = owner[reach.OwnerField].(string)
 	}
-	if project == "" || !isNumber(project) {
+	if !provider.IsNumber(project) {
 		return project, nil
 	}
 	found, err := c.lookUpProject(ctx, project)
@@ -81,5 +80,3 @@ func (c *Client) projectOf(ctx context.Context, reach provider.Reach) (string, e
 	}
 	return found.id, err
 }
-
-func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }

@@ -97,7 +97,7 @@ func (s *session) findAdopted(ctx context.Context, a Adoption) (*change, error) 
 		return nil, err
 	}
 	id := c.typ.IdentityFrom(c.live.Identity, c.live.Body)
-	if own := c.typ.IdentityOfItem(id, c.live.Body); own.ID != id.ID && isNumber(id.ID) {
+	if own := c.typ.IdentityOfItem(id, c.live.Body); own.ID != id.ID && provider.IsNumber(id.ID) {
 		id = own // a number is as a rule only a second name
 	}
 	c.resource = s.address(c.typ, "", nil, id)

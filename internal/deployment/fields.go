@@ -67,7 +67,7 @@ func (s *session) projectNumber(ctx context.Context) string {
 
 // canonical names the deployment's own project by its id, even where the config gave its number.
 func (s *session) canonical(ctx context.Context, id provider.Identity) provider.Identity {
-	if isNumber(id.Project) && id.Project == s.projectNumber(ctx) {
+	if provider.IsNumber(id.Project) && id.Project == s.projectNumber(ctx) {
 		return id.InProject(s.target.Project)
 	}
 	return id
@@ -79,7 +79,7 @@ func (s *session) sameButForProject(ctx context.Context, a, b string) bool {
 	byID := func(link string) string {
 		parts := strings.Split(link, "/")
 		for i, part := range parts {
-			if isNumber(part) && (len(parts) == 1 || i > 0 && parts[i-1] == "projects") && part == s.projectNumber(ctx) {
+			if provider.IsNumber(part) && (len(parts) == 1 || i > 0 && parts[i-1] == "projects") && part == s.projectNumber(ctx) {
 				parts[i] = s.target.Project
 			}
 		}
@@ -90,8 +90,4 @@ func (s *session) sameButForProject(ctx context.Context, a, b string) bool {
 	}
 	a, b = byID(a), byID(b)
 	return a == b || strings.HasSuffix(a, "/"+b) && strings.Contains(b, "/") || strings.HasSuffix(b, "/"+a) && strings.Contains(a, "/")
-}
-
-func isNumber(text string) bool {
-	return text != "" && strings.Trim(text, "0123456789") == ""
 }

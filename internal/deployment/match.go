@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
 )
 
 func (s *session) setKey(ctx context.Context, c *change) {
@@ -109,7 +110,7 @@ func (s *session) takeRecord(ctx context.Context, c *change) (r *record) {
 // has the number, or the reverse. Taken for another resource, it would be deleted.
 func (s *session) takeRespelt(ctx context.Context, c *change) *record {
 	candidates := slices.DeleteFunc(slices.Clone(s.ledger.byPlace[placeInProject(c.declared)]), func(r *record) bool {
-		return isNumber(r.Identity.Project) == isNumber(c.declared.Project)
+		return provider.IsNumber(r.Identity.Project) == provider.IsNumber(c.declared.Project)
 	})
 	if len(candidates) == 0 {
 		return nil

@@ -106,3 +106,6 @@ func (t *Type) valuesOf(id Identity) values {
 	}
 	return v
 }
+
+// IsNumber reports whether a project or id is given by the number that Google assigned it.
+func IsNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
