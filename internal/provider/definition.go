@@ -64,11 +64,11 @@ type Owner struct {
 
 // Settings are Deployment Manager's `options`, for a provider or one collection.
 type Settings struct {
-	InputMappings     []mapping.Spec    `json:"inputMappings,omitempty"`
+	InputMappings     []mapping.Spec    `json:"inputMappings,omitzero"`
 	VirtualProperties string            `json:"virtualProperties,omitempty"`
 	ValidationOptions ValidationOptions `json:"validationOptions,omitzero"`
-	AsyncOptions      []AsyncOptions    `json:"asyncOptions,omitempty"`
-	NameProperty      string            `json:"nameProperty,omitempty"`
+	AsyncOptions      []AsyncOptions    `json:"asyncOptions,omitzero"`
+	NameProperty      *string           `json:"nameProperty,omitempty"`
 }
 
 // ValidationOptions say what to do with properties that do not fit the description.
@@ -98,53 +98,57 @@ type Diagnostic struct {
 	Level string `json:"level,omitempty"`
 }
 
-// Override holds what a description cannot tell about the collections that match a pattern.
+// Override holds what a description cannot tell about the collections that match a pattern. A key that
+// is left out is nil, and one that is written empty is not, because it withdraws what was said before.
 type Override struct {
 	// Collection is a name, or several joined by "|"; "*" stands for any text.
 	Collection     string            `json:"collection"`
-	Options        *Settings         `json:"options,omitempty"`
-	MethodMap      map[string]string `json:"methodMap,omitempty"`
-	MethodMappings []MethodMapping   `json:"methodMappings,omitempty"`
+	Options        *Settings         `json:"options,omitzero"`
+	MethodMap      map[string]string `json:"methodMap,omitzero"`
+	MethodMappings []MethodMapping   `json:"methodMappings,omitzero"`
 
-	Aliases []string `json:"aliases,omitempty"`
-	Base    string   `json:"base,omitempty"`
-	Kind    string   `json:"kind,omitempty"`
+	Aliases []string `json:"aliases,omitzero"`
+	Base    string   `json:"base,omitzero"`
+	Kind    *string  `json:"kind,omitzero"`
 
-	ID             string            `json:"id,omitempty"`
-	ServerID       bool              `json:"serverId,omitempty"`
-	SlashInID      bool              `json:"slashInId,omitempty"`
-	IdentityFields map[string]string `json:"identityFields,omitempty"`
-	FindBy         []string          `json:"findBy,omitempty"`
-	Location       string            `json:"location,omitempty"`
-	RegionalHost   string            `json:"regionalHost,omitempty"`
-	Each           string            `json:"each,omitempty"`
+	ID             *string           `json:"id,omitzero"`
+	ServerID       *bool             `json:"serverId,omitzero"`
+	SlashInID      *bool             `json:"slashInId,omitzero"`
+	IdentityFields map[string]string `json:"identityFields,omitzero"`
+	FindBy         []string          `json:"findBy,omitzero"`
+	Location       *string           `json:"location,omitzero"`
+	RegionalHost   *string           `json:"regionalHost,omitzero"`
+	Each           *string           `json:"each,omitzero"`
 
-	Readiness      *Readiness `json:"readiness,omitempty"`
-	TimeoutSeconds int        `json:"timeoutSeconds,omitempty"`
-	SettleSeconds  int        `json:"settleSeconds,omitempty"`
+	Readiness      *Readiness `json:"readiness,omitzero"`
+	TimeoutSeconds *int       `json:"timeoutSeconds,omitzero"`
+	SettleSeconds  *int       `json:"settleSeconds,omitzero"`
 
-	Precondition   *Precondition     `json:"precondition,omitempty"`
-	NestedMasks    bool              `json:"nestedMasks,omitempty"`
-	Setters        map[string]string `json:"setters,omitempty"`
-	SetAfterCreate []string          `json:"setAfterCreate,omitempty"`
-	DropOnChange   map[string]string `json:"dropOnChange,omitempty"`
-	MaskInside     []string          `json:"maskInside,omitempty"`
-	OneMaskPath    bool              `json:"oneMaskPath,omitempty"`
-	Restate        []string          `json:"restate,omitempty"`
-	RefuseUpdates  []Refusal         `json:"refuseUpdates,omitempty"`
-	PolicyVersion  int               `json:"policyVersion,omitempty"`
-	HoldsData      bool              `json:"holdsData,omitempty"`
+	Precondition   *Precondition     `json:"precondition,omitzero"`
+	NestedMasks    *bool             `json:"nestedMasks,omitzero"`
+	Setters        map[string]string `json:"setters,omitzero"`
+	SetAfterCreate []string          `json:"setAfterCreate,omitzero"`
+	DropOnChange   map[string]string `json:"dropOnChange,omitzero"`
+	MaskInside     []string          `json:"maskInside,omitzero"`
+	OneMaskPath    *bool             `json:"oneMaskPath,omitzero"`
+	Restate        []string          `json:"restate,omitzero"`
+	RefuseUpdates  []Refusal         `json:"refuseUpdates,omitzero"`
+	PolicyVersion  *int              `json:"policyVersion,omitzero"`
+	HoldsData      *bool             `json:"holdsData,omitzero"`
+	KeptWhileUsed  *bool             `json:"keptWhileUsed,omitzero"`
+	Protection     []string          `json:"protection,omitzero"`
 
-	Immutable         []string            `json:"immutable,omitempty"`
-	OutputOnly        []string            `json:"outputOnly,omitempty"`
-	InputOnly         []string            `json:"inputOnly,omitempty"`
-	Unordered         []string            `json:"unordered,omitempty"`
-	ListKeys          map[string]string   `json:"listKeys,omitempty"`
-	Alternatives      [][]string          `json:"alternatives,omitempty"`
-	DerivedDefaults   map[string][]string `json:"derivedDefaults,omitempty"`
-	SecondKeys        map[string]string   `json:"secondKeys,omitempty"`
-	IgnoredProperties []string            `json:"ignoredProperties,omitempty"`
-	IgnoreUnknown     *bool               `json:"ignoreUnknown,omitempty"`
+	Immutable         []string            `json:"immutable,omitzero"`
+	OutputOnly        []string            `json:"outputOnly,omitzero"`
+	InputOnly         []string            `json:"inputOnly,omitzero"`
+	Sensitive         []string            `json:"sensitive,omitzero"`
+	Unordered         []string            `json:"unordered,omitzero"`
+	ListKeys          map[string]string   `json:"listKeys,omitzero"`
+	Alternatives      [][]string          `json:"alternatives,omitzero"`
+	DerivedDefaults   map[string][]string `json:"derivedDefaults,omitzero"`
+	SecondKeys        map[string]string   `json:"secondKeys,omitzero"`
+	IgnoredProperties []string            `json:"ignoredProperties,omitzero"`
+	IgnoreUnknown     *bool               `json:"ignoreUnknown,omitzero"`
 }
 
 // MethodMapping is Deployment Manager's way to name the method that sets a field.

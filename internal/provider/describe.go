@@ -66,8 +66,8 @@ func (t *Type) Describe() Description {
 		Parameters: filter(slices.Sorted(maps.Keys(t.parameters)), func(name string) bool { return t.roleOf(name) == asParameter }),
 		Schema:     describeSchema(t.field, map[string]bool{}),
 	}
-	if t.rules.RegionalHost != "" {
-		d.Host = t.rules.RegionalHost
+	if orZero(t.rules.RegionalHost) != "" {
+		d.Host = orZero(t.rules.RegionalHost)
 	}
 	listed := map[*Method]bool{}
 	add := func(verb Verb, m *Method) {

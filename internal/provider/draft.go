@@ -99,7 +99,7 @@ func (d *draft) setOptions(opts WriteOptions) {
 
 // needs reports whether a call cannot be made without that part of the identity.
 func (m *Method) needs(key string) bool {
-	return m.inPath(key) || key == locationKey && m.owner.rules.RegionalHost != "" && m.owner.rules.location == nil
+	return m.inPath(key) || key == locationKey && orZero(m.owner.rules.RegionalHost) != "" && m.owner.rules.location == nil
 }
 
 // checkIdentity looks again at parts that may have come from a store or a caller's token.
@@ -192,11 +192,11 @@ var zoneSuffix = document.LazyPattern(`-[a-z]$`)
 func (t *Type) root(location string) (string, error) {
 	root := t.edition.root
 	host := root.Host
-	if t.rules.RegionalHost != "" && location != "" && location != AllLocations && location != globalLocation {
+	if orZero(t.rules.RegionalHost) != "" && location != "" && location != AllLocations && location != globalLocation {
 		if location = strings.ToLower(location); !hostLabel().MatchString(location) {
 			return "", badLocation(location)
 		}
-		host = fill(t.rules.RegionalHost, func(part string) string {
+		host = fill(orZero(t.rules.RegionalHost), func(part string) string {
 			if part == "region" {
 				return zoneSuffix().ReplaceAllString(location, "")
 			}

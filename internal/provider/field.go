@@ -2,6 +2,7 @@ package provider
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -17,7 +18,8 @@ type Field struct {
 
 // marks are what provider files say of a field and of those below it.
 type marks struct {
-	immutable, outputOnly, inputOnly, unordered bool
+	// Each of these is nil where no file speaks, and the description decides.
+	immutable, outputOnly, inputOnly, unordered *bool
 	listKey                                     string
 	children                                    map[string]*marks
 	items                                       *marks
@@ -51,15 +53,6 @@ func (t *Type) newField() *Field {
 		return root
 	}
 	root.rules = &t.rules.Override
-	mark := func(paths []string, set func(*marks)) {
-		for _, path := range paths {
-			set(root.marks.at(pathOf(path)))
-		}
-	}
-	mark(t.rules.Immutable, func(m *marks) { m.immutable = true })
-	mark(t.rules.OutputOnly, func(m *marks) { m.outputOnly = true })
-	mark(t.rules.InputOnly, func(m *marks) { m.inputOnly = true })
-	mark(t.rules.Unordered, func(m *marks) { m.unordered = true })
 	for path, key := range t.rules.ListKeys {
 		root.marks.at(pathOf(path)).listKey = key
 	}
@@ -68,10 +61,22 @@ func (t *Type) newField() *Field {
 			locates := create.wrapper != "" && t.parameters[name]
 			if name != create.wrapper && !t.resource.Has(name) && !locates {
 				m := root.marks.at(document.Path{}.Field(name))
-				m.added, m.inputOnly, m.immutable = create.request.Child(name), true, true
+				m.added = create.request.Child(name)
+				m.inputOnly = new(true)
+				m.immutable = new(true)
 			}
 		}
 	}
+	mark := func(entries []string, set func(*marks, *bool)) {
+		for _, entry := range entries {
+			path, takenBack := strings.CutPrefix(entry, takeBack)
+			set(root.marks.at(pathOf(path)), new(!takenBack))
+		}
+	}
+	mark(t.rules.Immutable, func(m *marks, holds *bool) { m.immutable = holds })
+	mark(t.rules.OutputOnly, func(m *marks, holds *bool) { m.outputOnly = holds })
+	mark(t.rules.InputOnly, func(m *marks, holds *bool) { m.inputOnly = holds })
+	mark(t.rules.Unordered, func(m *marks, holds *bool) { m.unordered = holds })
 	return root
 }
 
@@ -142,19 +147,19 @@ func (f *Field) Type() string { return f.described().Type() }
 func (f *Field) Format() string { return f.described().Format() }
 
 // OutputOnly reports whether only the server sets the field.
-func (f *Field) OutputOnly() bool { return f.marked().outputOnly || f.described().OutputOnly() }
+func (f *Field) OutputOnly() bool { return orElse(f.marked().outputOnly, f.described().OutputOnly()) }
 
 // InputOnly reports whether reads never return the field.
-func (f *Field) InputOnly() bool { return f.marked().inputOnly || f.described().InputOnly() }
+func (f *Field) InputOnly() bool { return orElse(f.marked().inputOnly, f.described().InputOnly()) }
 
 // Immutable reports whether the field cannot change after creation.
-func (f *Field) Immutable() bool { return f.marked().immutable || f.described().Immutable() }
+func (f *Field) Immutable() bool { return orElse(f.marked().immutable, f.described().Immutable()) }
 
 // ListKey names the field that identifies a list's elements, if a provider file gives one.
 func (f *Field) ListKey() string { return f.marked().listKey }
 
 // Unordered reports whether the server may reorder a list.
-func (f *Field) Unordered() bool { return f.marked().unordered }
+func (f *Field) Unordered() bool { return orZero(f.marked().unordered) }
 
 // Alternatives returns the names of the fields that cannot be set beside one of that name.
 func (f *Field) Alternatives(name string) (others []string) {

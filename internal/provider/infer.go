@@ -114,13 +114,13 @@ func (t *Type) inferAddress(chosen methodsByVerb, action *discovery.Method) {
 		flat = flatPath(action)
 	}
 	a := newAddress(flat, t.provider.projectSegment)
-	a.wild = t.rules.SlashInID
+	a.wild = orZero(t.rules.SlashInID)
 	if one != nil {
 		for _, parameter := range one.Parameters {
 			a.wild = a.wild || parameter.Location == "path" && strings.HasSuffix(parameter.Pattern, ".*$")
 		}
 	}
-	if t.rules.RegionalHost != "" && a.slot(locationKey) == nil {
+	if orZero(t.rules.RegionalHost) != "" && a.slot(locationKey) == nil {
 		a.slots = append(a.slots, &slot{key: locationKey, optional: t.rules.location != nil})
 	}
 	for _, key := range slices.Sorted(maps.Values(t.rules.IdentityFields)) {

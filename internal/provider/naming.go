@@ -32,12 +32,12 @@ func (t *Type) inferNaming(create *discovery.Method) {
 	}
 	n.fullName = t.resource.Has("name") && t.namedByPath()
 	inPath := create != nil && slices.Contains(slices.Collect(maps.Values(t.address.bind(flatPath(create)))), idKey)
-	if create != nil && !inPath && !t.rules.ServerID {
+	if create != nil && !inPath && !orZero(t.rules.ServerID) {
 		n.parameter = t.idParameter(create, id)
 	}
 	field := cmp.Or(t.rules.nameProperty, t.idField(id))
 	switch {
-	case t.rules.ServerID, field != "" && create != nil && !inPath && n.parameter == "" && !t.bind(create).takesField(field):
+	case orZero(t.rules.ServerID), field != "" && create != nil && !inPath && n.parameter == "" && !t.bind(create).takesField(field):
 		n.server = true
 	case field != "":
 		n.field, n.fullName, n.fields[field] = field, false, idKey
@@ -56,7 +56,7 @@ func (t *Type) namedByPath() bool {
 }
 
 func (t *Type) isWritable(name string) bool {
-	return t.resource.Has(name) && !t.resource.Child(name).OutputOnly() && !slices.Contains(t.rules.OutputOnly, name)
+	return t.resource.Has(name) && !listed(t.rules.OutputOnly, name, t.resource.Child(name).OutputOnly())
 }
 
 // idField finds the field of the resource that holds its short id.

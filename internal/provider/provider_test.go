@@ -62,13 +62,14 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 					t.Errorf("%s: no collection matches %s", name, pattern)
 				}
 			}
-			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.MaskInside, o.Restate)
+			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.MaskInside, o.Restate, o.Protection)
 			for path := range union(o.ListKeys, o.Setters) {
 				if !strings.HasSuffix(path, "*") {
 					paths = append(paths, path)
 				}
 			}
 			for _, path := range paths {
+				path = strings.TrimPrefix(path, takeBack)
 				if !slices.ContainsFunc(types, func(typ *Type) bool {
 					return !typ.field.anyAlong(pathOf(path), func(f *Field) bool { return f == nil }) && (o.Setters[path] == "" || typ.setters()[path].Method != nil)
 				}) {

@@ -55,6 +55,7 @@ func compileRules(layers []layer, names ...string) (*rules, error) {
 func compileMatching(layers []layer, applies func(*Override) bool) (*rules, error) {
 	c := ruleCompiler{rules: &rules{}}
 	for _, c.layer = range layers {
+		c.inherited, c.inheritedAsync = slices.Clone(c.mappings), len(c.async)
 		c.addSettings("options", c.layer.def.Options)
 		for i := range c.layer.def.CollectionOverrides {
 			if override := &c.layer.def.CollectionOverrides[i]; applies(override) {
@@ -73,8 +74,11 @@ func (l layer) check() error {
 
 type ruleCompiler struct {
 	*rules
-	layer    layer
-	problems document.Problems
+	layer layer
+	// inherited and inheritedAsync are the mappings, and the number of async rules, from earlier layers.
+	inherited      []*mapping.Mapping
+	inheritedAsync int
+	problems       document.Problems
 }
 
 func (c *ruleCompiler) report(path, format string, args ...any) {
@@ -119,6 +123,7 @@ func (c *ruleCompiler) addSettings(path string, s *Settings) {
 	if s == nil {
 		return
 	}
+	c.withdrawOptions(s)
 	for i, spec := range s.InputMappings {
 		if compiled := c.compile(fmt.Sprintf("%s.inputMappings[%d]", path, i), spec); compiled != nil {
 			c.mappings = append(c.mappings, compiled)
@@ -140,10 +145,26 @@ func (c *ruleCompiler) addSettings(path string, s *Settings) {
 		"FAIL", "IGNORE", "IGNORE_WITH_WARNINGS", "INCLUDE", "INCLUDE_WITH_WARNINGS")
 	c.validation.SchemaValidation = cmp.Or(v.SchemaValidation, c.validation.SchemaValidation)
 	c.validation.UndeclaredProperties = cmp.Or(v.UndeclaredProperties, c.validation.UndeclaredProperties)
-	c.checkPaths(path+".nameProperty", s.NameProperty)
-	c.nameProperty = cmp.Or(s.NameProperty, c.nameProperty)
+	if s.NameProperty != nil {
+		c.checkPaths(path+".nameProperty", *s.NameProperty)
+		c.nameProperty = *s.NameProperty
+	}
 	for i, async := range s.AsyncOptions {
 		c.addAsync(fmt.Sprintf("%s.asyncOptions[%d].pollingOptions", path, i), async)
+	}
+}
+
+// withdrawOptions applies an empty list to earlier layers only. Deployment Manager's providers have such lists
+// beside their own provider-wide mappings, which must go on working.
+func (c *ruleCompiler) withdrawOptions(s *Settings) {
+	if withdraws(s.InputMappings) {
+		own := func(m *mapping.Mapping) bool { return !slices.Contains(c.inherited, m) }
+		c.mappings = filter(c.mappings, own)
+		c.authored = filter(c.authored, own)
+	}
+	if withdraws(s.AsyncOptions) {
+		c.async = c.async[c.inheritedAsync:]
+		c.inheritedAsync = 0
 	}
 }
 
@@ -169,7 +190,7 @@ func (c *ruleCompiler) addAsync(path string, async AsyncOptions) {
 
 func (c *ruleCompiler) checkPaths(where string, paths ...string) {
 	for _, path := range paths {
-		if _, err := document.ParsePath(path); path != "" && err != nil {
+		if _, err := document.ParsePath(strings.TrimPrefix(path, takeBack)); path != "" && err != nil {
 			c.report(where, "%v", err)
 		}
 	}
@@ -179,14 +200,15 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 	if o.Collection == "" {
 		c.report(path+".collection", "is required")
 	}
-	c.oneOf(path+".kind", o.Kind, "switch", "typeProvider")
+	c.oneOf(path+".kind", orZero(o.Kind), "switch", "typeProvider")
 	for _, verb := range slices.Sorted(maps.Keys(o.MethodMap)) {
 		c.oneOf(path+".methodMap", verb, "create", "get", "list", "update", "delete", "getIamPolicy", "setIamPolicy")
 	}
-	if o.RegionalHost != "" && !regionalHost().MatchString(o.RegionalHost) {
+	if host := orZero(o.RegionalHost); host != "" && !regionalHost().MatchString(host) {
 		c.report(path+".regionalHost", "must be a host name that holds {location} or {region}")
 	}
 	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate, o.MaskInside,
+		o.Sensitive, o.Protection,
 		slices.Sorted(maps.Keys(o.ListKeys)), slices.Sorted(maps.Keys(o.IdentityFields)),
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
 }
@@ -196,11 +218,18 @@ var regionalHost = document.LazyPattern(`^[a-z0-9.-]*\{(location|region)\}[a-z0-
 func (c *ruleCompiler) addOverride(path string, o *Override) {
 	c.checkOverride(path, o)
 	c.addSettings(path+".options", o.Options)
-	c.id = cmp.Or(c.expression(path+".id", o.ID), c.id)
-	c.location = cmp.Or(c.expression(path+".location", o.Location), c.location)
+	if o.ID != nil {
+		c.id = c.expression(path+".id", *o.ID)
+	}
+	if o.Location != nil {
+		c.location = c.expression(path+".location", *o.Location)
+	}
 	if o.Readiness != nil {
 		c.state = c.expression(path+".readiness.state", o.Readiness.State)
 		c.reason = c.expression(path+".readiness.reason", o.Readiness.Reason)
+	}
+	if withdraws(o.RefuseUpdates) {
+		c.refusals = nil
 	}
 	for i, refusal := range o.RefuseUpdates {
 		where := fmt.Sprintf("%s.refuseUpdates[%d]", path, i)
@@ -211,44 +240,6 @@ func (c *ruleCompiler) addOverride(path string, o *Override) {
 	for _, m := range o.MethodMappings {
 		c.Setters = union(c.Setters, map[string]string{m.PathSelector.FieldName: m.Behavior.Field.Set})
 	}
-}
-
-// overlay lays a later override over o.
-func (o *Override) overlay(later *Override) {
-	o.Kind = cmp.Or(later.Kind, o.Kind)
-	o.Each = cmp.Or(later.Each, o.Each)
-	o.RegionalHost = cmp.Or(later.RegionalHost, o.RegionalHost)
-	o.Readiness = cmp.Or(later.Readiness, o.Readiness)
-	o.Precondition = cmp.Or(later.Precondition, o.Precondition)
-	o.TimeoutSeconds = cmp.Or(later.TimeoutSeconds, o.TimeoutSeconds)
-	o.SettleSeconds = cmp.Or(later.SettleSeconds, o.SettleSeconds)
-	o.PolicyVersion = cmp.Or(later.PolicyVersion, o.PolicyVersion)
-
-	o.ServerID = o.ServerID || later.ServerID
-	o.SlashInID = o.SlashInID || later.SlashInID
-	o.NestedMasks = o.NestedMasks || later.NestedMasks
-	o.OneMaskPath = o.OneMaskPath || later.OneMaskPath
-	o.HoldsData = o.HoldsData || later.HoldsData
-	o.IgnoreUnknown = cmp.Or(later.IgnoreUnknown, o.IgnoreUnknown)
-
-	o.MethodMap = union(o.MethodMap, later.MethodMap)
-	o.IdentityFields = union(o.IdentityFields, later.IdentityFields)
-	o.Setters = union(o.Setters, later.Setters)
-	o.DropOnChange = union(o.DropOnChange, later.DropOnChange)
-	o.ListKeys = union(o.ListKeys, later.ListKeys)
-	o.SecondKeys = union(o.SecondKeys, later.SecondKeys)
-	o.DerivedDefaults = union(o.DerivedDefaults, later.DerivedDefaults)
-
-	o.SetAfterCreate = append(o.SetAfterCreate, later.SetAfterCreate...)
-	o.MaskInside = append(o.MaskInside, later.MaskInside...)
-	o.Restate = append(o.Restate, later.Restate...)
-	o.Alternatives = append(o.Alternatives, later.Alternatives...)
-	o.FindBy = append(o.FindBy, later.FindBy...)
-	o.Immutable = append(o.Immutable, later.Immutable...)
-	o.OutputOnly = append(o.OutputOnly, later.OutputOnly...)
-	o.InputOnly = append(o.InputOnly, later.InputOnly...)
-	o.Unordered = append(o.Unordered, later.Unordered...)
-	o.IgnoredProperties = append(o.IgnoredProperties, later.IgnoredProperties...)
 }
 
 // union returns a new map with the entries of both; later wins.

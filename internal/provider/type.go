@@ -83,7 +83,7 @@ func newType(p *Provider, e *edition, name string, collection *discovery.Collect
 		return nil, err
 	}
 	if kind == Resource {
-		t.kind = map[string]Kind{"switch": Switch, "typeProvider": TypeProvider}[t.rules.Kind]
+		t.kind = map[string]Kind{"switch": Switch, "typeProvider": TypeProvider}[orZero(t.rules.Kind)]
 	}
 	chosen, err := t.chooseMethods()
 	if err != nil {
@@ -173,9 +173,6 @@ func (t *Type) ActionFor(verb string) (*Type, error) {
 	return t.provider.typeIn(t.edition, described.Id)
 }
 
-// HoldsData reports whether deleting a resource of the type destroys users' data.
-func (t *Type) HoldsData() bool { return t.kind == Resource && t.rules.HoldsData }
-
 // HasPrecondition reports whether an update can be made conditional on what was read.
 func (t *Type) HasPrecondition() bool { return t.precondition.Field != "" }
 
@@ -204,17 +201,19 @@ func (t *Type) Repeatable() bool {
 
 // Timeout is the longest that one write may take to finish.
 func (t *Type) Timeout() time.Duration {
-	return cmp.Or(time.Duration(t.rules.TimeoutSeconds)*time.Second, defaultTimeout)
+	return cmp.Or(time.Duration(orZero(t.rules.TimeoutSeconds))*time.Second, defaultTimeout)
 }
 
 // SettleTime is how long after its creation a resource may still seem absent. It is zero for most types.
-func (t *Type) SettleTime() time.Duration { return time.Duration(t.rules.SettleSeconds) * time.Second }
+func (t *Type) SettleTime() time.Duration {
+	return time.Duration(orZero(t.rules.SettleSeconds)) * time.Second
+}
 
 // PolicyVersion is the IAM policy version to read and write.
-func (t *Type) PolicyVersion() int { return cmp.Or(t.rules.PolicyVersion, 3) }
+func (t *Type) PolicyVersion() int { return cmp.Or(orZero(t.rules.PolicyVersion), 3) }
 
 // Each names the property, if any, that lets one declaration stand for a list of the type's resources.
-func (t *Type) Each() string { return t.rules.Each }
+func (t *Type) Each() string { return orZero(t.rules.Each) }
 
 // SetAfterCreate lists the top-level fields that a create ignores and an update can set.
 func (t *Type) SetAfterCreate() []string { return t.rules.SetAfterCreate }

@@ -130,7 +130,7 @@ func nextRequest(opts WriteOptions) WriteOptions {
 
 // batches groups the paths that one general update can take.
 func (t *Type) batches(paths []document.Path, body map[string]any) [][]document.Path {
-	if !t.rules.OneMaskPath || len(paths) == 0 {
+	if !orZero(t.rules.OneMaskPath) || len(paths) == 0 {
 		return [][]document.Path{paths}
 	}
 	byName := map[string][]document.Path{}
@@ -345,7 +345,7 @@ func (t *Type) maskName(path document.Path, body map[string]any) string {
 	path = keysOnly(path)
 	depth, field := 1, t.field.Child(path[0].Key)
 	for depth < len(path) && field.Has(path[depth].Key) {
-		nested := t.rules.NestedMasks && valueAt(body, path[:depth]) != nil
+		nested := orZero(t.rules.NestedMasks) && valueAt(body, path[:depth]) != nil
 		if !nested && !slices.Contains(t.rules.MaskInside, path[:depth].String()) {
 			break
 		}

@@ -40,7 +40,7 @@ func (t *Type) ValidateConfig(ctx context.Context, properties map[string]any) (p
 
 // ignoresUnknown yields to a provider's own validationOptions.
 func (t *Type) ignoresUnknown() bool {
-	return t.rules.IgnoreUnknown != nil && *t.rules.IgnoreUnknown && t.rules.validation == ValidationOptions{}
+	return orZero(t.rules.IgnoreUnknown) && t.rules.validation == ValidationOptions{}
 }
 
 // maxUnknown bounds the search for nearest names in one resource.

@@ -1,0 +1,100 @@
+package provider
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// takeBack, before an entry of a list, removes that entry.
+const takeBack = "-"
+
+// overlay lays a later override over o, by one rule for every key. Lists and maps add up and other values are
+// replaced. An empty list or map withdraws all that came before, and an empty value in a map withdraws its key.
+func (o *Override) overlay(later *Override) {
+	merged, given := reflect.ValueOf(o).Elem(), reflect.ValueOf(later).Elem()
+	for i := range merged.NumField() {
+		key, value := merged.Field(i), given.Field(i)
+		switch {
+		case value.IsZero():
+		case value.Kind() == reflect.Slice && value.Len() > 0:
+			key.Set(reflect.AppendSlice(key, value))
+		case value.Kind() == reflect.Map && value.Len() > 0:
+			key.Set(overlaidMap(key, value))
+		default:
+			key.Set(value)
+		}
+	}
+	// A setter may be inferred too, so the entry that withdraws one has to stay.
+	for field, how := range later.Setters {
+		o.Setters[field] = how
+	}
+	o.Alternatives = withoutTakenGroups(o.Alternatives)
+	for _, list := range []*[]string{&o.FindBy, &o.Restate, &o.MaskInside, &o.SetAfterCreate, &o.Sensitive, &o.IgnoredProperties} {
+		*list = inForce(*list)
+	}
+}
+
+func overlaidMap(earlier, later reflect.Value) reflect.Value {
+	both := reflect.MakeMap(later.Type())
+	for _, entries := range []reflect.Value{earlier, later} {
+		for key, value := range entries.Seq2() {
+			both.SetMapIndex(key, value)
+		}
+	}
+	for key, value := range later.Seq2() {
+		if value.Len() == 0 {
+			both.SetMapIndex(key, reflect.Value{})
+		}
+	}
+	return both
+}
+
+// inForce returns the entries of a list that no later one takes back.
+func inForce(entries []string) (kept []string) {
+	for _, entry := range entries {
+		if taken, ok := strings.CutPrefix(entry, takeBack); ok {
+			kept = slices.DeleteFunc(kept, func(earlier string) bool { return earlier == taken })
+		} else {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// withoutTakenGroups lets a group such as [-value] take that name out of the groups before it.
+func withoutTakenGroups(groups [][]string) (kept [][]string) {
+	for _, group := range groups {
+		taken := filter(group, func(name string) bool { return strings.HasPrefix(name, takeBack) })
+		for i := range kept {
+			kept[i] = inForce(slices.Concat(kept[i], taken))
+		}
+		kept = append(kept, inForce(group))
+	}
+	return kept
+}
+
+// listed gives a list's last word on an entry, or what was inferred if it has none.
+func listed(entries []string, entry string, inferred bool) bool {
+	for _, said := range slices.Backward(entries) {
+		if name, takenBack := strings.CutPrefix(said, takeBack); name == entry {
+			return !takenBack
+		}
+	}
+	return inferred
+}
+
+// withdraws reports whether a list was written, and empty.
+func withdraws[T any](list []T) bool { return list != nil && len(list) == 0 }
+
+func orElse[T any](said *T, otherwise T) T {
+	if said == nil {
+		return otherwise
+	}
+	return *said
+}
+
+func orZero[T any](said *T) T {
+	var zero T
+	return orElse(said, zero)
+}
