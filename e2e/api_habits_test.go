@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -24,7 +24,7 @@ func TestMachineTypeNeedsAStopOrConsent(t *testing.T) {
 	g.Deploy("app", config(2, ""))
 
 	g.Sandbox.ResetCalls()
-	op := g.Apply("app", deployment.Request{Source: &template.Source{Config: config(4, "")}})
+	op := g.Apply("app", model.Request{Source: &template.Source{Config: config(4, "")}})
 	if !strings.Contains(op.Errors.Error(), "mostDisruptiveAllowedAction: RESTART") || len(g.Writes()) > 0 {
 		t.Fatalf("while it runs: %v, with writes %v", op.Errors, g.Writes())
 	}

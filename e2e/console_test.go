@@ -13,7 +13,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/console"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -126,7 +126,7 @@ func TestConsoleGraphFollowsAnOperation(t *testing.T) {
 		}
 	})
 
-	operation := g.OK(http.MethodPost, "deployments/shop:apply", deployment.Request{Source: consoleSource(consoleShop)}).Text("name")
+	operation := g.OK(http.MethodPost, "deployments/shop:apply", model.Request{Source: consoleSource(consoleShop)}).Text("name")
 	tab.visit("/deployments/shop")
 	tab.want(consoleNode("account", "good"), "Created")
 	tab.want(consoleNode("api", "busy"), "Creating")
@@ -170,7 +170,7 @@ func TestConsoleShowsDiffs(t *testing.T) {
 
 	tab.click("#nav-plan")
 	tab.want(".empty h2", "No preview is waiting")
-	g.Apply("shop", deployment.Request{Source: consoleSource(strings.Replace(consoleShop, "web:v1", "web:v2", 1)), Preview: true})
+	g.Apply("shop", model.Request{Source: consoleSource(strings.Replace(consoleShop, "web:v1", "web:v2", 1)), Preview: true})
 	tab.want(".toolbar strong", "Plan: 1 to update.")
 	tab.want(".change strong", "web", "api")
 	tab.want(".change mark", "v1", "v2", "v1", "hotfix")
@@ -195,18 +195,18 @@ outputs:
 `, quoted)
 	g := consoleGateway(t)
 	description := markup
-	g.Apply("shop", deployment.Request{
-		Source: consoleSource(config), Description: &description, Labels: &[]deployment.Label{{Key: "note", Value: markup}},
+	g.Apply("shop", model.Request{
+		Source: consoleSource(config), Description: &description, Labels: &[]model.Label{{Key: "note", Value: markup}},
 	})
 	g.Sandbox.Inject(sandbox.Fault{
 		MethodID: "services.create", Status: http.StatusForbidden,
 		Body: `{"error": {"code": 403, "status": "PERMISSION_DENIED", "message": "` + markup + `"}}`,
 	})
-	failed := g.Apply("shop", deployment.Request{Source: consoleSource(strings.Replace(config, "outputs:", `- name: api
+	failed := g.Apply("shop", model.Request{Source: consoleSource(strings.Replace(config, "outputs:", `- name: api
   type: gcp-types/run-v2:projects.locations.services
   properties: {location: us-central1, template: {containers: [{image: gcr.io/shop/api}]}}
 outputs:`, 1))})
-	g.Apply("rival", deployment.Request{Source: consoleSource(config)})
+	g.Apply("rival", model.Request{Source: consoleSource(config)})
 
 	tab := openConsole(t, g)
 	tab.signIn()

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -108,12 +108,12 @@ func corpusLifeCycle(t *testing.T, source template.Source, given string) error {
 		g.Deploy("given", "resources: ["+given+"]")
 	}
 	before := g.Sandbox.Resources()
-	request := deployment.Request{Source: &source}
+	request := model.Request{Source: &source}
 	created := g.Apply("dep", request)
 	if len(created.Errors) > 0 {
 		return fmt.Errorf("create: %w", created.Errors)
 	}
-	var plan deployment.Plan
+	var plan model.Plan
 	reply := g.Call(http.MethodPost, "deployments/dep:plan", request)
 	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Drift) > 0 {
 		return fmt.Errorf("second plan: %s", reply.Body)

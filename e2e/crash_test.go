@@ -22,7 +22,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
@@ -73,7 +73,7 @@ func (r *crashRig) begin(config string) (operation string) {
 }
 
 // crash begins an operation, kills the gateway at the point, and returns what the next one makes of it.
-func (r *crashRig) crash(config string, point crashPoint) *deployment.Operation {
+func (r *crashRig) crash(config string, point crashPoint) *model.Operation {
 	victim, accepted := r.gateway, make(chan struct{})
 	var seen atomic.Int64
 	var late atomic.Pointer[http.Request]
@@ -240,8 +240,8 @@ func TestCrashNeverRepeatsWhatNoReadCanSettle(t *testing.T) {
 - {name: key, type: iam.v1.serviceAccounts.key, properties: {parent: $(ref.robot.name)}}`
 	keys := "/iam.googleapis.com/v1/projects/test-project/serviceAccounts/robot-one"
 	crashed := r.crash(config, crashPoint{call: "POST " + keys, moment: answerLost})
-	for _, op := range []*deployment.Operation{crashed, r.gateway.Wait(r.begin(config))} {
-		if len(op.Errors) != 1 || op.Errors[0].Code != deployment.CodeOutcomeUnknown || !strings.Contains(op.Errors[0].Hint, "robot-one") {
+	for _, op := range []*model.Operation{crashed, r.gateway.Wait(r.begin(config))} {
+		if len(op.Errors) != 1 || op.Errors[0].Code != model.CodeOutcomeUnknown || !strings.Contains(op.Errors[0].Hint, "robot-one") {
 			t.Errorf("want the outcome unknown, and where to look; got %+v", op.Errors)
 		}
 	}

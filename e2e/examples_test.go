@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -33,7 +33,7 @@ func TestExamplesDeploySettleAndDelete(t *testing.T) {
 			if url := g.OK("GET", "deployments/example/manifests/"+op.Manifest, nil).Text("outputs[0].value"); !strings.HasPrefix(url, "https://") {
 				t.Errorf("the first output is %q, not the service's URL", url)
 			}
-			g.OK("POST", "deployments/example:plan", deployment.Request{Source: &source}).Has("changes[*].resource", "")
+			g.OK("POST", "deployments/example:plan", model.Request{Source: &source}).Has("changes[*].resource", "")
 			g.Destroy("example")
 			if left := g.Sandbox.Resources(); len(left) > 0 {
 				t.Errorf("left behind: %v", left)

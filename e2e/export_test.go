@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -65,7 +65,7 @@ func (w importWorld) carriesOn() {
 	w.wrote()
 
 	w.google("POST", "secretmanager.googleapis.com/v1/projects/PROJECT/secrets/db:addVersion", `{"payload": {"data": "czNjLXJvdGF0ZWQ="}}`)
-	plan := w.OK("POST", "deployments/shop:plan", deployment.Request{}).Has("changes[*].resource", "web")
+	plan := w.OK("POST", "deployments/shop:plan", model.Request{}).Has("changes[*].resource", "web")
 	if bytes.Contains(plan.Body, []byte(exportSecret)) {
 		w.Errorf("the plan shows the old secret: %s", plan.Body)
 	}
@@ -178,7 +178,7 @@ grants:
 	as := admin.As(t, editor)
 	as.Call("POST", "deployments/abroad:restore", abroad).Want(http.StatusBadRequest, "not an editor")
 	as.Call("POST", "deployments/poke:restore", poke).Want(http.StatusBadRequest, "not an editor")
-	as.Call("POST", "deployments/mine:adopt", deployment.Adoption{Type: "pubsub.v1.topic", ID: "projects/other-project/topics/far"}).Want(http.StatusForbidden)
+	as.Call("POST", "deployments/mine:adopt", model.Adoption{Type: "pubsub.v1.topic", ID: "projects/other-project/topics/far"}).Want(http.StatusForbidden)
 	for _, edit := range []struct {
 		cause string
 		pairs []string
@@ -195,7 +195,7 @@ grants:
 	// A manifest that says more than the records is not applied again unseen.
 	as.OK("POST", "deployments/mine:restore", exportEdited(t, mine, `"type": "pubsub.v1.topic",`+"\n                \"properties\": {",
 		`"type": "pubsub.v1.topic", "properties": {"name": "projects/other-project/topics/far",`)).Want(http.StatusOK, "does not count as applied")
-	admin.Call("POST", "deployments/mine:apply", deployment.Request{Policy: deployment.Policy{FixDrift: true}}).Want(http.StatusBadRequest)
+	admin.Call("POST", "deployments/mine:apply", model.Request{Policy: model.Policy{FixDrift: true}}).Want(http.StatusBadRequest)
 
 	for _, call := range []string{"GET importable", "GET deployments/victim:export", "POST deployments/x:import", "POST deployments/x:adopt", "POST deployments/shop:restore"} {
 		method, path, _ := strings.Cut(call, " ")

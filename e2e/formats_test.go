@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -85,11 +85,11 @@ func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway) {
 	if writes := g.Writes(); !slices.Equal(writes, []string{"run.projects.locations.services.setIamPolicy"}) {
 		t.Errorf("only the invoker was left to do, but the writes were %v", writes)
 	}
-	wantSuccess(t, g.Apply("previewed", deployment.Request{}))
+	wantSuccess(t, g.Apply("previewed", model.Request{}))
 	g.OK(http.MethodGet, "providers/run-v2/services/next?location=us-central1", nil).Has("properties.template.containers[0].image", "app:2")
 	g.Deploy("failed", "resources:"+restoreService("broken", "app:2"))
 	for _, name := range formatDeployments {
-		current := deployment.Request{Manifest: g.OK(http.MethodGet, "deployments/"+name, nil).Text("manifest")}
+		current := model.Request{Manifest: g.OK(http.MethodGet, "deployments/"+name, nil).Text("manifest")}
 		g.OK(http.MethodPost, "deployments/"+name+":plan", current).Has("changes", "[]").Has("drift", "")
 	}
 

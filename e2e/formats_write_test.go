@@ -15,7 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
@@ -62,7 +62,7 @@ func (r *crashRig) fillState() {
 	config, err := os.ReadFile(filepath.Join("testdata", "formats", "every-kind.yaml"))
 	mustSucceed(r.T, err)
 	shop, description := requestOf(string(config)), "Every kind of record"
-	shop.Description, shop.Labels = &description, &[]deployment.Label{{Key: "team", Value: "shop"}}
+	shop.Description, shop.Labels = &description, &[]model.Label{{Key: "team", Value: "shop"}}
 	wantSuccess(r.T, g.Apply("shop", shop))
 
 	g.Deploy("previewed", "resources:"+restoreService("next", "app:1"))

@@ -18,7 +18,7 @@ import (
 	dmbeta "google.golang.org/api/deploymentmanager/v2beta"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -224,8 +224,8 @@ func (w importWorld) wrote(methods ...string) {
 // plans checks the changes that a config needs, each as "ACTION resource". With no config it plans the stored manifest.
 func (w importWorld) plans(name string, source *template.Source, changes ...string) {
 	w.Helper()
-	var plan deployment.Plan
-	reply := w.OK(http.MethodPost, "deployments/"+name+":plan", deployment.Request{Source: source})
+	var plan model.Plan
+	reply := w.OK(http.MethodPost, "deployments/"+name+":plan", model.Request{Source: source})
 	reply.Into(&plan)
 	var got []string
 	for _, change := range plan.Changes {

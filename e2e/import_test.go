@@ -9,7 +9,7 @@ import (
 	dm "google.golang.org/api/deploymentmanager/v2"
 	dmbeta "google.golang.org/api/deploymentmanager/v2beta"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -289,10 +289,10 @@ func TestImportNeverWritesRedacted(t *testing.T) {
 
 	w.Deploy("masked", config("(redacted)", 2))
 	w.says(fmt.Sprint(w.google("GET", importServices+"/web", "")), "password:hunter22", "maxInstanceCount:2")
-	if op := w.Apply("masked", deployment.Request{Policy: deployment.Policy{FixDrift: true}}); len(op.Errors) > 0 {
+	if op := w.Apply("masked", model.Request{Policy: model.Policy{FixDrift: true}}); len(op.Errors) > 0 {
 		t.Error(op.Errors)
 	}
-	w.says(w.Apply("copy", deployment.Request{Source: &template.Source{Config: strings.NewReplacer("web\n", "web2\n", "db,", "db2,", "ref.db", "ref.db2").Replace(config("(redacted)", 2))}}).Errors.Error(),
+	w.says(w.Apply("copy", model.Request{Source: &template.Source{Config: strings.NewReplacer("web\n", "web2\n", "db,", "db2,", "ref.db", "ref.db2").Replace(config("(redacted)", 2))}}).Errors.Error(),
 		"properties.rootPassword: it has (redacted) in place of a value")
 
 	w.says(fmt.Sprint(w.Deploy("masked", config("hunter22", 2)).Warnings), "taken for the present one")
@@ -369,7 +369,7 @@ func TestImportSettlesACreateThatWasNeverAnswered(t *testing.T) {
 - {name: key, type: iam.v1.serviceAccounts.key, properties: {parent: $(ref.account.name)}}
 `
 	w.Sandbox.Inject(sandbox.Fault{MethodID: "keys.create$", Times: 1, Cut: true})
-	if op := w.Apply("keys", deployment.Request{Source: &template.Source{Config: config}}); len(op.Errors) == 0 || op.Errors[0].Code != deployment.CodeOutcomeUnknown {
+	if op := w.Apply("keys", model.Request{Source: &template.Source{Config: config}}); len(op.Errors) == 0 || op.Errors[0].Code != model.CodeOutcomeUnknown {
 		t.Fatalf("want an unknown outcome, got %v", op.Errors)
 	}
 	var key string

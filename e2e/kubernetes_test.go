@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -130,7 +130,7 @@ func TestKubernetesProvider(t *testing.T) {
 			const namespace = "/api/v1/namespaces/default/"
 
 			untrusting := strings.Replace(fmt.Sprintf(kubeConfig, server.URL, "", "80"), `[""]`, "[]", 1)
-			if op := g.Apply("untrusting", deployment.Request{Source: &template.Source{Config: untrusting}}); !strings.Contains(op.Errors.Error(), "certificate") {
+			if op := g.Apply("untrusting", model.Request{Source: &template.Source{Config: untrusting}}); !strings.Contains(op.Errors.Error(), "certificate") {
 				t.Errorf("with no custom root: %v", op.Errors)
 			}
 			g.Destroy("untrusting")

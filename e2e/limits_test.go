@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -61,7 +61,7 @@ func repeated(count int, line func(i int) string) string {
 	return text.String()
 }
 
-func withTemplate(name, content string) deployment.Request {
+func withTemplate(name, content string) model.Request {
 	request := requestOf("imports: [{path: " + name + "}]\nresources: [{name: it, type: " + name + "}]")
 	request.Source.Imports = []template.Import{{Name: name, Content: content}}
 	return request
@@ -69,7 +69,7 @@ func withTemplate(name, content string) deployment.Request {
 
 const topicsDescriptor = "https://pubsub.googleapis.com/$discovery/rest?version=v1"
 
-func providerMapping(value string) deployment.Request {
+func providerMapping(value string) model.Request {
 	return requestOf(fmt.Sprintf(`resources:
 - name: mine
   type: deploymentmanager.v2beta.typeProvider
@@ -80,7 +80,7 @@ func providerMapping(value string) deployment.Request {
 }
 
 // repeatedReference has one resource repeat another's property. A provider's are known in a plan.
-func repeatedReference(size, times int) deployment.Request {
+func repeatedReference(size, times int) model.Request {
 	return requestOf(fmt.Sprintf(`resources:
 - {name: p, type: deploymentmanager.v2beta.typeProvider, properties: {descriptorUrl: %q, description: %s}}
 - {name: topic, type: pubsub.v1.topic, properties: {messageStoragePolicy: {allowedPersistenceRegions: [%s]}}}`,
@@ -125,7 +125,7 @@ func TestLimitsRefuseClearlyAndTheGatewayGoesOn(t *testing.T) {
 	aliases := "resources: []\na0: &a0 [x, x, x, x, x, x, x, x, x]\n" + repeated(12, func(i int) string {
 		return fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	})
-	topicWith := func(label string) deployment.Request {
+	topicWith := func(label string) model.Request {
 		return requestOf("resources: [{name: topic, type: pubsub.v1.topic, properties: {labels: {a: '" + label + "'}}}]")
 	}
 	copies := "[" + repeated(40, func(i int) string { return fmt.Sprintf(`{"op": "copy", "from": "/labels", "path": "/labels/%d"},`, i) })

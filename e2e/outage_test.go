@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -92,7 +92,7 @@ func outageOfGoogle(t *testing.T, c *gatewaytest.Client, box *sandbox.Sandbox, b
 
 	broken.Store(true)
 	c.Call(http.MethodGet, outageService, nil).Want(status, phrase)
-	for _, op := range []*deployment.Operation{
+	for _, op := range []*model.Operation{
 		c.Apply("shop", requestOf(next)),
 		c.Wait(c.OK(http.MethodDelete, "deployments/shop", nil).Text("name")),
 	} {

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -183,8 +183,8 @@ func waitUntil(t *testing.T, what string, holds func() bool) time.Duration {
 	return time.Since(began)
 }
 
-func requestOf(config string) deployment.Request {
-	return deployment.Request{Source: &template.Source{Config: config}}
+func requestOf(config string) model.Request {
+	return model.Request{Source: &template.Source{Config: config}}
 }
 
 // beginApply returns the name of the operation, without waiting for it.
@@ -193,7 +193,7 @@ func beginApply(t *testing.T, c *gatewaytest.Client, name, config string) string
 	return c.OK(http.MethodPost, "deployments/"+name+":apply", requestOf(config)).Text("name")
 }
 
-func wantSuccess(t *testing.T, op *deployment.Operation) {
+func wantSuccess(t *testing.T, op *model.Operation) {
 	t.Helper()
 	if len(op.Errors) > 0 {
 		t.Fatalf("%s of %s failed:\n%v", op.Type, op.Deployment, op.Errors)

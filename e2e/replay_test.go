@@ -15,6 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/e2e/recording"
 	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -73,7 +74,7 @@ func replayLife(t *testing.T, life *recording.Life) {
 		r.apply("update", note.updateFailure, updated)
 	}
 	if life.Deleted() {
-		op, err := r.service.Delete(t.Context(), r.target, deployment.DeleteResources, "")
+		op, err := r.service.Delete(t.Context(), r.target, model.DeleteResources, "")
 		r.finish("delete", "", op, err)
 	}
 }
@@ -90,7 +91,7 @@ type replayRun struct {
 	t        *testing.T
 	upstream *recording.Upstream
 	service  *deployment.Service
-	target   deployment.Target
+	target   model.Target
 }
 
 func startReplay(t *testing.T, upstream *recording.Upstream) *replayRun {
@@ -99,7 +100,7 @@ func startReplay(t *testing.T, upstream *recording.Upstream) *replayRun {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = gateway.Close(context.Background()) })
-	target := deployment.Target{Project: recording.Project, Name: "replay", Actor: deployment.Actor{Everywhere: true}}
+	target := model.Target{Project: recording.Project, Name: "replay", Actor: model.Actor{Everywhere: true}}
 	return &replayRun{t: t, upstream: upstream, service: gateway.Deployments, target: target}
 }
 
@@ -109,7 +110,7 @@ func (r *replayRun) apply(step, failure string, resources ...recording.Resource)
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	request := deployment.Request{Source: &template.Source{Config: string(config)}}
+	request := model.Request{Source: &template.Source{Config: string(config)}}
 	op, err := r.service.Apply(r.t.Context(), r.target, request)
 	if r.finish(step, failure, op, err); failure != "" {
 		return
@@ -121,7 +122,7 @@ func (r *replayRun) apply(step, failure string, resources ...recording.Resource)
 }
 
 // finish waits for an operation, and wants it to have made the recorded calls and to end as they did.
-func (r *replayRun) finish(step, failure string, op *deployment.Operation, err error) {
+func (r *replayRun) finish(step, failure string, op *model.Operation, err error) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), 20*time.Second)
 	defer cancel()
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
@@ -114,7 +114,7 @@ func TestReplicasConvergeThroughFaults(t *testing.T) {
 
 func wantOneAtATime(t *testing.T, p *gatewayProcess, name string) {
 	t.Helper()
-	var list struct{ Operations []deployment.Operation }
+	var list struct{ Operations []model.Operation }
 	p.OK(http.MethodGet, "deployments/"+name+"/operations", nil).Into(&list)
 	if ops := list.Operations; len(ops) != 2 || ops[0].Started.Before(ops[1].Ended) {
 		t.Errorf("want a create and then a delete of %s, got %+v", name, ops)

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	_ "modernc.org/sqlite"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
@@ -64,7 +64,7 @@ func TestRestoreFromAnOlderBackup(t *testing.T) {
 		Has("resources[*].name", "account,logs,uploads,web").Has("resources[2].acquired", "true")
 	for name, config := range map[string]string{"shop": shop, "other": other} {
 		request := requestOf(config)
-		request.Create = deployment.AcquireOnly
+		request.Create = model.AcquireOnly
 		wantSuccess(t, g.Apply(name, request))
 		wantConverged(t, g.Client, name, config)
 	}

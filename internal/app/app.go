@@ -112,7 +112,7 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 	if parts.Catalog, err = provider.NewCatalog(provider.Options{Dir: opts.Providers, Upstream: a.upstream}); err != nil {
 		return err
 	}
-	parts.CRUD = crud.New(crud.Options{Upstream: a.upstream, Catalog: parts.Catalog, Log: a.log})
+	parts.CRUD = crud.NewPool(crud.Options{Upstream: a.upstream, Catalog: parts.Catalog, Log: a.log})
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func (p *program) applyCommand() *cobra.Command {
@@ -48,7 +48,7 @@ Ctrl-C stops cleanly, and the same command carries on from there.`,
 // update takes a deployment to a config or to an earlier manifest.
 type update struct {
 	*program
-	request            deployment.Request
+	request            model.Request
 	yes, allowDataLoss bool
 	// isNew is set if there was no such deployment when the command began.
 	isNew bool
@@ -60,7 +60,7 @@ func (u *update) addFlags(cmd *cobra.Command) {
 	policyFlags(cmd, &u.request.Policy)
 }
 
-func (u *update) start(ctx context.Context, api *client, request deployment.Request) (*deployment.Operation, error) {
+func (u *update) start(ctx context.Context, api *client, request model.Request) (*model.Operation, error) {
 	op, err := api.start(ctx, http.MethodPost, deploymentPath(u.deployment)+":apply", request)
 	if hasStatus(err, http.StatusPreconditionFailed) {
 		err = overtaken(u.deployment)
@@ -71,14 +71,14 @@ func (u *update) start(ctx context.Context, api *client, request deployment.Requ
 func (u *update) run(ctx context.Context, api *client) error {
 	// One operation reads each resource once, which saves quota; only a preview can allow data loss.
 	request, direct := u.request, u.yes && !u.allowDataLoss
-	var shown []deployment.Warning
+	var shown []model.Warning
 	sending := ctx
 	if !direct {
 		plan, fingerprint, err := u.review(ctx, api)
 		if err != nil {
 			return err
 		}
-		request, shown = deployment.Request{Fingerprint: fingerprint}, plan.Warnings
+		request, shown = model.Request{Fingerprint: fingerprint}, plan.Warnings
 		sending = context.WithoutCancel(ctx) // or an interrupt just now would leave the preview behind
 	}
 	op, err := u.start(sending, api, request)
@@ -94,7 +94,7 @@ func (u *update) run(ctx context.Context, api *client) error {
 
 // review makes a preview, shows it and asks. It returns the fingerprint under which that preview applies.
 // If it fails, the preview is gone.
-func (u *update) review(ctx context.Context, api *client) (*deployment.Plan, string, error) {
+func (u *update) review(ctx context.Context, api *client) (*model.Plan, string, error) {
 	request := u.request
 	request.Preview = true
 	op, err := u.start(ctx, api, request)
@@ -123,14 +123,14 @@ func (u *update) review(ctx context.Context, api *client) (*deployment.Plan, str
 	return plan, d.Fingerprint, err
 }
 
-func (u *update) approve(ctx context.Context, api *client, preview *operation) (*deployment.Plan, error) {
+func (u *update) approve(ctx context.Context, api *client, preview *operation) (*model.Plan, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if len(preview.Errors) > 0 {
 		return nil, preview.Errors
 	}
-	plan, err := get[deployment.Plan](ctx, api, deploymentPath(u.deployment)+":plan")
+	plan, err := get[model.Plan](ctx, api, deploymentPath(u.deployment)+":plan")
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +154,7 @@ func (u *update) withdraw(ctx context.Context, api *client, fingerprint string) 
 	if resources, err := api.resources(ctx, u.deployment); err != nil || len(resources) > 0 {
 		return err
 	}
-	op, err := api.start(ctx, http.MethodDelete, path+"?deletePolicy="+string(deployment.AbandonResources), nil)
+	op, err := api.start(ctx, http.MethodDelete, path+"?deletePolicy="+string(model.AbandonResources), nil)
 	if err == nil {
 		_, err = watch(ctx, api, op, newProgress(u.narration(), false))
 	}

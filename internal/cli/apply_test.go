@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/template"
 )
@@ -59,7 +59,7 @@ func TestApplyMakesOnlyThePlanThatWasShown(t *testing.T) {
 	}{
 		"nothing happens": {func(*gatewaytest.Gateway) {}, "web-2", ""},
 		"someone previews another config": {func(g *gatewaytest.Gateway) {
-			g.Apply("shop", deployment.Request{Source: &template.Source{Config: webConfig("web-3")}, Preview: true})
+			g.Apply("shop", model.Request{Source: &template.Source{Config: webConfig("web-3")}, Preview: true})
 		}, "web-1", "the plan no longer holds"},
 		"someone changes the field": {func(g *gatewaytest.Gateway) {
 			g.OK(http.MethodPatch, webService, `{"properties": {"template": {"containers": [{"image": "hotfix"}]}}}`)
@@ -67,7 +67,7 @@ func TestApplyMakesOnlyThePlanThatWasShown(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, api, g := asking(t, c.meanwhile)
-			u := update{program: p, request: deployment.Request{Source: &template.Source{Config: webConfig("web-2")}}}
+			u := update{program: p, request: model.Request{Source: &template.Source{Config: webConfig("web-2")}}}
 			if err := u.run(t.Context(), api); (err != nil) != (c.fails != "") || err != nil && !strings.Contains(err.Error(), c.fails) {
 				t.Errorf("got error %v, want %q", err, c.fails)
 			}
@@ -78,7 +78,7 @@ func TestApplyMakesOnlyThePlanThatWasShown(t *testing.T) {
 
 func TestDestroyRefusesADeploymentThatChangedSinceItsPlan(t *testing.T) {
 	p, api, g := asking(t, func(g *gatewaytest.Gateway) { g.Deploy("shop", webConfig("web-2")) })
-	if err := p.destroy(t.Context(), api, deployment.DeleteResources, false); err == nil || !strings.Contains(err.Error(), "has changed since") {
+	if err := p.destroy(t.Context(), api, model.DeleteResources, false); err == nil || !strings.Contains(err.Error(), "has changed since") {
 		t.Errorf("got error %v", err)
 	}
 	g.OK(http.MethodGet, webService, nil)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
@@ -40,7 +40,7 @@ type apiError struct {
 	Status  string `json:"status"`
 	Message string `json:"message"`
 	Details []struct {
-		Faults deployment.Faults `json:"faults"`
+		Faults model.Faults `json:"faults"`
 	} `json:"details"`
 }
 
@@ -184,24 +184,24 @@ func (c *client) refusal(status int, body []byte) error {
 
 func deploymentPath(name string) string { return "/deployments/" + url.PathEscape(name) }
 
-func (c *client) deployment(ctx context.Context, name string) (*deployment.Deployment, error) {
-	return get[deployment.Deployment](ctx, c, deploymentPath(name))
+func (c *client) deployment(ctx context.Context, name string) (*model.Deployment, error) {
+	return get[model.Deployment](ctx, c, deploymentPath(name))
 }
 
-func (c *client) resources(ctx context.Context, name string) ([]deployment.Resource, error) {
-	return all[deployment.Resource](ctx, c, deploymentPath(name)+"/resources", "resources")
+func (c *client) resources(ctx context.Context, name string) ([]model.Resource, error) {
+	return all[model.Resource](ctx, c, deploymentPath(name)+"/resources", "resources")
 }
 
-func (c *client) manifest(ctx context.Context, name, manifest string) (*deployment.Manifest, error) {
-	return get[deployment.Manifest](ctx, c, deploymentPath(name)+"/manifests/"+url.PathEscape(manifest)+"?expanded=false")
+func (c *client) manifest(ctx context.Context, name, manifest string) (*model.Manifest, error) {
+	return get[model.Manifest](ctx, c, deploymentPath(name)+"/manifests/"+url.PathEscape(manifest)+"?expanded=false")
 }
 
 // start sends a write. Once it is on its way it is not interrupted, or its operation would run unseen.
-func (c *client) start(ctx context.Context, method, path string, body any) (*deployment.Operation, error) {
+func (c *client) start(ctx context.Context, method, path string, body any) (*model.Operation, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return call[deployment.Operation](context.WithoutCancel(ctx), c, method, path, body)
+	return call[model.Operation](context.WithoutCancel(ctx), c, method, path, body)
 }
 
 // guarded is the body of a write that holds only while the deployment is as it was read.

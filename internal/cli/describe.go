@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 const describedManifests = 10
@@ -27,7 +27,7 @@ func (p *program) describeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = each(ctx, api, deploymentPath(p.deployment)+"/manifests", "manifests", func(m deployment.Manifest) bool {
+		err = each(ctx, api, deploymentPath(p.deployment)+"/manifests", "manifests", func(m model.Manifest) bool {
 			s.Manifests = append(s.Manifests, m)
 			return len(s.Manifests) < describedManifests
 		})
@@ -44,10 +44,10 @@ func (p *program) describeCommand() *cobra.Command {
 
 // state is a deployment with what it holds.
 type state struct {
-	Deployment *deployment.Deployment `json:"deployment"`
-	Resources  []deployment.Resource  `json:"resources"`
-	Outputs    []deployment.Output    `json:"outputs"`
-	Manifests  []deployment.Manifest  `json:"manifests"`
+	Deployment *model.Deployment `json:"deployment"`
+	Resources  []model.Resource  `json:"resources"`
+	Outputs    []model.Output    `json:"outputs"`
+	Manifests  []model.Manifest  `json:"manifests"`
 }
 
 func readState(ctx context.Context, api *client, name string) (*state, error) {
@@ -55,7 +55,7 @@ func readState(ctx context.Context, api *client, name string) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &state{Deployment: d, Outputs: []deployment.Output{}}
+	s := &state{Deployment: d, Outputs: []model.Output{}}
 	if s.Resources, err = api.resources(ctx, name); err != nil || d.Manifest == "" {
 		return s, err
 	}

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func (p *program) destroyCommand() *cobra.Command {
 	var (
-		policy deployment.DeletePolicy
+		policy model.DeletePolicy
 		yes    bool
 	)
 	cmd := &cobra.Command{
@@ -37,7 +37,7 @@ func (p *program) destroyCommand() *cobra.Command {
 	})
 }
 
-func (p *program) destroy(ctx context.Context, api *client, policy deployment.DeletePolicy, yes bool) error {
+func (p *program) destroy(ctx context.Context, api *client, policy model.DeletePolicy, yes bool) error {
 	d, err := api.deployment(ctx, p.deployment)
 	if err != nil {
 		return err
@@ -47,12 +47,12 @@ func (p *program) destroy(ctx context.Context, api *client, policy deployment.De
 		if err != nil {
 			return err
 		}
-		if earlier.Type == deployment.OpDelete && len(earlier.Errors) == 0 {
+		if earlier.Type == model.OpDelete && len(earlier.Errors) == 0 {
 			return p.conclude(ctx, api, earlier, nil)
 		}
 		return p.destroy(ctx, api, policy, yes)
 	}
-	var shown []deployment.Warning
+	var shown []model.Warning
 	query := url.Values{"deletePolicy": {string(policy)}}
 	if !yes {
 		query.Set("fingerprint", d.Fingerprint) // consent is for the deployment as it was shown
@@ -72,8 +72,8 @@ func (p *program) destroy(ctx context.Context, api *client, policy deployment.De
 }
 
 // reviewDeletion shows the plan and asks. It returns the warnings that it showed.
-func (p *program) reviewDeletion(ctx context.Context, api *client, d *deployment.Deployment, policy deployment.DeletePolicy) ([]deployment.Warning, error) {
-	plan, err := call[deployment.Plan](ctx, api, http.MethodPost, deploymentPath(d.Name)+":planDelete", deployment.Policy{Delete: policy})
+func (p *program) reviewDeletion(ctx context.Context, api *client, d *model.Deployment, policy model.DeletePolicy) ([]model.Warning, error) {
+	plan, err := call[model.Plan](ctx, api, http.MethodPost, deploymentPath(d.Name)+":planDelete", model.Policy{Delete: policy})
 	if err != nil {
 		return nil, err
 	}

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
 // wording is how an action is shown.
 type wording struct {
-	action            deployment.Action
+	action            model.Action
 	sign              string
 	style             style
 	verb, doing, done string
@@ -22,17 +22,17 @@ type wording struct {
 
 // wordings is in the order of a summary.
 var wordings = []wording{
-	{deployment.Create, "+", green, "create", "creating", "created"},
-	{deployment.Acquire, "=", cyan, "acquire", "acquiring", "acquired"},
-	{deployment.Update, "~", yellow, "update", "updating", "updated"},
-	{deployment.Replace, "±", magenta, "replace", "replacing", "replaced"},
-	{deployment.Move, ">", cyan, "move", "moving", "moved"},
-	{deployment.Run, "*", cyan, "run", "running", "run"},
-	{deployment.Delete, "-", red, "delete", "deleting", "deleted"},
-	{deployment.Abandon, "/", yellow, "abandon", "abandoning", "abandoned"},
+	{model.Create, "+", green, "create", "creating", "created"},
+	{model.Acquire, "=", cyan, "acquire", "acquiring", "acquired"},
+	{model.Update, "~", yellow, "update", "updating", "updated"},
+	{model.Replace, "±", magenta, "replace", "replacing", "replaced"},
+	{model.Move, ">", cyan, "move", "moving", "moved"},
+	{model.Run, "*", cyan, "run", "running", "run"},
+	{model.Delete, "-", red, "delete", "deleting", "deleted"},
+	{model.Abandon, "/", yellow, "abandon", "abandoning", "abandoned"},
 }
 
-func wordingOf(action deployment.Action) wording {
+func wordingOf(action model.Action) wording {
 	if i := slices.IndexFunc(wordings, func(w wording) bool { return w.action == action }); i >= 0 {
 		return wordings[i]
 	}
@@ -41,8 +41,8 @@ func wordingOf(action deployment.Action) wording {
 }
 
 // tally counts changes by action, as in "2 to create, 1 to update".
-func tally(changes []deployment.Change, word func(wording) string) string {
-	counts := map[deployment.Action]int{}
+func tally(changes []model.Change, word func(wording) string) string {
+	counts := map[model.Action]int{}
 	for _, change := range changes {
 		counts[change.Action]++
 	}
@@ -56,7 +56,7 @@ func tally(changes []deployment.Change, word func(wording) string) string {
 }
 
 // planLines is a plan as a diff, with its summary last.
-func planLines(plan *deployment.Plan) (lines []line) {
+func planLines(plan *model.Plan) (lines []line) {
 	if len(plan.Drift) > 0 {
 		lines = append(lines, line{{bold, "Changed outside, and kept"}, {plain, " (--fix-drift puts the config's values back):"}}, nil)
 		lines = append(lines, driftLines(plan.Drift)...)
@@ -74,7 +74,7 @@ func planLines(plan *deployment.Plan) (lines []line) {
 	return append(lines, summary)
 }
 
-func countLosses(plan *deployment.Plan) (lost int) {
+func countLosses(plan *model.Plan) (lost int) {
 	for _, change := range plan.Changes {
 		if change.DataLoss {
 			lost++
@@ -83,7 +83,7 @@ func countLosses(plan *deployment.Plan) (lost int) {
 	return lost
 }
 
-func changeLines(change deployment.Change) []line {
+func changeLines(change model.Change) []line {
 	w := wordingOf(change.Action)
 	lines := []line{{w.style.of("%s %s ", w.sign, w.verb), {bold, change.Resource}, {faint, "  " + change.Type}}}
 	remark := func(applies bool, s style, text string) {
@@ -103,12 +103,12 @@ func changeLines(change deployment.Change) []line {
 	return lines
 }
 
-func fieldLines(field deployment.Field) (lines []line) {
+func fieldLines(field model.Field) (lines []line) {
 	var remarks line
 	switch field.Reason {
-	case deployment.ByDrift:
+	case model.ByDrift:
 		remarks = append(remarks, span{cyan, "  (undoes drift)"})
-	case deployment.ByDependency:
+	case model.ByDependency:
 		remarks = append(remarks, span{cyan, "  (follows a reference)"})
 	}
 	if field.ForcesReplacement {
@@ -136,7 +136,7 @@ func fieldLines(field deployment.Field) (lines []line) {
 	return lines
 }
 
-func pending(field deployment.Field, value any) line {
+func pending(field model.Field, value any) line {
 	if field.Unknown && strings.Contains(literal(value), "$(") {
 		return line{{faint, "  (known after apply)"}}
 	}
@@ -162,7 +162,7 @@ func textDiff(from, to string) (lines []line) {
 }
 
 // driftLines shows what others did, given the changes that would undo it.
-func driftLines(undo []deployment.Change) (lines []line) {
+func driftLines(undo []model.Change) (lines []line) {
 	for _, change := range undo {
 		lines = append(lines, line{{yellow, "! "}, {bold, change.Resource}, {faint, "  " + change.Type}})
 		if change.Note != "" {

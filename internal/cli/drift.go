@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func (p *program) driftCommand() *cobra.Command {
@@ -18,7 +18,7 @@ func (p *program) driftCommand() *cobra.Command {
 	}
 	p.takesDeployment(cmd)
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
-		drift, err := get[deployment.Plan](ctx, api, deploymentPath(p.deployment)+":drift")
+		drift, err := get[model.Plan](ctx, api, deploymentPath(p.deployment)+":drift")
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/migrate"
 )
@@ -24,7 +25,7 @@ type importing struct {
 	all, dryRun bool
 	file        string
 	archive     *deployment.Archive
-	adoption    deployment.Adoption
+	adoption    model.Adoption
 }
 
 func (p *program) importCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func (p *program) importCommand() *cobra.Command {
 	})
 }
 
-func (im *importing) adopts() bool { return im.adoption != deployment.Adoption{} }
+func (im *importing) adopts() bool { return im.adoption != model.Adoption{} }
 
 func (im *importing) checkFlags() error {
 	switch {
@@ -161,9 +162,9 @@ func (im *importing) importAll(ctx context.Context, api *client) error {
 		return err
 	}
 	result := struct {
-		Imported []*migrate.Report            `json:"imported"`
-		Failed   map[string]deployment.Faults `json:"failed,omitempty"`
-	}{[]*migrate.Report{}, map[string]deployment.Faults{}}
+		Imported []*migrate.Report       `json:"imported"`
+		Failed   map[string]model.Faults `json:"failed,omitempty"`
+	}{[]*migrate.Report{}, map[string]model.Faults{}}
 	for i, name := range names {
 		// Unused providers come last, after any deployment that declares one of them.
 		report, err := call[migrate.Report](ctx, api, http.MethodPost, im.path(name, "import"), migrate.Request{AllProviders: i == len(names)-1})

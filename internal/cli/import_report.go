@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/migrate"
 )
 
@@ -30,12 +30,12 @@ func (im *importing) show(report *migrate.Report) error {
 
 func (im *importing) reportLines(report *migrate.Report) []line {
 	var resources, leftOut, permissions []line
-	var drift []deployment.Change
+	var drift []model.Change
 	for _, r := range report.Resources {
 		remark := map[string]string{"action": "has run", "provider": "type provider"}[r.Kind]
 		resources = append(resources, line{{plain, r.Name}, {faint, cmp.Or(r.FullName, remark)}})
 		if len(r.Drift) > 0 {
-			drift = append(drift, deployment.Change{Resource: r.Name, Type: r.Type, Fields: r.Drift})
+			drift = append(drift, model.Change{Resource: r.Name, Type: r.Type, Fields: r.Drift})
 		}
 	}
 	for _, w := range report.LeftOut {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func (p *program) listCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func (p *program) listCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
-		deployments, err := all[deployment.Deployment](ctx, api, "/deployments", "deployments")
+		deployments, err := all[model.Deployment](ctx, api, "/deployments", "deployments")
 		if err != nil {
 			return err
 		}
@@ -30,16 +30,16 @@ func (p *program) listCommand() *cobra.Command {
 		if len(deployments) == 0 {
 			rows = []line{{plain.of("Project %s has no deployments.", api.project)}}
 		}
-		return p.answer(map[string][]deployment.Deployment{"deployments": deployments}, table("", rows))
+		return p.answer(map[string][]model.Deployment{"deployments": deployments}, table("", rows))
 	})
 }
 
-func stateOf(d *deployment.Deployment) span {
+func stateOf(d *model.Deployment) span {
 	op := d.Operation
 	switch {
 	case !op.Done():
 		return cyan.of("%s unfinished", nounOf(op.Type))
-	case slices.ContainsFunc(op.Errors, func(f deployment.Fault) bool { return f.Code == deployment.CodeStopped }):
+	case slices.ContainsFunc(op.Errors, func(f model.Fault) bool { return f.Code == model.CodeStopped }):
 		return yellow.of("%s stopped", nounOf(op.Type))
 	case len(op.Errors) > 0:
 		return red.of("%s failed", nounOf(op.Type))
@@ -54,7 +54,7 @@ func stateOf(d *deployment.Deployment) span {
 func (p *program) completeDeployment(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	// A failure only means that the shell has nothing to offer.
 	_ = p.withClient(cmd, func(api *client) error {
-		return each(cmd.Context(), api, "/deployments", "deployments", func(d deployment.Deployment) bool {
+		return each(cmd.Context(), api, "/deployments", "deployments", func(d model.Deployment) bool {
 			names = append(names, harmless(d.Name))
 			return true
 		})

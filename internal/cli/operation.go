@@ -12,17 +12,17 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 // operation is an operation with its steps.
 type operation struct {
-	deployment.Operation
-	Steps []deployment.Step `json:"steps"`
+	model.Operation
+	Steps []model.Step `json:"steps"`
 }
 
 // watch shows an operation's progress until it ends or ctx does.
-func watch(ctx context.Context, api *client, op *deployment.Operation, view *progress) (*operation, error) {
+func watch(ctx context.Context, api *client, op *model.Operation, view *progress) (*operation, error) {
 	defer view.erase()
 	for steps := 0; ; {
 		// The server answers as soon as the operation ends. Until then, large ones are read less often.
@@ -40,7 +40,7 @@ func watch(ctx context.Context, api *client, op *deployment.Operation, view *pro
 }
 
 // follow watches an operation that this command began to its end, and stops it on an interrupt.
-func (p *program) follow(ctx context.Context, api *client, op *deployment.Operation, view *progress) (*operation, error) {
+func (p *program) follow(ctx context.Context, api *client, op *model.Operation, view *progress) (*operation, error) {
 	// Ctrl-C also ends the tee that reads our output, which must not end us before the stop is recorded and reported.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ended, err := watch(ctx, api, op, view)
@@ -59,7 +59,7 @@ func (p *program) follow(ctx context.Context, api *client, op *deployment.Operat
 }
 
 // stop stops an operation, and never the one that has come after it.
-func stop(ctx context.Context, api *client, op *deployment.Operation) error {
+func stop(ctx context.Context, api *client, op *model.Operation) error {
 	d, err := api.deployment(ctx, op.Deployment)
 	if isNotFound(err) || err == nil && (d.Operation.Name != op.Name || d.Operation.Done()) {
 		return nil
@@ -72,7 +72,7 @@ func stop(ctx context.Context, api *client, op *deployment.Operation) error {
 
 // awaitIdle returns the deployment once it has no unfinished operation. In this process, waiting for
 // one that was left by a crash resumes it. An interrupt leaves it running, since it may be someone else's.
-func (p *program) awaitIdle(ctx context.Context, api *client) (*deployment.Deployment, error) {
+func (p *program) awaitIdle(ctx context.Context, api *client) (*model.Deployment, error) {
 	for {
 		d, err := api.deployment(ctx, p.deployment)
 		if err != nil || d.Operation.Done() {
@@ -84,7 +84,7 @@ func (p *program) awaitIdle(ctx context.Context, api *client) (*deployment.Deplo
 	}
 }
 
-func (p *program) awaitEarlier(ctx context.Context, api *client, op *deployment.Operation) (*operation, error) {
+func (p *program) awaitEarlier(ctx context.Context, api *client, op *model.Operation) (*operation, error) {
 	p.narration().printf("Waiting for the unfinished %s that %s began at %s.", nounOf(op.Type), op.User, clockTime(op.Created))
 	ended, err := watch(ctx, api, op, newProgress(p.narration(), false))
 	if err != nil {
@@ -97,8 +97,8 @@ func (p *program) awaitEarlier(ctx context.Context, api *client, op *deployment.
 	return ended, nil
 }
 
-func nounOf(kind deployment.OperationType) string {
-	if kind == deployment.OpInsert {
+func nounOf(kind model.OperationType) string {
+	if kind == model.OpInsert {
 		return "create"
 	}
 	return string(kind)
@@ -106,19 +106,19 @@ func nounOf(kind deployment.OperationType) string {
 
 // outcome is the result of a command that changes a deployment.
 type outcome struct {
-	Operation deployment.Operation `json:"operation"`
-	Steps     []deployment.Step    `json:"steps"`
-	Outputs   []deployment.Output  `json:"outputs,omitempty"`
+	Operation model.Operation `json:"operation"`
+	Steps     []model.Step    `json:"steps"`
+	Outputs   []model.Output  `json:"outputs,omitempty"`
 	// URLs has, by resource, where each service answers.
 	URLs map[string]string `json:"urls,omitempty"`
 }
 
 // conclude reports how an operation ended, but for the warnings that were shown with its plan.
-func (p *program) conclude(ctx context.Context, api *client, op *operation, shown []deployment.Warning) error {
-	p.warnOf(slices.DeleteFunc(slices.Clone(op.Warnings), func(w deployment.Warning) bool { return slices.Contains(shown, w) }))
-	result := outcome{Operation: op.Operation, Steps: append([]deployment.Step{}, op.Steps...)}
+func (p *program) conclude(ctx context.Context, api *client, op *operation, shown []model.Warning) error {
+	p.warnOf(slices.DeleteFunc(slices.Clone(op.Warnings), func(w model.Warning) bool { return slices.Contains(shown, w) }))
+	result := outcome{Operation: op.Operation, Steps: append([]model.Step{}, op.Steps...)}
 	lines := verdict(op)
-	if len(op.Errors) == 0 && op.Type != deployment.OpDelete {
+	if len(op.Errors) == 0 && op.Type != model.OpDelete {
 		state, err := readState(ctx, api, op.Deployment)
 		if err != nil {
 			p.warn("the outputs cannot be read: " + err.Error())
@@ -134,9 +134,9 @@ func (p *program) conclude(ctx context.Context, api *client, op *operation, show
 }
 
 func verdict(op *operation) []line {
-	var completed []deployment.Change
+	var completed []model.Change
 	for _, step := range op.Steps {
-		if step.State == deployment.Completed {
+		if step.State == model.Completed {
 			completed = append(completed, step.Change)
 		}
 	}
@@ -147,7 +147,7 @@ func verdict(op *operation) []line {
 		return nil
 	case len(op.Errors) > 0:
 		summary = line{alarm.of("Incomplete after %s: ", took), plain.of("%d of %s done.", len(completed), count(len(op.Steps), "step"))}
-	case op.Type == deployment.OpDelete:
+	case op.Type == model.OpDelete:
 		summary = line{green.of("Destroyed %s in %s: ", op.Deployment, took), {plain, cmp.Or(done, "it had no resources") + "."}}
 	case len(op.Steps) == 0:
 		summary = line{{green, "No changes."}}
@@ -161,15 +161,15 @@ func verdict(op *operation) []line {
 }
 
 // forThisCommand words the API's hints in the command line's terms.
-func forThisCommand(faults deployment.Faults) deployment.Faults {
+func forThisCommand(faults model.Faults) model.Faults {
 	faults = slices.Clone(faults)
 	for i, fault := range faults {
 		switch fault.Code {
-		case deployment.CodeStopped:
+		case model.CodeStopped:
 			faults[i].Hint = "All that it began is recorded. Run the command again to carry on."
-		case deployment.CodeStalePlan:
+		case model.CodeStalePlan:
 			faults[i].Hint = "Run the command again to see the new plan."
-		case deployment.CodeDataLoss:
+		case model.CodeDataLoss:
 			faults[i].Hint = "Add --allow-data-loss, or leave out --yes to review the plan."
 		}
 	}

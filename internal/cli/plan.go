@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func (p *program) planCommand() *cobra.Command {
 	var (
 		config   configArgument
-		request  deployment.Request
+		request  model.Request
 		exitCode bool
 	)
 	cmd := &cobra.Command{
@@ -33,7 +33,7 @@ func (p *program) planCommand() *cobra.Command {
 		if request.Source, err = config.load(args[0]); err != nil {
 			return err
 		}
-		plan, err := call[deployment.Plan](ctx, api, http.MethodPost, deploymentPath(p.deployment)+":plan", request)
+		plan, err := call[model.Plan](ctx, api, http.MethodPost, deploymentPath(p.deployment)+":plan", request)
 		if err != nil {
 			return err
 		}
@@ -48,19 +48,19 @@ func (p *program) planCommand() *cobra.Command {
 	})
 }
 
-func policyFlags(cmd *cobra.Command, policy *deployment.Policy) {
+func policyFlags(cmd *cobra.Command, policy *model.Policy) {
 	choiceFlag(cmd, &policy.Create, "create-policy", "", "`policy` for new resources",
-		deployment.CreateOrAcquire, deployment.AcquireOnly, deployment.CreateOnly)
+		model.CreateOrAcquire, model.AcquireOnly, model.CreateOnly)
 	deletePolicyFlag(cmd, &policy.Delete)
 	cmd.Flags().BoolVar(&policy.FixDrift, "fix-drift", false, "put back the config's values where they were changed outside")
 }
 
-func deletePolicyFlag(cmd *cobra.Command, policy *deployment.DeletePolicy) {
-	choiceFlag(cmd, policy, "delete-policy", "", "`policy` for resources that leave", deployment.DeleteResources, deployment.AbandonResources)
+func deletePolicyFlag(cmd *cobra.Command, policy *model.DeletePolicy) {
+	choiceFlag(cmd, policy, "delete-policy", "", "`policy` for resources that leave", model.DeleteResources, model.AbandonResources)
 }
 
 // warningsBeside leaves out the warnings that repeat what a plan's diff shows.
-func warningsBeside(plan *deployment.Plan) (warnings []deployment.Warning) {
+func warningsBeside(plan *model.Plan) (warnings []model.Warning) {
 	for _, warning := range plan.Warnings {
 		if warning.Code != "DRIFT" {
 			warnings = append(warnings, warning)
@@ -70,11 +70,11 @@ func warningsBeside(plan *deployment.Plan) (warnings []deployment.Warning) {
 }
 
 // refusals is the error of a plan that cannot be applied as it stands.
-func refusals(plan *deployment.Plan) error {
-	var faults deployment.Faults
+func refusals(plan *model.Plan) error {
+	var faults model.Faults
 	for _, change := range plan.Changes {
 		if change.Refusal != "" {
-			faults = append(faults, deployment.Fault{Code: deployment.CodeNoUpdateMethod, Resource: change.Resource, Message: change.Refusal})
+			faults = append(faults, model.Fault{Code: model.CodeNoUpdateMethod, Resource: change.Resource, Message: change.Refusal})
 		}
 	}
 	if faults == nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 const (
@@ -23,7 +23,7 @@ type progress struct {
 	// withPlan prints the steps as a plan when they first appear.
 	withPlan bool
 
-	printed    map[stepID]deployment.StepState
+	printed    map[stepID]model.StepState
 	nameColumn int
 	liveRows   int
 	frame      int
@@ -36,7 +36,7 @@ type stepID struct {
 }
 
 func newProgress(s *screen, withPlan bool) *progress {
-	return &progress{screen: s, withPlan: withPlan, printed: map[stepID]deployment.StepState{}}
+	return &progress{screen: s, withPlan: withPlan, printed: map[stepID]model.StepState{}}
 }
 
 func (v *progress) show(op *operation) {
@@ -47,7 +47,7 @@ func (v *progress) show(op *operation) {
 	for _, step := range op.Steps {
 		v.nameColumn = max(v.nameColumn, min(columnsOf(step.Resource), maxNameColumn))
 	}
-	steps := slices.SortedStableFunc(slices.Values(op.Steps), func(a, b deployment.Step) int {
+	steps := slices.SortedStableFunc(slices.Values(op.Steps), func(a, b model.Step) int {
 		return cmp.Or(a.Ended, a.Started, op.Ended).Compare(cmp.Or(b.Ended, b.Started, op.Ended))
 	})
 	for _, step := range steps {
@@ -65,8 +65,8 @@ func (v *progress) show(op *operation) {
 	v.frame++
 }
 
-func planOf(steps []deployment.Step) *deployment.Plan {
-	plan := &deployment.Plan{}
+func planOf(steps []model.Step) *model.Plan {
+	plan := &model.Plan{}
 	for _, step := range steps {
 		if step.Action != "" {
 			plan.Changes = append(plan.Changes, step.Change)
@@ -75,12 +75,12 @@ func planOf(steps []deployment.Step) *deployment.Plan {
 	return plan
 }
 
-func (v *progress) isNews(step deployment.Step) bool {
-	if step.State == deployment.Pending || step.State == deployment.InProgress && v.screen.size != nil {
+func (v *progress) isNews(step model.Step) bool {
+	if step.State == model.Pending || step.State == model.InProgress && v.screen.size != nil {
 		return false
 	}
 	id := stepID{resource: step.Resource}
-	if step.Action == deployment.Delete || step.Action == deployment.Abandon {
+	if step.Action == model.Delete || step.Action == model.Abandon {
 		id.removal, id.fullName = true, step.FullName
 	}
 	news := v.printed[id] != step.State
@@ -88,17 +88,17 @@ func (v *progress) isNews(step deployment.Step) bool {
 	return news
 }
 
-func (v *progress) stepLine(step deployment.Step) line {
+func (v *progress) stepLine(step model.Step) line {
 	w, name := wordingOf(step.Action), padded(span{plain, step.Resource}, v.nameColumn)
 	took := faint.of(" in %s", elapsed(step.Ended.Sub(step.Started)))
 	switch {
-	case step.State == deployment.Completed:
+	case step.State == model.Completed:
 		return line{{green, "✓ "}, name, {w.style, "  " + w.done}, took}
-	case step.State == deployment.Failed:
+	case step.State == model.Failed:
 		return line{{alarm, "✗ "}, name, {red, "  failed to " + w.verb}}
-	case step.State == deployment.Aborted && step.Started.IsZero():
+	case step.State == model.Aborted && step.Started.IsZero():
 		return line{{faint, "· "}, name, {faint, "  not started"}}
-	case step.State == deployment.Aborted:
+	case step.State == model.Aborted:
 		return line{{yellow, "· "}, name, {yellow, "  stopped while " + w.doing}}
 	case v.screen.size == nil:
 		return line{{plain, "  "}, name, {plain, "  " + w.doing}}
@@ -108,16 +108,16 @@ func (v *progress) stepLine(step deployment.Step) line {
 
 func (v *progress) spin() span { return cyan.of("%c ", spinner[v.frame%len(spinner)]) }
 
-func (v *progress) liveLines(steps []deployment.Step) (lines []line) {
+func (v *progress) liveLines(steps []model.Step) (lines []line) {
 	columns, rows := v.screen.size()
-	counts := map[deployment.StepState]int{}
+	counts := map[model.StepState]int{}
 	for _, step := range steps {
 		counts[step.State]++
-		if step.State == deployment.InProgress && len(lines) < min(maxLiveRows, rows-2) {
+		if step.State == model.InProgress && len(lines) < min(maxLiveRows, rows-2) {
 			lines = append(lines, v.stepLine(step))
 		}
 	}
-	running, waiting := counts[deployment.InProgress], counts[deployment.Pending]
+	running, waiting := counts[model.InProgress], counts[model.Pending]
 	footer := line{faint.of("  %d of %d done, %d under way, %d waiting", len(steps)-running-waiting, len(steps), running, waiting)}
 	if len(steps) == 0 {
 		footer = line{v.spin(), {faint, "Planning"}}

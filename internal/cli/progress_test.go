@@ -8,14 +8,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func running(names ...string) *operation {
 	op := &operation{}
 	for _, name := range names {
-		op.Steps = append(op.Steps, deployment.Step{
-			Change: deployment.Change{Resource: name, Action: deployment.Create}, State: deployment.InProgress, Started: time.Now(),
+		op.Steps = append(op.Steps, model.Step{
+			Change: model.Change{Resource: name, Action: model.Create}, State: model.InProgress, Started: time.Now(),
 		})
 	}
 	return op
@@ -48,7 +48,7 @@ func TestAPipeGetsEachChangeOfStateOnce(t *testing.T) {
 	view, op := newProgress(&screen{out: &out}, false), running("web")
 	view.show(op)
 	view.show(op)
-	op.Steps[0].State, op.Steps[0].Ended = deployment.Completed, op.Steps[0].Started.Add(2*time.Second)
+	op.Steps[0].State, op.Steps[0].Ended = model.Completed, op.Steps[0].Started.Add(2*time.Second)
 	view.show(op)
 	view.show(op)
 	if diff := cmp.Diff("  web  creating\n✓ web  created in 2.0s\n", out.String()); diff != "" {
@@ -58,11 +58,11 @@ func TestAPipeGetsEachChangeOfStateOnce(t *testing.T) {
 
 func TestPlanGivesReasons(t *testing.T) {
 	var out strings.Builder
-	(&screen{out: &out}).print(planLines(&deployment.Plan{Changes: []deployment.Change{{
-		Resource: "db", Action: deployment.Replace, Type: "t", DataLoss: true,
-		Fields: []deployment.Field{
+	(&screen{out: &out}).print(planLines(&model.Plan{Changes: []model.Change{{
+		Resource: "db", Action: model.Replace, Type: "t", DataLoss: true,
+		Fields: []model.Field{
 			{Path: "region", From: "a", To: "b", ForcesReplacement: true},
-			{Path: "host", From: "x", To: "$(ref.net.ip)", Unknown: true, Reason: deployment.ByDependency},
+			{Path: "host", From: "x", To: "$(ref.net.ip)", Unknown: true, Reason: model.ByDependency},
 			{Path: "labels", From: map[string]any{"a.b/c": "1"}},
 			{Path: "script", From: "one\ntwo\nend", To: "one\n2\nend"},
 		},

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
@@ -22,26 +22,26 @@ func withHint(err error, format string, args ...any) error {
 }
 
 // faultsOf gives every kind of error one shape.
-func faultsOf(err error) (faults deployment.Faults) {
+func faultsOf(err error) (faults model.Faults) {
 	if errors.As(err, &faults) {
 		return faults
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
 		for _, problem := range problems {
-			faults = append(faults, deployment.Fault{
-				Code: deployment.CodeExpansion, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message,
+			faults = append(faults, model.Fault{
+				Code: model.CodeExpansion, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message,
 			})
 		}
 		return faults
 	}
-	fault := deployment.Fault{Code: "ERROR", Message: err.Error()}
+	fault := model.Fault{Code: "ERROR", Message: err.Error()}
 	if refusal, ok := errors.AsType[*apiError](err); ok && refusal.Status != "" {
 		fault.Code = refusal.Status
 	}
 	if h, ok := errors.AsType[hinted](err); ok {
 		fault.Hint = h.hint
 	}
-	return deployment.Faults{fault}
+	return model.Faults{fault}
 }
 
 // report prints the error that ends a command.
@@ -49,11 +49,11 @@ func (p *program) report(err error) {
 	faults := faultsOf(err)
 	p.stderr.print(faultLines(faults)...)
 	if p.wantsJSON() && !p.answered {
-		_ = p.stdout.printJSON(map[string]deployment.Faults{"errors": faults}) // the command has failed already
+		_ = p.stdout.printJSON(map[string]model.Faults{"errors": faults}) // the command has failed already
 	}
 }
 
-func faultLines(faults deployment.Faults) (lines []line) {
+func faultLines(faults model.Faults) (lines []line) {
 	for _, fault := range faults {
 		lead := line{{alarm, "Error: "}}
 		for _, place := range []string{fault.Position, fault.Resource, fault.Path} {
@@ -76,7 +76,7 @@ func (p *program) warn(message string) {
 	p.stderr.print(paragraph(line{{yellow, "Warning: "}}, "  ", plain, message)...)
 }
 
-func (p *program) warnOf(warnings []deployment.Warning) {
+func (p *program) warnOf(warnings []model.Warning) {
 	for _, warning := range warnings {
 		if warning.Resource != "" {
 			warning.Message = warning.Resource + ": " + warning.Message

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func (p *program) rollbackCommand() *cobra.Command {
@@ -66,7 +66,7 @@ func unfinishedRollback(ctx context.Context, api *client, name string) (string, 
 }
 
 // previousManifest finds the newest manifest that was applied whole and is not what the deployment has now.
-func previousManifest(ctx context.Context, api *client, d *deployment.Deployment) (name string, err error) {
+func previousManifest(ctx context.Context, api *client, d *model.Deployment) (name string, err error) {
 	none := withHint(fmt.Errorf("deployment %s has no earlier manifest that was applied whole", d.Name),
 		"\"gateway describe %s\" lists its manifests, and --to takes any of them.", d.Name)
 	if d.Manifest == "" {
@@ -79,11 +79,11 @@ func previousManifest(ctx context.Context, api *client, d *deployment.Deployment
 	if err != nil {
 		return "", err
 	}
-	listed := each(ctx, api, deploymentPath(d.Name)+"/manifests", "manifests", func(entry deployment.Manifest) bool {
+	listed := each(ctx, api, deploymentPath(d.Name)+"/manifests", "manifests", func(entry model.Manifest) bool {
 		if entry.ID >= current.ID {
 			return true
 		}
-		var m *deployment.Manifest
+		var m *model.Manifest
 		if m, err = api.manifest(ctx, d.Name, entry.Name); err == nil && m.Applied && !sameSource(m, current) {
 			name = m.Name
 		}
@@ -96,9 +96,9 @@ func previousManifest(ctx context.Context, api *client, d *deployment.Deployment
 }
 
 // changedSince reports whether an update was tried after the last one that succeeded. Previews do not count.
-func changedSince(ctx context.Context, api *client, d *deployment.Deployment) (failed bool, err error) {
-	err = each(ctx, api, deploymentPath(d.Name)+"/operations", "operations", func(op deployment.Operation) bool {
-		if op.Type == deployment.OpPreview || op.Type == deployment.OpCancelPreview {
+func changedSince(ctx context.Context, api *client, d *model.Deployment) (failed bool, err error) {
+	err = each(ctx, api, deploymentPath(d.Name)+"/operations", "operations", func(op model.Operation) bool {
+		if op.Type == model.OpPreview || op.Type == model.OpCancelPreview {
 			return true
 		}
 		failed = len(op.Errors) > 0
@@ -107,6 +107,6 @@ func changedSince(ctx context.Context, api *client, d *deployment.Deployment) (f
 	return failed || d.PendingManifest != "" && d.Preview == nil, err
 }
 
-func sameSource(a, b *deployment.Manifest) bool {
+func sameSource(a, b *model.Manifest) bool {
 	return a.Config == b.Config && slices.Equal(a.Imports, b.Imports)
 }

@@ -15,33 +15,45 @@ import (
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
-// Options configure a Client.
+// Options configure a Pool.
 type Options struct {
 	Upstream *upstream.Client
 	Catalog  *provider.Catalog
 	Log      *zap.Logger
 }
 
-// Client is safe for concurrent use. Share one: it batches policy edits and remembers its recent writes.
-type Client struct {
+// Pool is what a process's clients share: it batches their policy edits and remembers their recent writes.
+type Pool struct {
 	upstream *upstream.Client
 	catalog  *provider.Catalog
 	log      *zap.Logger
 
 	recent   recentWrites
-	reads    preparedReads
 	policies policyQueues
 	flights  singleflight.Group
 	projects sync.Map // id or number to project
 }
 
-// New returns a Client.
-func New(opts Options) *Client {
+// NewPool returns a Pool.
+func NewPool(opts Options) *Pool {
 	if opts.Log == nil {
 		opts.Log = zap.NewNop()
 	}
-	return &Client{upstream: opts.Upstream, catalog: opts.Catalog, log: opts.Log}
+	return &Pool{upstream: opts.Upstream, catalog: opts.Catalog, log: opts.Log}
 }
+
+// Client makes calls on behalf of one caller. It is safe for concurrent use.
+type Client struct {
+	*pool
+	reach     Reach
+	readsOnly bool
+}
+
+// pool lets a Client embed its Pool without giving it out.
+type pool Pool
+
+// For returns a client whose calls stay within the reach. There is no other way to a client.
+func (p *Pool) For(reach Reach) *Client { return &Client{pool: (*pool)(p), reach: reach} }
 
 // Resource is what a caller says about one resource.
 type Resource struct {

@@ -10,44 +10,48 @@ import (
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
-// Scope is what a signed call is about to touch.
-type Scope struct {
-	// Project is an id. It is empty for folders, organisations, new projects, billing accounts and the unknown.
-	Project string
-	// Name is the URL's path below the API's version.
-	Name string
+// Reach is where a caller may use Google's token.
+type Reach interface {
+	// Unlimited reports whether there is no need to ask Admit.
+	Unlimited() bool
+	// Admit is asked before every signed call. The name is the URL's path below the API's version. The project is an
+	// id, and is empty for folders, organisations, new projects, billing accounts and the unknown.
+	Admit(project, name string) error
 }
 
-type guardKey struct{}
+// Everywhere is the reach of the gateway's own work.
+type Everywhere struct{}
 
-// WithGuard returns a context under which guard is asked before every call that carries Google's token.
-func WithGuard(ctx context.Context, guard func(Scope) error) context.Context {
-	return context.WithValue(ctx, guardKey{}, guard)
-}
+// Unlimited implements Reach.
+func (Everywhere) Unlimited() bool { return true }
 
-type readsOnlyKey struct{}
+// Admit implements Reach.
+func (Everywhere) Admit(string, string) error { return nil }
 
-// ReadsOnly returns a context under which no write is sent through a project's own provider, signed or not.
+// ReadsOnly returns a client that sends no write through a project's own provider, signed or not.
 // Whoever registered one chose the methods behind its reads.
-func ReadsOnly(ctx context.Context) context.Context {
-	return context.WithValue(ctx, readsOnlyKey{}, true)
+func (c *Client) ReadsOnly() *Client {
+	limited := *c
+	limited.readsOnly = true
+	return &limited
 }
 
-// detached returns a context for work that is done on behalf of several callers.
-func detached(ctx context.Context) context.Context {
-	return context.WithValue(WithGuard(context.WithoutCancel(ctx), nil), dryRunKey{}, nil)
+// detached returns the client and context for work that serves several callers, who have each been admitted.
+func (c *Client) detached(ctx context.Context) (*Client, context.Context) {
+	shared := *c
+	shared.reach = Everywhere{}
+	return &shared, context.WithValue(context.WithoutCancel(ctx), dryRunKey{}, nil)
 }
 
-// admit asks the context's guard, if it has one, about the URL that was really built.
+// admit holds the URL that was really built to the caller's reach.
 func (c *Client) admit(ctx context.Context, t *provider.Type, request *provider.Request) error {
-	if !t.Provider().Builtin() && ctx.Value(readsOnlyKey{}) != nil && request.Writes() {
+	if !t.Provider().Builtin() && c.readsOnly && request.Writes() {
 		return &upstream.Error{
 			Kind: upstream.Refused, Status: http.StatusForbidden, Code: "PERMISSION_DENIED",
 			Message: fmt.Sprintf("%s would write on a GET request, since it reads with %s", t.Name(), request.MethodID),
 		}
 	}
-	guard, _ := ctx.Value(guardKey{}).(func(Scope) error)
-	if guard == nil || !request.Sign {
+	if c.reach.Unlimited() || !request.Sign {
 		return nil
 	}
 	reach := c.catalog.ReachOf(request.URL)
@@ -55,7 +59,7 @@ func (c *Client) admit(ctx context.Context, t *provider.Type, request *provider.
 	if err != nil {
 		return err
 	}
-	return guard(Scope{Project: project, Name: reach.Name})
+	return c.reach.Admit(project, reach.Name)
 }
 
 func (c *Client) projectOf(ctx context.Context, reach provider.Reach) (string, error) {

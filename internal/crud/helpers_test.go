@@ -40,9 +40,11 @@ func newWorld(t testing.TB, opts sandbox.Options, allowHosts ...string) *world {
 	return w
 }
 
-func (w *world) anotherProcess() *crud.Client {
-	return crud.New(crud.Options{Upstream: w.upstream, Catalog: w.catalog})
+func (w *world) pool() *crud.Pool {
+	return crud.NewPool(crud.Options{Upstream: w.upstream, Catalog: w.catalog})
 }
+
+func (w *world) anotherProcess() *crud.Client { return w.pool().For(crud.Everywhere{}) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -46,7 +46,7 @@ func (c *Client) GetPolicy(ctx context.Context, r Resource) (*Policy, error) {
 	if dryRunOf(ctx) != nil {
 		return c.readPolicy(ctx, r, request)
 	}
-	policy, err := shared(ctx, c, key, func(ctx context.Context) (*Policy, error) { return c.readPolicy(ctx, r, request) })
+	policy, err := shared(ctx, c, key, func(c *Client, ctx context.Context) (*Policy, error) { return c.readPolicy(ctx, r, request) })
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +55,8 @@ func (c *Client) GetPolicy(ctx context.Context, r Resource) (*Policy, error) {
 
 // shared runs work once for all who ask for key meanwhile. It outlives a caller that gives up, and is not
 // guarded: each caller has been admitted already.
-func shared[T any](ctx context.Context, c *Client, key string, work func(context.Context) (T, error)) (T, error) {
-	flight := c.flights.DoChan(key, func() (any, error) { return work(detached(ctx)) })
+func shared[T any](ctx context.Context, c *Client, key string, work func(*Client, context.Context) (T, error)) (T, error) {
+	flight := c.flights.DoChan(key, func() (any, error) { return work(c.detached(ctx)) })
 	select {
 	case <-ctx.Done():
 		var none T
@@ -249,7 +249,8 @@ func (c *Client) serve(key, queue string) {
 		if len(edits) == 0 {
 			return
 		}
-		c.cycle(detached(edits[0].ctx), key, edits, func() []*policyEdit { return c.policies.take(queue, false) })
+		shared, ctx := c.detached(edits[0].ctx)
+		shared.cycle(ctx, key, edits, func() []*policyEdit { return c.policies.take(queue, false) })
 	}
 }
 

@@ -28,7 +28,7 @@ func (c *Client) lookUpProject(ctx context.Context, idOrNumber string) (project,
 	if known, ok := c.projects.Load(idOrNumber); ok {
 		return known.(project), nil
 	}
-	return shared(ctx, c, "project "+idOrNumber, func(ctx context.Context) (project, error) {
+	return shared(ctx, c, "project "+idOrNumber, func(c *Client, ctx context.Context) (project, error) {
 		t, err := c.catalog.Resolve(ctx, projectType)
 		if err != nil {
 			return project{}, err

@@ -124,7 +124,7 @@ func TestListsAndCustomVerbs(t *testing.T) {
 		revisions := w.addressed("gcp-types/run-v2:revisions", "", "us-east1", `{}`)
 		revisions.Parent = parent
 		revisions.Name = must(w.List(ctx, revisions, "", 0)).Objects[0].Identity.ID
-		raw := must(w.GetRaw(ctx, revisions.Address()))
+		raw := must(w.GetRaw(ctx, revisions))
 		equal(t, "etag", raw.ETag, w.get(revisions).ETag)
 	}
 
@@ -182,6 +182,11 @@ func TestWhatWouldAlterAURLIsRefusedBeforeAnyCall(t *testing.T) {
 	equal(t, "calls", w.calls(), nil)
 }
 
+type reachFunc func(project string) error
+
+func (reachFunc) Unlimited() bool                 { return false }
+func (f reachFunc) Admit(project, _ string) error { return f(project) }
+
 func TestGuardSeesTheProjectThatIsReallyCalled(t *testing.T) {
 	w := newWorld(t, sandbox.Options{})
 	w.create(w.resource("storage.v1.bucket", "theirs", `{project: their-project}`))
@@ -194,11 +199,11 @@ func TestGuardSeesTheProjectThatIsReallyCalled(t *testing.T) {
 		{"cloudresourcemanager.v1.project", "their-project", `{}`, "their-project"},
 		{"gcp-types/logging-v2:folders.sinks", "audit", `{folder: 1}`, ""},
 	} {
-		var got crud.Scope
-		ctx := crud.WithGuard(t.Context(), func(scope crud.Scope) error { got = scope; return denied })
+		var got string
+		client := w.pool().For(reachFunc(func(project string) error { got = project; return denied }))
 		w.calls()
-		_, err := w.Delete(ctx, w.resource(c.typ, c.name, c.properties), crud.WriteOptions{})
-		if !errors.Is(err, denied) || got.Project != c.project || len(w.writes()) > 0 {
+		_, err := client.Delete(t.Context(), w.resource(c.typ, c.name, c.properties), crud.WriteOptions{})
+		if !errors.Is(err, denied) || got != c.project || len(w.writes()) > 0 {
 			t.Errorf("%s: %v, %+v; want a refused write in %q", c.typ, err, got, c.project)
 		}
 	}
@@ -225,7 +230,7 @@ func BenchmarkGetRaw(b *testing.B) {
 	r := w.addressed(runV2, "web", "us-east1", `{}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		must(w.GetRaw(b.Context(), r.Address()))
+		must(w.GetRaw(b.Context(), r))
 		w.sandbox.ResetCalls()
 	}
 }

@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
 const topic = "- {name: events, type: pubsub.v1.topic, properties: {topic: events}}"
 
-func publish(data, policy string) deployment.Request {
+func publish(data, policy string) model.Request {
 	return config(topic, fmt.Sprintf(`- name: announce
   action: gcp-types/pubsub-v1:pubsub.projects.topics.publish
   properties: {topic: $(ref.events.name), messages: [{data: %s}]}
@@ -30,7 +30,7 @@ func TestRuntimePolicySaysWhenAnActionRuns(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			w := newWorld(t)
 			var got []int
-			count := func(*deployment.Operation) {
+			count := func(*model.Operation) {
 				got = append(got, 0)
 				for _, method := range w.writes() {
 					if method == "topics.publish" {
@@ -51,9 +51,9 @@ func TestRuntimePolicySaysWhenAnActionRuns(t *testing.T) {
 func TestAnActionOfUnknownOutcomeIsNeverRepeated(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.Inject(sandbox.Fault{MethodID: "topics.publish", Cut: true, Times: 1})
-	w.fails(w.try(publish("b25l", "")), deployment.CodeOutcomeUnknown, "check whether it took effect")
+	w.fails(w.try(publish("b25l", "")), model.CodeOutcomeUnknown, "check whether it took effect")
 	w.wrote("topics.create", "topics.publish")
-	w.refuses(publish("b25l", ""), deployment.CodeOutcomeUnknown)
+	w.refuses(publish("b25l", ""), model.CodeOutcomeUnknown)
 	w.apply(config(topic))
 }
 
@@ -78,11 +78,11 @@ func TestAPolicyPatchSettles(t *testing.T) {
 
 func TestAnEditorCannotLeaveAnActionForAnAdminToRun(t *testing.T) {
 	w := newWorld(t)
-	w.actor = deployment.Actor{Name: "editor@example.com", Projects: []string{project}}
+	w.actor = model.Actor{Name: "editor@example.com", Projects: []string{project}}
 	w.refuses(config(`- name: later
   action: gcp-types/pubsub-v1:pubsub.projects.topics.delete
   properties: {topic: projects/other-project/topics/events}
-  metadata: {runtimePolicy: [DELETE]}`), deployment.CodeConditionNotMet, "other-project", "not an editor")
+  metadata: {runtimePolicy: [DELETE]}`), model.CodeConditionNotMet, "other-project", "not an editor")
 	w.apply(publish("b25l", "DELETE"))
 }
 
@@ -95,7 +95,7 @@ func TestAValueThatAPreviewDidNotKnowReplacesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			following := func(data string) deployment.Request {
+			following := func(data string) model.Request {
 				request := publish(data, "")
 				for _, id := range []string{"shop", "blog"} {
 					request.Source.Config += strings.Replace(service("app:1"), "name: web", "name: "+id, 1) + "\n"
@@ -105,7 +105,7 @@ func TestAValueThatAPreviewDidNotKnowReplacesNothing(t *testing.T) {
 			}
 			w.apply(following("shop"))
 			w.preview(following("blog"))
-			w.fails(w.try(deployment.Request{}), deployment.CodeStalePlan, "needs it replaced")
+			w.fails(w.try(model.Request{}), model.CodeStalePlan, "needs it replaced")
 			if writes := strings.Join(w.writes(), " "); strings.Contains(writes, "delete") {
 				t.Fatalf("something was deleted: %s", writes)
 			}

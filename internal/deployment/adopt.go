@@ -16,17 +16,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
-// Adoption names an existing resource that a deployment is to own.
-type Adoption struct {
-	Type string `json:"type"`
-	// ID is the resource's id, its full name or its URL.
-	ID       string `json:"id"`
-	Location string `json:"location,omitempty"`
-	Parent   string `json:"parent,omitempty"`
-	// Name is what the config will call it. The default comes from the id.
-	Name string `json:"name,omitempty"`
-}
-
 // Adopt makes a deployment, which need not exist yet, own a resource. It writes nothing to the
 // resource, and reports the YAML that declares it as it is.
 func (s *Service) Adopt(ctx context.Context, t Target, a Adoption, dryRun bool) (*ImportReport, error) {
@@ -36,7 +25,6 @@ func (s *Service) Adopt(ctx context.Context, t Target, a Adoption, dryRun bool) 
 	if a.Type == "" || a.ID == "" {
 		return nil, invalid("give the type and the id of the resource to adopt")
 	}
-	ctx = t.Actor.Guard(ctx)
 	before, err := s.store.Deployment(ctx, t.Project, t.Name)
 	if errors.Is(err, store.ErrNotFound) {
 		before, err = &store.Deployment{}, nil

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -38,7 +38,7 @@ func TestAnAbandonedGrantStaysWhateverOthersDo(t *testing.T) {
 	other, request := w.named("other"), config(projectGrant("ann", viewer, ann))
 	w.apply(request)
 	other.apply(request)
-	w.succeeded(w.tryDestroy(deployment.AbandonResources))
+	w.succeeded(w.tryDestroy(model.AbandonResources))
 	other.destroy()
 	w.equal("members", w.members(projectURL, viewer), []string{ann})
 }
@@ -47,7 +47,7 @@ func TestAClaimThatRacesWithARemovalKeepsTheGrant(t *testing.T) {
 	w := newWorld(t)
 	request := config(projectGrant("ann", viewer, ann))
 	w.apply(request)
-	var late *deployment.Operation
+	var late *model.Operation
 	w.justBefore("setIamPolicy", func() {
 		var err error
 		if late, err = w.service.Create(t.Context(), w.named("other").target(), request); err != nil {
@@ -107,7 +107,7 @@ func TestAServiceThatIsOffAlreadyIsReleased(t *testing.T) {
 
 	w.apply(config(redisAPI))
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.disable", Status: 400})
-	w.fails(w.tryDestroy(""), deployment.CodeResourceError, "services.disable")
+	w.fails(w.tryDestroy(""), model.CodeResourceError, "services.disable")
 }
 
 func TestAServiceIsDisabledWithItsLastClaim(t *testing.T) {

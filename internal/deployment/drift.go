@@ -20,7 +20,8 @@ func (s *Service) Drift(ctx context.Context, t Target) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return session.drift(crud.ReadsOnly(t.Actor.Guard(ctx)))
+	session.crud = session.crud.ReadsOnly()
+	return session.drift(ctx)
 }
 
 func (s *session) drift(ctx context.Context) (*Plan, error) {

@@ -58,7 +58,6 @@ func (s *Service) Import(ctx context.Context, t Target, foreign Foreign, dryRun 
 	if err := validateName("deployment", t.Name); err != nil {
 		return nil, err
 	}
-	ctx = t.Actor.Guard(ctx)
 	session, err := s.newSession(ctx, t, 0, Policy{})
 	if err != nil {
 		return nil, err

@@ -3,7 +3,7 @@ package deployment_test
 import (
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
@@ -27,9 +27,9 @@ func TestAFieldThatComputePassesOverIsIgnored(t *testing.T) {
 
 func TestUnknownFieldsThatMatterAreRefused(t *testing.T) {
 	w := newWorld(t)
-	w.refuses(config(machine("subnetwrok: x")), deployment.CodeConditionNotMet, `did you mean "subnetwork"`)
+	w.refuses(config(machine("subnetwrok: x")), model.CodeConditionNotMet, `did you mean "subnetwork"`)
 	w.refuses(config(`- {name: ssh, type: compute.v1.firewall, properties: {allowed: [{IPProtocol: tcp}], onlyFrom: [10.0.0.0/8]}}`),
-		deployment.CodeConditionNotMet, "onlyFrom: unknown field")
+		model.CodeConditionNotMet, "onlyFrom: unknown field")
 }
 
 func TestAnElementThatTheServerRenamesHasNotDrifted(t *testing.T) {
@@ -40,10 +40,10 @@ func TestAnElementThatTheServerRenamesHasNotDrifted(t *testing.T) {
 
 func TestAConfigWithoutResourcesRunsButDeletesNothing(t *testing.T) {
 	w := newWorld(t)
-	bare := deployment.Request{Source: &template.Source{Config: "outputs: [{name: greeting, value: hello}]"}}
+	bare := model.Request{Source: &template.Source{Config: "outputs: [{name: greeting, value: hello}]"}}
 	w.warns(w.apply(bare), "declares nothing")
 	w.apply(config(machine("")))
-	w.refuses(bare, deployment.CodeConditionNotMet, "the key resources is missing")
+	w.refuses(bare, model.CodeConditionNotMet, "the key resources is missing")
 }
 
 func TestTextThatYAMLRespellsIsPointedOut(t *testing.T) {

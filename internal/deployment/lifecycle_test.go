@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -27,7 +27,7 @@ func TestAStackIsMadeInOrderAndRemovedInReverse(t *testing.T) {
 	w.check(err)
 	manifest, err := w.service.Manifest(t.Context(), project, w.name, d.Manifest, true)
 	w.check(err)
-	w.equal("outputs", manifest.Outputs, []deployment.Output{{Name: "url", Value: w.live(webURL, "uri")}})
+	w.equal("outputs", manifest.Outputs, []model.Output{{Name: "url", Value: w.live(webURL, "uri")}})
 
 	w.isSettled(request)
 	w.equal("calls of a no-change update", len(w.cloud.Calls()), 3)
@@ -45,26 +45,26 @@ func TestAllMistakesAreReportedTogetherBeforeAnyWrite(t *testing.T) {
 		"- {name: c, type: storage.v1.bucket, metadata: {dependsOn: [b, wbe]}}",
 		"- {name: d, type: storage.v1.bucket, properties: {labels: {x: $(ref.web.urii)}}, metadata: {ignoreChanges: [lables]}}",
 		account,
-	), deployment.CodeCycle,
+	), model.CodeCycle,
 		"b -> c -> b", "config.yaml:7: web: properties.ingres", "config.yaml:8: a: type", `no resource named "wbe"`,
 		`has no field "urii"`, "lables fits no field")
 }
 
 func TestOneResourceUnderTwoNamesIsRefused(t *testing.T) {
 	w := newWorld(t)
-	w.refuses(config(account, strings.Replace(account, "name: runner", "name: other", 1)), deployment.CodeConditionNotMet, "declared twice")
+	w.refuses(config(account, strings.Replace(account, "name: runner", "name: other", 1)), model.CodeConditionNotMet, "declared twice")
 }
 
 func TestAFailureStopsOnlyItsDependants(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.Inject(sandbox.Fault{MethodID: "serviceAccounts.create", Status: 400, Times: 1})
 	request := config(append([]string{bucket}, stack...)...)
-	w.fails(w.try(request), deployment.CodeResourceError, "runner")
+	w.fails(w.try(request), model.CodeResourceError, "runner")
 	w.equal("recorded", w.recorded(), []string{"files"})
 	resources, err := w.service.Resources(t.Context(), project, w.name)
 	w.check(err)
-	w.equal("states", []deployment.StepState{resources[1].Update.State, resources[2].Update.State},
-		[]deployment.StepState{deployment.Failed, deployment.Aborted})
+	w.equal("states", []model.StepState{resources[1].Update.State, resources[2].Update.State},
+		[]model.StepState{model.Failed, model.Aborted})
 
 	w.apply(request)
 	w.wrote("serviceAccounts.create", "services.create", "services.setIamPolicy")
@@ -76,8 +76,8 @@ func TestWhatExistedIsAcquiredAndNeverDeleted(t *testing.T) {
 	w.grantOutside(webURL, `{"role": "roles/run.invoker", "members": ["user:ann@example.com"]}`)
 
 	request := config(service("app:1"), invokers("allUsers"))
-	request.Create = deployment.CreateOnly
-	w.refuses(request, deployment.CodeConditionNotMet, "exists already")
+	request.Create = model.CreateOnly
+	w.refuses(request, model.CodeConditionNotMet, "exists already")
 
 	request.Create = ""
 	w.warns(w.apply(request), "acquired")
@@ -85,12 +85,12 @@ func TestWhatExistedIsAcquiredAndNeverDeleted(t *testing.T) {
 	w.warns(w.destroy(), "abandoned")
 	w.equal("invokers", w.members(webURL, "roles/run.invoker"), []string{"user:ann@example.com"})
 
-	request.Create = deployment.AcquireOnly
+	request.Create = model.AcquireOnly
 	w.apply(request)
-	w.named("other").refuses(config(service("app:2")), deployment.CodeOwnedElsewhere, "deployment dep")
+	w.named("other").refuses(config(service("app:2")), model.CodeOwnedElsewhere, "deployment dep")
 	w.destroy()
 	w.nothingIsLeft()
-	w.refuses(request, deployment.CodeConditionNotMet, "does not exist")
+	w.refuses(request, model.CodeConditionNotMet, "does not exist")
 }
 
 func TestAResourceThatAppearsAfterThePlanIsNotTakenForOurs(t *testing.T) {
@@ -136,10 +136,10 @@ func TestAResourceMadeAgainOutsideIsNotDeletedByAResumedDelete(t *testing.T) {
 func TestAbandonForgetsAndDeletesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(append(stack, projectGrant("viewer", "roles/viewer", "user:ann@example.com"))...))
-	w.succeeded(w.tryDestroy(deployment.AbandonResources))
+	w.succeeded(w.tryDestroy(model.AbandonResources))
 	w.wrote()
-	var refused *deployment.RequestError
-	if _, err := w.service.Deployment(t.Context(), project, w.name); !errors.As(err, &refused) || refused.Kind != deployment.NotFound {
+	var refused *model.RequestError
+	if _, err := w.service.Deployment(t.Context(), project, w.name); !errors.As(err, &refused) || refused.Kind != model.NotFound {
 		t.Fatalf("the deployment is still there: %v", err)
 	}
 }
@@ -148,9 +148,9 @@ func TestAPreviewKeepsItsDeletePolicy(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(service("app:1"), account))
 	request := config(account)
-	request.Delete = deployment.AbandonResources
+	request.Delete = model.AbandonResources
 	w.equal("plan", summary(w.preview(request).Changes), []string{"ABANDON web"})
-	w.apply(deployment.Request{Policy: deployment.Policy{Delete: deployment.DeleteResources}})
+	w.apply(model.Request{Policy: model.Policy{Delete: model.DeleteResources}})
 	w.wrote()
 	w.equal("recorded", w.recorded(), []string{"runner"})
 }
@@ -168,7 +168,7 @@ func TestACancelledPreviewLeavesNothingToApply(t *testing.T) {
 	}
 	w.equal("unknown fields", unknown, 1)
 	w.wait(w.service.CancelPreview(t.Context(), w.target(), ""))
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.nothingIsLeft()
 }
 
@@ -187,15 +187,15 @@ func TestStopEndsTheWaitAndKeepsTheRecord(t *testing.T) {
 	w.check(err)
 	w.untilWritten("services.create")
 
-	var refused *deployment.RequestError
-	if _, err := w.service.Update(t.Context(), w.target(), config(account)); !errors.As(err, &refused) || refused.Kind != deployment.Busy {
+	var refused *model.RequestError
+	if _, err := w.service.Update(t.Context(), w.target(), config(account)); !errors.As(err, &refused) || refused.Kind != model.Busy {
 		t.Fatalf("a second operation was not refused: %v", err)
 	}
-	if _, err := w.service.Stop(t.Context(), w.target(), "c3RhbGU="); !errors.As(err, &refused) || refused.Kind != deployment.StaleFingerprint {
+	if _, err := w.service.Stop(t.Context(), w.target(), "c3RhbGU="); !errors.As(err, &refused) || refused.Kind != model.StaleFingerprint {
 		t.Fatalf("a stale fingerprint was not refused: %v", err)
 	}
 	_, err = w.service.Stop(t.Context(), w.target(), "")
-	w.fails(w.wait(op, err), deployment.CodeStopped)
+	w.fails(w.wait(op, err), model.CodeStopped)
 	w.equal("recorded", w.recorded(), []string{"runner", "web"})
 }
 
@@ -220,7 +220,7 @@ func TestALostAnswerIsSettledByARead(t *testing.T) {
 		w.cloud.Inject(sandbox.Fault{MethodID: method, Cut: true, Times: 1})
 	}
 	op := w.apply(config(stack...))
-	w.equal("warnings", op.Warnings, []deployment.Warning{})
+	w.equal("warnings", op.Warnings, []model.Warning{})
 	w.isSettled(config(stack...))
 	w.apply(config(service("app:2"), account))
 	w.isSettled(config(service("app:2"), account))
@@ -248,17 +248,17 @@ func TestAServerMadeNameIsKeptThroughEditsAndRenames(t *testing.T) {
 func TestAnUnansweredCreateOfAServerMadeNameIsNeverRepeated(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.Inject(sandbox.Fault{MethodID: "notificationChannels.create", Cut: true, Times: 1})
-	w.fails(w.try(config(channel)), deployment.CodeOutcomeUnknown, "gateway import")
+	w.fails(w.try(config(channel)), model.CodeOutcomeUnknown, "gateway import")
 	w.wrote("notificationChannels.create")
-	w.refuses(config(channel), deployment.CodeOutcomeUnknown)
+	w.refuses(config(channel), model.CodeOutcomeUnknown)
 	w.warns(w.destroy(), "check whether it exists")
 }
 
 func TestAnEditorsConfigReachesOnlyTheirProjects(t *testing.T) {
 	w := newWorld(t)
-	w.actor = deployment.Actor{Name: "editor@example.com", Projects: []string{project}}
-	w.refuses(config(account, service("app:1", "project: other-project")), deployment.CodeConditionNotMet, "other-project", "not an editor")
-	w.refuses(config("- {name: x, type: other-project/theirs:things}"), deployment.CodeConditionNotMet, "not an editor")
+	w.actor = model.Actor{Name: "editor@example.com", Projects: []string{project}}
+	w.refuses(config(account, service("app:1", "project: other-project")), model.CodeConditionNotMet, "other-project", "not an editor")
+	w.refuses(config("- {name: x, type: other-project/theirs:things}"), model.CodeConditionNotMet, "not an editor")
 	w.apply(config(stack...))
 }
 
@@ -300,8 +300,8 @@ func TestADeleteThatOvertakesItsOwnRepeatSucceeds(t *testing.T) {
 
 func TestARepeatedNameDoesNotHideOtherMistakes(t *testing.T) {
 	w := newWorld(t)
-	w.refuses(config(service("app:1"), service("app:2")), deployment.CodeExpansion, `"web" is already used`)
+	w.refuses(config(service("app:1"), service("app:2")), model.CodeExpansion, `"web" is already used`)
 	op := w.try(config(service("app:1", "lables: {}"), service("app:2")))
-	w.fails(op, deployment.CodeExpansion, `"web" is already used`)
+	w.fails(op, model.CodeExpansion, `"web" is already used`)
 	w.equal("mistakes", len(op.Errors), 2)
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -17,14 +17,14 @@ func TestAResourceIsNeverReplacedAtFirstContact(t *testing.T) {
 	}
 	other := w.named("other")
 	other.apply(config(bucket, network("theirs")))
-	other.succeeded(other.tryDestroy(deployment.AbandonResources))
-	for _, policy := range []deployment.CreatePolicy{deployment.CreateOrAcquire, deployment.AcquireOnly} {
+	other.succeeded(other.tryDestroy(model.AbandonResources))
+	for _, policy := range []model.CreatePolicy{model.CreateOrAcquire, model.AcquireOnly} {
 		for _, resource := range []string{strings.Replace(bucket, "US", "EU", 1), network("ours")} {
 			request := config(resource)
 			request.Create = policy
 			change := w.plan(request).Changes[0]
 			w.equal("refused, and loses data", []bool{change.Refusal != "", change.DataLoss}, []bool{true, false})
-			w.refuses(request, deployment.CodeNoUpdateMethod, "acquired")
+			w.refuses(request, model.CodeNoUpdateMethod, "acquired")
 		}
 	}
 }
@@ -46,7 +46,7 @@ func TestAFailedReadIsNoLicenceToDelete(t *testing.T) {
 	w.apply(config(service("app:1"), account))
 	w.makeWebAgain()
 	w.cloud.Inject(sandbox.Fault{MethodID: `services\.get$`, Status: 500})
-	w.refuses(config(account), deployment.CodeResourceError)
+	w.refuses(config(account), model.CodeResourceError)
 	w.cloud.ClearFaults()
 	w.warns(w.apply(config(account)), "made again outside")
 }
@@ -77,10 +77,10 @@ func TestFixingDriftDoesNotUndoAnUnfinishedUpdate(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(account))
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.create", Status: 400})
-	w.fails(w.try(config(account, topic, service("app:1"))), deployment.CodeResourceError)
+	w.fails(w.try(config(account, topic, service("app:1"))), model.CodeResourceError)
 	w.preview(config(account))
 	w.wait(w.service.CancelPreview(t.Context(), w.target(), ""))
-	fix := deployment.Request{Policy: deployment.Policy{FixDrift: true}}
+	fix := model.Request{Policy: model.Policy{FixDrift: true}}
 	if _, err := w.service.Update(t.Context(), w.target(), fix); err == nil || !strings.Contains(err.Error(), "did not finish") {
 		t.Fatalf("the older manifest was not refused: %v", err)
 	}
@@ -92,7 +92,7 @@ func TestAPreviewCanBeAppliedWithoutItsDeletions(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(service("app:1"), account))
 	w.preview(config(strings.Replace(service("app:1"), "us-central1", "europe-west1", 1), allowReplace))
-	w.apply(deployment.Request{Policy: deployment.Policy{Delete: deployment.AbandonResources}})
+	w.apply(model.Request{Policy: model.Policy{Delete: model.AbandonResources}})
 	w.wrote("services.create")
 }
 
@@ -103,11 +103,11 @@ func TestAPlanShowsWhatANewcomerDisplaces(t *testing.T) {
 	}
 	w.apply(config(named("events"), projectGrant("reader", viewer, ann)))
 	plan := w.plan(config(account, named("t-$(ref.runner.uniqueId)"), projectGrant("reader", viewer, "serviceAccount:$(ref.runner.email)")))
-	var actions []deployment.Action
+	var actions []model.Action
 	for _, change := range plan.Changes {
 		actions = append(actions, change.Action)
 	}
-	w.equal("actions", actions, []deployment.Action{deployment.Create, deployment.Replace, deployment.Replace})
+	w.equal("actions", actions, []model.Action{model.Create, model.Replace, model.Replace})
 }
 
 func TestRenamingAnActionDoesNotRunItsDeletion(t *testing.T) {
@@ -137,7 +137,7 @@ func TestARecordSetThatMovesIntoAListOrIsAbandonedStays(t *testing.T) {
 		text      = "type: TXT, ttl: 60, rrdatas: [hello]"
 		recordURL = "dns.googleapis.com/dns/v1/projects/" + project + "/managedZones/zone/rrsets/www.example.com./A"
 	)
-	records := func(name, properties string) deployment.Request {
+	records := func(name, properties string) model.Request {
 		return config(zone, "- name: "+name+"\n  type: gcp-types/dns-v1:resourceRecordSets\n"+
 			"  properties: {name: www.example.com., managedZone: $(ref.zone.name), "+properties+"}")
 	}
@@ -145,7 +145,7 @@ func TestARecordSetThatMovesIntoAListOrIsAbandonedStays(t *testing.T) {
 	w.apply(records("many", "records: [{"+host+"}, {"+text+"}]"))
 	w.equal("listed", w.live(recordURL, "type"), "A")
 	request := records("many", "records: [{"+text+"}]")
-	request.Delete = deployment.AbandonResources
+	request.Delete = model.AbandonResources
 	w.apply(request)
 	w.equal("abandoned", w.live(recordURL, "type"), "A")
 }
@@ -156,7 +156,7 @@ func TestARecordSetThatWasThereFirstIsNeverDeleted(t *testing.T) {
 	w.outside("POST", zoneURL, `{"name": "zone", "dnsName": "example.com.", "description": "Theirs"}`)
 	w.outside("POST", zoneURL+"/zone/rrsets", `{"name": "www.example.com.", "type": "TXT", "ttl": 60, "rrdatas": ["hello"]}`)
 	before := w.cloud.Resources()
-	listing := func(more string) deployment.Request {
+	listing := func(more string) model.Request {
 		return config(`- name: www
   type: gcp-types/dns-v1:resourceRecordSets
   properties: {name: www.example.com., managedZone: zone, records: [{type: A, ttl: 60, rrdatas: [192.0.2.1]}` + more + `]}`)

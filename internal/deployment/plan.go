@@ -16,10 +16,9 @@ import (
 
 // Plan says what a request would do, and stores nothing. The deployment need not exist.
 func (s *Service) Plan(ctx context.Context, t Target, r Request) (*Plan, error) {
-	if err := errors.Join(validateName("deployment", t.Name), r.validate()); err != nil {
+	if err := errors.Join(validateName("deployment", t.Name), r.Validate()); err != nil {
 		return nil, err
 	}
-	ctx = t.Actor.Guard(ctx)
 	d, err := s.store.Deployment(ctx, t.Project, t.Name)
 	if errors.Is(err, store.ErrNotFound) && r.Source != nil {
 		d, err = &store.Deployment{}, nil
@@ -44,7 +43,7 @@ func (s *Service) Plan(ctx context.Context, t Target, r Request) (*Plan, error) 
 
 // PlanDelete says what deleting a deployment would do.
 func (s *Service) PlanDelete(ctx context.Context, t Target, policy DeletePolicy) (*Plan, error) {
-	if err := (Policy{Delete: policy}).validate(); err != nil {
+	if err := (Policy{Delete: policy}).Validate(); err != nil {
 		return nil, err
 	}
 	d, err := s.storedDeployment(ctx, t.Project, t.Name)
@@ -56,7 +55,7 @@ func (s *Service) PlanDelete(ctx context.Context, t Target, policy DeletePolicy)
 		return nil, err
 	}
 	session.destroying = true
-	saved, err := session.preview(t.Actor.Guard(ctx), &template.Manifest{})
+	saved, err := session.preview(ctx, &template.Manifest{})
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +145,7 @@ func (s *session) preview(ctx context.Context, manifest *template.Manifest) (*sa
 		return nil, err
 	}
 	if len(faults) > 0 {
-		return nil, faults.abridged()
+		return nil, faults.Abridged()
 	}
 	return s.assemble(s.planRemovals(ctx)), nil
 }

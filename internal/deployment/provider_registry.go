@@ -4,30 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/upstream"
-)
-
-// TypeProvider is a provider that a project has registered. Its credentials are redacted.
-type TypeProvider struct {
-	ID         int64
-	Created    time.Time
-	Definition *provider.Definition
-}
-
-// RegisterMode says what to do about a provider of the same name.
-type RegisterMode int
-
-// The ways to register a provider.
-const (
-	Insert RegisterMode = iota
-	Overwrite
-	Merge
 )
 
 // Provider returns a built-in provider, or else one that the project has registered.
@@ -41,7 +23,7 @@ func (s *Service) Provider(ctx context.Context, project, name string) (*provider
 	} else if err != nil {
 		return nil, err
 	}
-	secrets, err := s.newVault(ctx, project)
+	secrets, err := s.newVault(ctx, s.crud, project)
 	if err != nil {
 		return nil, err
 	}
@@ -122,11 +104,11 @@ func (s *Service) RegisterProvider(ctx context.Context, t Target, definition *pr
 			return nil, err
 		}
 	}
-	secrets, err := s.newVault(ctx, t.Project)
+	secrets, err := s.newVault(ctx, s.pool.For(t.Actor), t.Project)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.compileProvider(t.Actor.Guard(ctx), secrets, t.Project, row.Definition); err != nil {
+	if _, err := s.compileProvider(ctx, secrets, t.Project, row.Definition); err != nil {
 		return nil, invalid("type provider %s: %s", t.Name, secrets.scrub(err.Error()))
 	}
 	kind := OpUpdate

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 // running is the service web with these containers.
-func running(containers string, extra ...string) deployment.Request {
+func running(containers string, extra ...string) model.Request {
 	return config(strings.Replace(service("IMAGE", extra...), "{image: IMAGE}", containers, 1))
 }
 
@@ -62,7 +62,7 @@ func TestDefaultsFollowWhatTheyWereMadeFrom(t *testing.T) {
 	w := newWorld(t)
 	const probed = "template.containers[0].startupProbe.tcpSocket.port"
 	w.apply(running("{image: a}"))
-	w.fails(w.try(running("{image: 'a:crash', ports: [{containerPort: 9000}]}")), deployment.CodeResourceError)
+	w.fails(w.try(running("{image: 'a:crash', ports: [{containerPort: 9000}]}")), model.CodeResourceError)
 	w.equal("probed port", w.live(webURL, probed), "9000")
 	w.apply(running("{image: a}"))
 	w.equal("probed port", w.live(webURL, probed), "8080")
@@ -113,7 +113,7 @@ func TestALaunchStageThatAFailedRolloutDroppedIsNoDrift(t *testing.T) {
 	w := newWorld(t)
 	preview := running("{image: a, readinessProbe: {httpGet: {path: /}}}", "launchStage: BETA")
 	w.apply(preview)
-	w.fails(w.try(running("{image: 'a:crash'}", "launchStage: BETA")), deployment.CodeResourceError)
+	w.fails(w.try(running("{image: 'a:crash'}", "launchStage: BETA")), model.CodeResourceError)
 	w.apply(preview)
 	w.equal("stage", w.live(webURL, "launchStage"), "BETA")
 	w.isSettled(preview)
@@ -123,14 +123,14 @@ func TestASecretThatOnlyAFailedRolloutHadIsNotShown(t *testing.T) {
 	w := newWorld(t)
 	w.makeSecret("first-hunter2")
 	w.apply(running("{image: a}"))
-	w.fails(w.try(running(`{image: 'a:crash', args: ["-p=$(secret.db)"], env: [{name: DSN, value: $(secret.db)}]}`)), deployment.CodeResourceError)
+	w.fails(w.try(running(`{image: 'a:crash', args: ["-p=$(secret.db)"], env: [{name: DSN, value: $(secret.db)}]}`)), model.CodeResourceError)
 	w.hides(w.shown(w.preview(running("{image: a}")))+w.stored(), "hunter2")
 }
 
 func TestAMissingImageIsNotBlamedOnTheServicesName(t *testing.T) {
 	w := newWorld(t)
 	op := w.try(running("{image: 'a:missing'}"))
-	w.fails(op, deployment.CodeResourceError, "Image 'a:missing' not found")
+	w.fails(op, model.CodeResourceError, "Image 'a:missing' not found")
 	w.hides(w.shown(op), "Check the name")
 }
 
@@ -151,7 +151,7 @@ func TestAuthorisedViewsSurviveEditsToADatasetsAccess(t *testing.T) {
 		reader = `{"role":"READER","userByEmail":"b@example.com"}`
 		view   = `{"view":{"datasetId":"reports","projectId":"other","tableId":"totals"}}`
 	)
-	dataset := func(access string) deployment.Request {
+	dataset := func(access string) model.Request {
 		return config("- {name: sales, type: bigquery.v2.dataset, properties: {datasetReference: {datasetId: sales}, access: [" + access + "]}}")
 	}
 	w.apply(dataset(owner))
@@ -171,7 +171,7 @@ func TestASidecarThatFailedCanBeTakenOutAgain(t *testing.T) {
 	w := newWorld(t)
 	w.apply(running("{image: app}"))
 	w.deployImage("ci")
-	w.fails(w.try(running("{name: s, image: 'side:crash'}, {name: a, image: app, ports: [{containerPort: 80}]}")), deployment.CodeResourceError)
+	w.fails(w.try(running("{name: s, image: 'side:crash'}, {name: a, image: app, ports: [{containerPort: 80}]}")), model.CodeResourceError)
 	w.apply(running("{name: a, image: app}"))
 	w.equal("containers", w.containers("name", "image"), `["a","ci"]`)
 }

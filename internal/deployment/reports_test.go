@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -17,7 +17,7 @@ const (
 	databaseURL = "sqladmin.googleapis.com/sql/v1beta4/projects/" + project + "/instances/main"
 )
 
-func withCPU(cpu string) deployment.Request {
+func withCPU(cpu string) model.Request {
 	return config(strings.Replace(service("app:1"), "app:1}", "'app:1', resources: {limits: {cpu: '"+cpu+"'}}}", 1))
 }
 
@@ -35,7 +35,7 @@ func TestEqualQuantitiesAreNoChange(t *testing.T) {
 func TestAProjectsNumberAndIDAreOneProject(t *testing.T) {
 	w := newWorld(t)
 	number := w.live(projectURL, "projectNumber")
-	in := func(name string) deployment.Request {
+	in := func(name string) model.Request {
 		return config(fmt.Sprintf("- {name: net, type: compute.v1.network, properties: {project: '%s', autoCreateSubnetworks: false}}", name),
 			fmt.Sprintf(`- name: sub
   type: compute.v1.subnetwork
@@ -46,7 +46,7 @@ func TestAProjectsNumberAndIDAreOneProject(t *testing.T) {
 	w.isSettled(in(number))
 	w.isSettled(in(project))
 	w.isSettled(in(number))
-	w.refuses(in("other-project"), deployment.CodeNoUpdateMethod, "properties.network")
+	w.refuses(in("other-project"), model.CodeNoUpdateMethod, "properties.network")
 }
 
 func TestSpeltOutZeroValuesConvergeThroughRateLimits(t *testing.T) {
@@ -80,7 +80,7 @@ func TestARemovedBlockIsRemoved(t *testing.T) {
 	if plan := strings.Join(summary(w.preview(config(bucket)).Changes), "\n"); !strings.Contains(plan, "UPDATE files retentionPolicy") {
 		t.Fatalf("the plan does not show the removal: %s", plan)
 	}
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.equal("policy", w.live(url, "retentionPolicy"), "")
 	w.equal("label", w.live(url, "labels.team"), "red")
 	w.isSettled(config(bucket))
@@ -110,14 +110,14 @@ func TestARemovedListIsEmptied(t *testing.T) {
 func TestAFailedFirstRevisionIsRecorded(t *testing.T) {
 	w := newWorld(t)
 	broken := config(service("missing:1"))
-	w.fails(w.try(broken), deployment.CodeResourceError, "not found")
+	w.fails(w.try(broken), model.CodeResourceError, "not found")
 	w.equal("recorded", w.recorded(), []string{"web"})
 	w.equal("plan", summary(w.plan(broken).Changes), []string{"UPDATE web"})
-	w.fails(w.try(broken), deployment.CodeResourceError, "not found")
+	w.fails(w.try(broken), model.CodeResourceError, "not found")
 	w.apply(config(service("app:1")))
 	w.wrote("services.patch")
 
-	w.fails(w.try(broken), deployment.CodeResourceError, "not found")
+	w.fails(w.try(broken), model.CodeResourceError, "not found")
 	w.apply(config(service("app:1")))
 	w.equal("image", w.live(webURL, imagePath), "app:1")
 	w.destroy()
@@ -136,7 +136,7 @@ func TestAnOldRevisionNameIsNotSentBack(t *testing.T) {
 	w.equal("image", w.live(webURL, imagePath), "app:2")
 
 	w.fails(w.try(config(strings.Replace(service("app:3"), "{containers", "{revision: web-console, containers", 1))),
-		deployment.CodeResourceError, "with different configuration already exists")
+		model.CodeResourceError, "with different configuration already exists")
 	w.wrote("services.patch")
 }
 
@@ -155,14 +155,14 @@ func TestOnlyNotFoundMeansGoneOnDelete(t *testing.T) {
 	w.outside("DELETE", webURL, nil)
 	w.outside("DELETE", databaseURL, nil)
 	w.cloud.Inject(sandbox.Fault{MethodID: `sql.*\.instances\.`, Status: 403})
-	w.fails(w.tryDestroy(""), deployment.CodeResourceError, "main", "--delete-policy=ABANDON")
+	w.fails(w.tryDestroy(""), model.CodeResourceError, "main", "--delete-policy=ABANDON")
 	w.equal("recorded", w.recorded(), []string{"main"})
-	w.succeeded(w.tryDestroy(deployment.AbandonResources))
+	w.succeeded(w.tryDestroy(model.AbandonResources))
 }
 
 func TestAnImpossibleUpdateIsFoundBeforeAnyWrite(t *testing.T) {
 	w := newWorld(t)
-	vm := func(network string) deployment.Request {
+	vm := func(network string) model.Request {
 		return config("- {name: net, type: compute.v1.network, properties: {autoCreateSubnetworks: true}}", `- name: vm
   type: compute.v1.instance
   metadata: {dependsOn: [net]}
@@ -176,13 +176,13 @@ func TestAnImpossibleUpdateIsFoundBeforeAnyWrite(t *testing.T) {
 	w.isSettled(vm("default"))
 	change := w.preview(vm("net")).Changes[0]
 	w.equal("change", []any{change.Action, change.Fields[0].Path, change.Fields[0].ForcesReplacement},
-		[]any{deployment.Replace, "networkInterfaces[0].network", true})
-	w.refuses(deployment.Request{}, deployment.CodeNoUpdateMethod, "networkInterfaces[0].network", "allowReplace")
+		[]any{model.Replace, "networkInterfaces[0].network", true})
+	w.refuses(model.Request{}, model.CodeNoUpdateMethod, "networkInterfaces[0].network", "allowReplace")
 }
 
 func TestADomainMappingIsReplacedOnlyForARealChange(t *testing.T) {
 	w := newWorld(t)
-	mapped := func(route string) deployment.Request {
+	mapped := func(route string) model.Request {
 		return config(service("app:1"), strings.Replace(service("app:1"), "name: web", "name: api", 1), `- name: www.example.com
   type: gcp-types/run-v1:namespaces.domainmappings
   metadata: {dependsOn: [web, api], allowReplace: true}
@@ -194,7 +194,7 @@ func TestADomainMappingIsReplacedOnlyForARealChange(t *testing.T) {
 	// The name stays taken for a moment after the delete.
 	w.cloud.Inject(sandbox.Fault{MethodID: "domainmappings.create", Times: 2, Status: 409,
 		Body: `{"error": {"code": 409, "status": "ALREADY_EXISTS", "message": "Resource 'www.example.com' already exists."}}`})
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.isSettled(mapped("api"))
 	w.destroy()
 	w.nothingIsLeft()
@@ -235,7 +235,7 @@ func TestConcurrentPolicyChangesAllLand(t *testing.T) {
 func TestADatasetGrantIsRefusedRatherThanLoseViews(t *testing.T) {
 	w := newWorld(t)
 	w.refuses(config("- name: data\n  type: bigquery.v2.dataset\n  properties: {datasetReference: {datasetId: data}}", invokers(ann)),
-		deployment.CodeNoAccessControl)
+		model.CodeNoAccessControl)
 }
 
 func TestANewAccountIsWaitedFor(t *testing.T) {
@@ -248,7 +248,7 @@ func TestANewAccountIsWaitedFor(t *testing.T) {
 	w.isSettled(request)
 
 	w.cloud.Inject(sandbox.Fault{MethodID: "serviceAccounts.get$", Status: 403})
-	w.refuses(request, deployment.CodeResourceError, "runner")
+	w.refuses(request, model.CodeResourceError, "runner")
 	w.equal("recorded", w.recorded(), []string{"logs", "runner", "web"})
 }
 

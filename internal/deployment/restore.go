@@ -32,7 +32,6 @@ func (s *Service) Restore(ctx context.Context, t Target, a *Archive, dryRun bool
 	if err := errors.Join(validateName("deployment", t.Name), validateLabels(content.Labels), content.validate()); err != nil {
 		return nil, err
 	}
-	ctx = t.Actor.Guard(ctx)
 	session, err := s.newSession(ctx, t, 0, Policy{})
 	if err != nil {
 		return nil, err

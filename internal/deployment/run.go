@@ -49,7 +49,7 @@ func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-
 		}
 	}
 
-	work, abort := context.WithCancelCause(o.Actor.Guard(ctx))
+	work, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	if op.StopRequested {
 		abort(errStopped) // before anything can start
@@ -196,7 +196,7 @@ func (s *session) finish(end ending) error {
 			}
 		}
 	}
-	end.Errors = end.Errors.abridged()
+	end.Errors = end.Errors.Abridged()
 	if more := len(end.Warnings) - maxReported; more > 0 {
 		end.Warnings = append(end.Warnings[:maxReported], Warning{Code: warnMore, Message: fmt.Sprintf("and %d more warnings", more)})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -39,12 +40,12 @@ type vault struct {
 	echoes       map[string]bool   // digests of what APIs made of secrets in earlier runs
 }
 
-func (s *Service) newVault(ctx context.Context, project string) (*vault, error) {
+func (s *Service) newVault(ctx context.Context, client *crud.Client, project string) (*vault, error) {
 	key, err := s.store.HashKey(ctx)
 	return &vault{
 		hashKey: key, values: map[string]string{}, echoes: map[string]bool{},
 		read: func(ctx context.Context, name string) (string, string, error) {
-			return s.crud.ReadSecret(ctx, project, name)
+			return client.ReadSecret(ctx, project, name)
 		},
 	}, err
 }

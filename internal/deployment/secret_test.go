@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -71,8 +72,8 @@ func TestAnEchoedSecretIsNeverStoredOrShown(t *testing.T) {
 
 	w.rotateSecret("second-hunter2")
 	rotation := w.preview(request)
-	w.equal("reason", rotation.Changes[0].Fields[0].Reason, deployment.ByDependency)
-	w.apply(deployment.Request{})
+	w.equal("reason", rotation.Changes[0].Fields[0].Reason, model.ByDependency)
+	w.apply(model.Request{})
 	w.equal("value", w.live(webURL, envPath), "db://app:second-hunter2@host")
 	w.isSettled(request)
 
@@ -80,7 +81,7 @@ func TestAnEchoedSecretIsNeverStoredOrShown(t *testing.T) {
 	w.outside("PATCH", webURL, strings.Replace(string(mustJSON(live)), "second-", "third-", 1))
 	w.equal("drift", len(w.drift()), 1)
 	removal := w.preview(config(service("app:1")))
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.hides(w.shown(rotation, removal)+w.stored(), "hunter2")
 }
 
@@ -89,7 +90,7 @@ func TestAnErrorThatQuotesASecretOrPasswordIsScrubbed(t *testing.T) {
 	w.makeSecret("hunter2")
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.create", Status: 400,
 		Body: `{"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "bad values hunter2 and swordfish"}}`})
-	w.fails(w.try(config(withEnv("{name: A, value: $(secret.db)}, {name: DB_PASSWORD, value: swordfish}"))), deployment.CodeResourceError, "bad values")
+	w.fails(w.try(config(withEnv("{name: A, value: $(secret.db)}, {name: DB_PASSWORD, value: swordfish}"))), model.CodeResourceError, "bad values")
 	w.hides(w.shown(), "hunter2", "swordfish")
 	w.hides(w.stored(), "hunter2")
 }
@@ -97,16 +98,16 @@ func TestAnErrorThatQuotesASecretOrPasswordIsScrubbed(t *testing.T) {
 func TestLiteralPasswordsAreMasked(t *testing.T) {
 	w := newWorld(t)
 	first := w.preview(config(withEnv("{name: DB_PASSWORD, value: swordfish1}")))
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	second := w.preview(config(withEnv("{name: DB_PASSWORD, value: swordfish2}")))
 	w.equal("plan", summary(second.Changes), []string{"UPDATE web template.containers[0].env[0].value:(redacted)>(redacted)(template)"})
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.hides(w.shown(first, second), "swordfish")
 }
 
 func TestAMissingSecretNamesItself(t *testing.T) {
 	w := newWorld(t)
-	w.refuses(config(withEnv("{name: A, value: $(secret.nowhere)}")), deployment.CodeResourceError, "$(secret.nowhere)")
+	w.refuses(config(withEnv("{name: A, value: $(secret.nowhere)}")), model.CodeResourceError, "$(secret.nowhere)")
 }
 
 func TestASecretIsScrubbedHoweverAnErrorSpellsIt(t *testing.T) {
@@ -116,7 +117,7 @@ func TestASecretIsScrubbedHoweverAnErrorSpellsIt(t *testing.T) {
 	encoded := base64.StdEncoding.EncodeToString([]byte(secret))
 	message := mustJSON(strings.Join([]string{"bad", strings.TrimSpace(secret), string(mustJSON(secret)), url.QueryEscape(secret), encoded}, ", "))
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.create", Status: 400, Body: `{"error": {"message": ` + string(message) + `}}`})
-	w.fails(w.try(config(withEnv("{name: A, value: $(secret.db)}"))), deployment.CodeResourceError, "bad")
+	w.fails(w.try(config(withEnv("{name: A, value: $(secret.db)}"))), model.CodeResourceError, "bad")
 	w.hides(w.shown()+w.stored(), "hunter2", encoded[:12])
 }
 
@@ -125,5 +126,5 @@ func TestReferencesAndSecretsCannotGrowAConfigWithoutBound(t *testing.T) {
 	w.makeSecret(strings.Repeat("s", 60_000))
 	repeats := strings.Repeat("$(ref.web.template.containers[0].env[0].value)", 1000)
 	request := config(withEnv("{name: A, value: $(secret.db)}"), "- {name: events, type: pubsub.v1.topic, properties: {labels: {a: '"+repeats+"'}}}")
-	w.fails(w.try(request), deployment.CodeConditionNotMet, "32 MiB")
+	w.fails(w.try(request), model.CodeConditionNotMet, "32 MiB")
 }

@@ -19,7 +19,7 @@ import (
 // Options are the parts that a Service is made of.
 type Options struct {
 	Store    *store.Store
-	CRUD     *crud.Client
+	CRUD     *crud.Pool
 	Catalog  *provider.Catalog
 	Expander *template.Expander
 	Log      *zap.Logger
@@ -33,6 +33,7 @@ type Options struct {
 // Service accepts requests about deployments and runs their operations.
 type Service struct {
 	store      *store.Store
+	pool       *crud.Pool
 	crud       *crud.Client
 	catalog    *provider.Catalog
 	expander   *template.Expander
@@ -53,7 +54,7 @@ const pruneEvery = time.Hour
 func Start(opts Options) (*Service, error) {
 	metrics := promauto.With(opts.Metrics)
 	s := &Service{
-		store: opts.Store, crud: opts.CRUD, catalog: opts.Catalog, expander: opts.Expander,
+		store: opts.Store, pool: opts.CRUD, crud: opts.CRUD.For(crud.Everywhere{}), catalog: opts.Catalog, expander: opts.Expander,
 		log: opts.Log, onlyOwn: opts.OnlyOwn,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "gateway_operation_duration_seconds",
@@ -94,25 +95,5 @@ func (s *Service) prune(ctx context.Context, retention time.Duration) {
 		if upstream.Pause(ctx, pruneEvery) != nil {
 			return
 		}
-	}
-}
-
-// Guard makes every upstream call under the context stay within the actor's reach.
-func (a Actor) Guard(ctx context.Context) context.Context {
-	if a.Everywhere {
-		return ctx
-	}
-	return crud.WithGuard(ctx, a.Admit)
-}
-
-// Admit refuses a call that lies beyond the actor's reach.
-func (a Actor) Admit(scope crud.Scope) error {
-	switch {
-	case a.Reaches(scope.Project):
-		return nil
-	case scope.Project == "":
-		return refuse(Forbidden, "%s lies outside any existing project, which takes an admin; %s is not one", scope.Name, a.Name)
-	default:
-		return refuse(Forbidden, "%s lies in project %s, where %s is not an editor", scope.Name, scope.Project, a.Name)
 	}
 }

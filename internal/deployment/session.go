@@ -17,6 +17,7 @@ import (
 // session is one look at a deployment: a plan, a drift report, or a run of an operation.
 type session struct {
 	*Service
+	crud   *crud.Client
 	target Target
 	// deploymentID is 0 when a deployment that does not exist yet is planned.
 	deploymentID int64
@@ -54,7 +55,7 @@ func (s *Service) newSession(ctx context.Context, t Target, deploymentID int64, 
 	if err != nil {
 		return nil, err
 	}
-	vault, err := s.newVault(ctx, t.Project)
+	vault, err := s.newVault(ctx, s.pool.For(t.Actor), t.Project)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func (s *Service) newSession(ctx context.Context, t Target, deploymentID int64, 
 		vault.remember(r)
 	}
 	return &session{
-		Service: s, target: t, deploymentID: deploymentID, policy: policy,
+		Service: s, crud: s.pool.For(t.Actor), target: t, deploymentID: deploymentID, policy: policy,
 		planning: true, ledger: newLedger(records), vault: vault,
 	}, nil
 }

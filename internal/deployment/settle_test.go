@@ -4,22 +4,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
 const addressURL = "compute.googleapis.com/compute/v1/projects/" + project + "/regions/us-central1/addresses/ip"
 
 // address has labels, which take a second call.
-func address(tier string) deployment.Request {
+func address(tier string) model.Request {
 	return config("- {name: ip, type: compute.v1.address, properties: {region: us-central1, labels: {tier: " + tier + "}}}")
 }
 
 func TestACreateWhoseSecondCallIsRefusedCanBeMended(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.Inject(sandbox.Fault{MethodID: "addresses.setLabels", Status: 400})
-	w.fails(w.try(address("Bad")), deployment.CodeResourceError)
-	w.fails(w.try(address("Bad")), deployment.CodeResourceError)
+	w.fails(w.try(address("Bad")), model.CodeResourceError)
+	w.fails(w.try(address("Bad")), model.CodeResourceError)
 	w.apply(config("- {name: ip, type: compute.v1.address, properties: {region: us-central1}}"))
 	w.destroy()
 	w.nothingIsLeft()
@@ -28,7 +28,7 @@ func TestACreateWhoseSecondCallIsRefusedCanBeMended(t *testing.T) {
 func TestTheSecondCallOfACreateIsNotForgotten(t *testing.T) {
 	w := newWorld(t)
 	w.cloud.Inject(sandbox.Fault{MethodID: "addresses.setLabels", Status: 400, Times: 2})
-	w.fails(w.try(address("web")), deployment.CodeResourceError)
+	w.fails(w.try(address("web")), model.CodeResourceError)
 	w.apply(address("web"))
 	w.equal("label", w.live(addressURL, "labels.tier"), "web")
 	w.isSettled(address("web"))
@@ -39,7 +39,7 @@ func TestAGrantThatAnotherClaimedDuringAnInterruptedRemovalIsPutBack(t *testing.
 	other, request := w.named("other"), config(projectGrant("ann", viewer, ann))
 	w.apply(request)
 	w.cloud.Inject(sandbox.Fault{MethodID: "setIamPolicy", Status: 403, Times: 1})
-	w.fails(w.tryDestroy(""), deployment.CodeResourceError)
+	w.fails(w.tryDestroy(""), model.CodeResourceError)
 	other.apply(request)
 	other.wrote()
 	w.outside("POST", projectURL+":setIamPolicy", `{"policy": {}}`) // the removal lands late
@@ -54,7 +54,7 @@ func TestAServiceThatAnotherClaimedDuringAnInterruptedRemovalIsPutBack(t *testin
 	other, request := w.named("other"), config(redisAPI)
 	w.apply(request)
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.disable", Status: 403, Times: 1})
-	w.fails(w.tryDestroy(""), deployment.CodeResourceError)
+	w.fails(w.tryDestroy(""), model.CodeResourceError)
 	other.apply(request)
 	w.outside("POST", "serviceusage.googleapis.com/v1/projects/"+project+"/services/redis.googleapis.com:disable", "{}")
 	w.destroy()
@@ -66,8 +66,8 @@ func TestACreateUnderWayIsNotAbandonedForWantOfItsName(t *testing.T) {
 	w.cloud.Inject(sandbox.Fault{MethodID: "operations.get", Status: 403})
 	w.fails(w.try(config(`- name: key
   type: gcp-types/cloudresourcemanager-v3:tagKeys
-  properties: {parent: projects/`+project+`, shortName: tier}`)), deployment.CodeResourceError)
-	w.fails(w.tryDestroy(""), deployment.CodeResourceError, "ABANDON")
+  properties: {parent: projects/`+project+`, shortName: tier}`)), model.CodeResourceError)
+	w.fails(w.tryDestroy(""), model.CodeResourceError, "ABANDON")
 	w.cloud.ClearFaults()
 	w.destroy()
 	w.nothingIsLeft()

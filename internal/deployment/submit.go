@@ -15,7 +15,7 @@ import (
 
 // Create starts a new deployment.
 func (s *Service) Create(ctx context.Context, t Target, r Request) (*Operation, error) {
-	if err := errors.Join(validateName("deployment", t.Name), r.validate()); err != nil {
+	if err := errors.Join(validateName("deployment", t.Name), r.Validate()); err != nil {
 		return nil, err
 	}
 	if r.Source == nil {
@@ -32,7 +32,7 @@ func (s *Service) Create(ctx context.Context, t Target, r Request) (*Operation, 
 
 // Update changes a deployment.
 func (s *Service) Update(ctx context.Context, t Target, r Request) (*Operation, error) {
-	if err := r.validate(); err != nil {
+	if err := r.Validate(); err != nil {
 		return nil, err
 	}
 	return s.submit(ctx, func(tx *store.Tx) (*store.Operation, error) {
@@ -58,7 +58,7 @@ func (s *Service) Apply(ctx context.Context, t Target, r Request) (*Operation, e
 // The fingerprint, if given, must be the deployment's.
 func (s *Service) Delete(ctx context.Context, t Target, policy DeletePolicy, fingerprint string) (*Operation, error) {
 	o := order{Actor: t.Actor, Policy: Policy{Delete: policy}}
-	if err := o.Policy.validate(); err != nil {
+	if err := o.Policy.Validate(); err != nil {
 		return nil, err
 	}
 	return s.submitOverPreview(ctx, t, fingerprint, OpDelete, o, store.Pending)
@@ -174,7 +174,7 @@ func queueChange(ctx context.Context, tx *store.Tx, d *store.Deployment, t Targe
 		if err := requirePlan(ctx, tx, d); err != nil {
 			return nil, err
 		}
-		o.Manifest, o.Policy, o.Reviewed = d.PendingManifest, data.Preview.Policy.tightened(r.Policy), true
+		o.Manifest, o.Policy, o.Reviewed = d.PendingManifest, tightened(data.Preview.Policy, r.Policy), true
 		r = data.withPreviewed(r)
 	case r.Preview || r.FixDrift:
 		if o.Manifest = d.Manifest; o.Manifest == "" {
@@ -231,7 +231,7 @@ func equalLabels(a, b []Label) bool {
 
 // tightened keeps a preview's policy, since gcloud sends the defaults with every request,
 // but lets the request that applies it be more careful.
-func (p Policy) tightened(request Policy) Policy {
+func tightened(p, request Policy) Policy {
 	if request.Delete == AbandonResources {
 		p.Delete = AbandonResources
 	}

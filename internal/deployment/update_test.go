@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -36,7 +36,7 @@ func TestADroppedLaunchStageIsNoChange(t *testing.T) {
 			w.apply(config(steps.beta))
 			w.isSettled(config(steps.beta))
 			for _, next := range []string{steps.preview, steps.plain} {
-				w.equal("warnings", w.apply(config(next)).Warnings, []deployment.Warning{})
+				w.equal("warnings", w.apply(config(next)).Warnings, []model.Warning{})
 				w.wrote(steps.write)
 				w.isSettled(config(next))
 			}
@@ -50,7 +50,7 @@ func TestASavedPlanKeepsAnImageThatCIReplaced(t *testing.T) {
 		for _, racing := range []bool{true, false} {
 			t.Run(fmt.Sprintf("ignored=%v,racing=%v", ignored, racing), func(t *testing.T) {
 				w := newWorld(t)
-				scaled := func(instances int) deployment.Request {
+				scaled := func(instances int) model.Request {
 					web := strings.Replace(service("app:1"), "{containers", fmt.Sprintf("{scaling: {maxInstanceCount: %d}, containers", instances), 1)
 					if ignored {
 						web += "\n  metadata: {ignoreChanges: ['template.containers[*].image']}"
@@ -64,7 +64,7 @@ func TestASavedPlanKeepsAnImageThatCIReplaced(t *testing.T) {
 				} else {
 					w.deployImage("app:2")
 				}
-				op := w.apply(deployment.Request{})
+				op := w.apply(model.Request{})
 				w.equal("image", w.live(webURL, imagePath), "app:2")
 				w.equal("scaling", w.live(webURL, "template.scaling.maxInstanceCount"), "5")
 				w.isSettled(scaled(5))
@@ -74,7 +74,7 @@ func TestASavedPlanKeepsAnImageThatCIReplaced(t *testing.T) {
 				}
 				w.warns(op, imagePath)
 				w.equal("drift", w.drift(), []string{"UPDATE web " + imagePath + ":app:2>app:1(drift)"})
-				w.apply(deployment.Request{Policy: deployment.Policy{FixDrift: true}})
+				w.apply(model.Request{Policy: model.Policy{FixDrift: true}})
 				w.equal("image", w.live(webURL, imagePath), "app:1")
 				w.equal("drift", w.drift(), []string{})
 			})
@@ -87,11 +87,11 @@ func TestASavedPlanStopsIfItsOwnFieldHasChanged(t *testing.T) {
 	w.apply(config(service("app:1")))
 	w.preview(config(service("app:2")))
 	w.deployImage("hotfix:1")
-	w.refuses(deployment.Request{}, deployment.CodeStalePlan, imagePath, "since the preview")
+	w.refuses(model.Request{}, model.CodeStalePlan, imagePath, "since the preview")
 
 	w.preview(config(service("app:2")))
 	w.justBefore("services.patch", func() { w.deployImage("hotfix:2") })
-	w.fails(w.try(deployment.Request{}), deployment.CodeStalePlan, imagePath)
+	w.fails(w.try(model.Request{}), model.CodeStalePlan, imagePath)
 	w.equal("image", w.live(webURL, imagePath), "hotfix:2")
 }
 
@@ -100,14 +100,14 @@ func TestASavedPlanDoesNothingThatItDidNotShow(t *testing.T) {
 	w.apply(config(service("app:1")))
 	w.preview(config(service("app:1"), account))
 	w.outside("DELETE", webURL, nil)
-	w.refuses(deployment.Request{}, deployment.CodeStalePlan, "web: it now needs create")
+	w.refuses(model.Request{}, model.CodeStalePlan, "web: it now needs create")
 }
 
 func TestAPreviewAsksTheAPIToValidate(t *testing.T) {
 	w := newWorld(t)
 	request := config(service("app:1", "labels: {run.googleapis.com/mine: x}"))
 	request.Preview = true
-	w.refuses(request, deployment.CodeResourceError, "run.googleapis.com")
+	w.refuses(request, model.CodeResourceError, "run.googleapis.com")
 }
 
 func TestAnIgnoreRuleSaysWhatItHoldsBack(t *testing.T) {
@@ -152,14 +152,14 @@ func TestANewIdentityIsAReplacementThatNeedsConsent(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(stack...))
 	next := strings.Replace(strings.Join(stack, "\n"), "accountId: web-runner}", "accountId: new-runner}", 1)
-	w.refuses(config(next), deployment.CodeNoUpdateMethod, "accountId", "allowReplace")
+	w.refuses(config(next), model.CodeNoUpdateMethod, "accountId", "allowReplace")
 
 	allowed := config(strings.Replace(next, "new-runner}", "new-runner}, metadata: {allowReplace: true}", 1))
 	w.equal("plan", summary(w.preview(allowed).Changes), []string{
 		"UPDATE web template.serviceAccount:web-runner@" + project + ".iam.gserviceaccount.com>$(ref.runner.email)(dependency)",
 		"REPLACE runner accountId:web-runner>new-runner(template)",
 	})
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.wrote("serviceAccounts.create", "services.patch", "serviceAccounts.delete")
 	w.isSettled(allowed)
 }
@@ -169,7 +169,7 @@ func TestTheOldResourceStaysWhileAFailedOneStillUsesIt(t *testing.T) {
 	w.apply(config(stack...))
 	w.cloud.Inject(sandbox.Fault{MethodID: "services.patch", Status: 400, Times: 2})
 	for range 2 {
-		w.fails(w.try(config(service("app:1"))), deployment.CodeResourceError)
+		w.fails(w.try(config(service("app:1"))), model.CodeResourceError)
 		w.equal("recorded", w.recorded(), []string{"runner", "web"})
 	}
 	w.apply(config(service("app:1")))
@@ -177,12 +177,12 @@ func TestTheOldResourceStaysWhileAFailedOneStillUsesIt(t *testing.T) {
 }
 
 func TestDataIsLostOnlyByApplyingAPreviewThatShowedIt(t *testing.T) {
-	for name, lose := range map[string]func(world) deployment.Request{
-		"removed": func(world) deployment.Request { return config(account) },
-		"replaced": func(world) deployment.Request {
+	for name, lose := range map[string]func(world) model.Request{
+		"removed": func(world) model.Request { return config(account) },
+		"replaced": func(world) model.Request {
 			return config(account, strings.Replace(bucket, "US}", "EU}, metadata: {allowReplace: true}", 1))
 		},
-		"vanished": func(w world) deployment.Request {
+		"vanished": func(w world) model.Request {
 			w.outside("DELETE", "storage.googleapis.com/storage/v1/b/files", nil)
 			return config(account, bucket)
 		},
@@ -191,9 +191,9 @@ func TestDataIsLostOnlyByApplyingAPreviewThatShowedIt(t *testing.T) {
 			w := newWorld(t)
 			w.apply(config(account, bucket))
 			request := lose(w)
-			w.refuses(request, deployment.CodeDataLoss, "preview")
+			w.refuses(request, model.CodeDataLoss, "preview")
 			w.equal("marked", w.preview(request).Changes[0].DataLoss, true)
-			w.apply(deployment.Request{})
+			w.apply(model.Request{})
 			w.isSettled(request)
 			w.destroy()
 			w.nothingIsLeft()
@@ -206,7 +206,7 @@ func TestAFailedReadIsNotTakenForAbsence(t *testing.T) {
 	w.apply(config(service("app:1")))
 	for _, status := range []int{403, 500} {
 		w.cloud.Inject(sandbox.Fault{MethodID: "services.get$", Status: status})
-		w.refuses(config(service("app:2")), deployment.CodeResourceError)
+		w.refuses(config(service("app:2")), model.CodeResourceError)
 		w.cloud.ClearFaults()
 	}
 	w.isSettled(config(service("app:1")))
@@ -218,9 +218,9 @@ func TestRollbackIsAnOrdinaryUpdate(t *testing.T) {
 	first, err := w.service.Deployment(t.Context(), project, w.name)
 	w.check(err)
 	w.apply(config(service("app:2"), account))
-	w.equal("plan", summary(w.preview(deployment.Request{Manifest: first.Manifest}).Changes),
+	w.equal("plan", summary(w.preview(model.Request{Manifest: first.Manifest}).Changes),
 		[]string{"UPDATE web " + imagePath + ":app:2>app:1(template)", "DELETE runner"})
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.isSettled(config(service("app:1")))
 }
 
@@ -230,7 +230,7 @@ func TestAnySequenceOfEditsAndOutsideWritesConverges(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w, random := newWorld(t), rand.New(rand.NewPCG(seed, 1))
 			ours, theirs := map[string]string{}, map[string]string{}
-			request := func() deployment.Request { return config(service("app:1", "labels: "+string(mustJSON(ours)))) }
+			request := func() model.Request { return config(service("app:1", "labels: "+string(mustJSON(ours)))) }
 			w.apply(request())
 			for round := range 12 {
 				key, value := fmt.Sprint(random.IntN(3)), fmt.Sprint("v", round)
@@ -304,13 +304,13 @@ func TestRecordSetsFollowTheirListAndSurviveRenames(t *testing.T) {
 
 func TestWhatLayInsideAReplacedResourceIsMadeAgain(t *testing.T) {
 	w := newWorld(t)
-	in := func(region string) deployment.Request {
+	in := func(region string) model.Request {
 		return config(strings.Replace(database(""), "us-central1", region, 1), "  metadata: {allowReplace: true}",
 			"- {name: shop, type: sqladmin.v1beta4.database, properties: {instance: main}, metadata: {dependsOn: [main]}}")
 	}
 	w.apply(in("us-central1"))
 	w.preview(in("europe-west1"))
-	w.apply(deployment.Request{})
+	w.apply(model.Request{})
 	w.wrote("instances.delete", "instances.insert", "databases.insert")
 	w.isSettled(in("europe-west1"))
 }

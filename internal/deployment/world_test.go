@@ -20,6 +20,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/sandbox"
@@ -41,7 +42,7 @@ type world struct {
 	*testing.T
 	*gateway
 	name  string
-	actor deployment.Actor
+	actor model.Actor
 }
 
 type gateway struct {
@@ -60,7 +61,7 @@ func newWorld(t *testing.T, options ...sandbox.Options) world {
 		t.Fatal(err)
 	}
 	w := world{
-		T: t, name: "dep", actor: deployment.Actor{Name: "dev@example.com", Everywhere: true},
+		T: t, name: "dep", actor: model.Actor{Name: "dev@example.com", Everywhere: true},
 		gateway: &gateway{cloud: cloud, state: filepath.Join(t.TempDir(), "state.db")},
 	}
 	w.start()
@@ -78,7 +79,7 @@ func (w world) start() {
 	expander := template.NewExpander(template.Options{})
 	service, err := deployment.Start(deployment.Options{
 		Store: state, Catalog: catalog, Expander: expander,
-		CRUD: crud.New(crud.Options{Upstream: calls, Catalog: catalog}),
+		CRUD: crud.NewPool(crud.Options{Upstream: calls, Catalog: catalog}),
 	})
 	w.check(err)
 	w.service, w.stop = service, func() {
@@ -112,13 +113,13 @@ func (w world) equal(what string, got, want any) {
 	}
 }
 
-func (w world) target() deployment.Target {
-	return deployment.Target{Project: project, Name: w.name, Actor: w.actor}
+func (w world) target() model.Target {
+	return model.Target{Project: project, Name: w.name, Actor: w.actor}
 }
 
 // config is a request for the given resources, each an item of a YAML list.
-func config(resources ...string) deployment.Request {
-	return deployment.Request{Source: &template.Source{ConfigName: "config.yaml", Config: "resources:\n" + strings.Join(resources, "\n") + "\n"}}
+func config(resources ...string) model.Request {
+	return model.Request{Source: &template.Source{ConfigName: "config.yaml", Config: "resources:\n" + strings.Join(resources, "\n") + "\n"}}
 }
 
 // service is a Cloud Run service named web. Each extra line is added to its properties.
@@ -157,7 +158,7 @@ func mustJSON(v any) []byte {
 	return data
 }
 
-func (w world) wait(op *deployment.Operation, err error) *deployment.Operation {
+func (w world) wait(op *model.Operation, err error) *model.Operation {
 	w.Helper()
 	w.check(err)
 	ctx, cancel := context.WithTimeout(w.Context(), time.Minute)
@@ -170,13 +171,13 @@ func (w world) wait(op *deployment.Operation, err error) *deployment.Operation {
 	return op
 }
 
-func (w world) try(r deployment.Request) *deployment.Operation {
+func (w world) try(r model.Request) *model.Operation {
 	w.Helper()
 	w.cloud.ResetCalls()
 	return w.wait(w.service.Apply(w.Context(), w.target(), r))
 }
 
-func (w world) succeeded(op *deployment.Operation) *deployment.Operation {
+func (w world) succeeded(op *model.Operation) *model.Operation {
 	w.Helper()
 	if len(op.Errors) > 0 {
 		w.Fatalf("operation failed:\n%v", op.Errors)
@@ -184,13 +185,13 @@ func (w world) succeeded(op *deployment.Operation) *deployment.Operation {
 	return op
 }
 
-func (w world) apply(r deployment.Request) *deployment.Operation {
+func (w world) apply(r model.Request) *model.Operation {
 	w.Helper()
 	return w.succeeded(w.try(r))
 }
 
 // fails expects the first error to have the code, and the errors together to say each phrase.
-func (w world) fails(op *deployment.Operation, code string, phrases ...string) {
+func (w world) fails(op *model.Operation, code string, phrases ...string) {
 	w.Helper()
 	if len(op.Errors) == 0 || op.Errors[0].Code != code {
 		w.Fatalf("want %s, got %s", code, mustJSON(op.Errors))
@@ -203,20 +204,20 @@ func (w world) fails(op *deployment.Operation, code string, phrases ...string) {
 }
 
 // refuses expects a failure before any write.
-func (w world) refuses(r deployment.Request, code string, phrases ...string) {
+func (w world) refuses(r model.Request, code string, phrases ...string) {
 	w.Helper()
 	w.fails(w.try(r), code, phrases...)
 	w.wrote()
 }
 
-func (w world) warns(op *deployment.Operation, phrase string) {
+func (w world) warns(op *model.Operation, phrase string) {
 	w.Helper()
-	if !slices.ContainsFunc(op.Warnings, func(warning deployment.Warning) bool { return strings.Contains(warning.Message, phrase) }) {
+	if !slices.ContainsFunc(op.Warnings, func(warning model.Warning) bool { return strings.Contains(warning.Message, phrase) }) {
 		w.Fatalf("no warning says %q: %v", phrase, op.Warnings)
 	}
 }
 
-func (w world) preview(r deployment.Request) *deployment.Plan {
+func (w world) preview(r model.Request) *model.Plan {
 	w.Helper()
 	r.Preview = true
 	w.apply(r)
@@ -226,7 +227,7 @@ func (w world) preview(r deployment.Request) *deployment.Plan {
 	return plan
 }
 
-func (w world) plan(r deployment.Request) *deployment.Plan {
+func (w world) plan(r model.Request) *model.Plan {
 	w.Helper()
 	plan, err := w.service.Plan(w.Context(), w.target(), r)
 	w.check(err)
@@ -234,7 +235,7 @@ func (w world) plan(r deployment.Request) *deployment.Plan {
 }
 
 // isSettled expects an empty plan, and an apply that writes nothing.
-func (w world) isSettled(r deployment.Request) {
+func (w world) isSettled(r model.Request) {
 	w.Helper()
 	w.equal("plan", summary(w.plan(r).Changes), []string{})
 	w.apply(r)
@@ -250,23 +251,23 @@ func (w world) drift() []string {
 	return summary(plan.Changes)
 }
 
-func (w world) tryDestroy(policy deployment.DeletePolicy) *deployment.Operation {
+func (w world) tryDestroy(policy model.DeletePolicy) *model.Operation {
 	w.Helper()
 	w.cloud.ResetCalls()
 	return w.wait(w.service.Delete(w.Context(), w.target(), policy, ""))
 }
 
-func (w world) destroy() *deployment.Operation {
+func (w world) destroy() *model.Operation {
 	w.Helper()
 	return w.succeeded(w.tryDestroy(""))
 }
 
 // summary has a line for each change: its action, its resource and, unless it is a create, its fields.
-func summary(changes []deployment.Change) (lines []string) {
+func summary(changes []model.Change) (lines []string) {
 	for _, change := range changes {
 		line := string(change.Action) + " " + change.Resource
 		for _, field := range change.Fields {
-			if change.Action != deployment.Create {
+			if change.Action != model.Create {
 				line += fmt.Sprintf(" %s:%v>%v(%s)", field.Path, field.From, field.To, field.Reason)
 			}
 		}

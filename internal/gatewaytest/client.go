@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
 )
@@ -140,27 +140,27 @@ func (r Reply) Has(path, want string) Reply {
 }
 
 // Apply sends a request for a deployment, and returns its operation when that is done, well or not.
-func (c *Client) Apply(name string, request deployment.Request) *deployment.Operation {
+func (c *Client) Apply(name string, request model.Request) *model.Operation {
 	c.t.Helper()
 	return c.Wait(c.OK(http.MethodPost, "deployments/"+name+":apply", request).Text("name"))
 }
 
 // Deploy creates or updates a deployment, which must succeed.
-func (c *Client) Deploy(name, config string, imports ...template.Import) *deployment.Operation {
+func (c *Client) Deploy(name, config string, imports ...template.Import) *model.Operation {
 	c.t.Helper()
-	return c.succeeded(c.Apply(name, deployment.Request{Source: &template.Source{Config: config, Imports: imports}}))
+	return c.succeeded(c.Apply(name, model.Request{Source: &template.Source{Config: config, Imports: imports}}))
 }
 
 // Destroy deletes a deployment, which must succeed.
-func (c *Client) Destroy(name string) *deployment.Operation {
+func (c *Client) Destroy(name string) *model.Operation {
 	c.t.Helper()
 	return c.succeeded(c.Wait(c.OK(http.MethodDelete, "deployments/"+name, nil).Text("name")))
 }
 
 // Wait returns an operation when it is done, well or not.
-func (c *Client) Wait(operation string) *deployment.Operation {
+func (c *Client) Wait(operation string) *model.Operation {
 	c.t.Helper()
-	var op deployment.Operation
+	var op model.Operation
 	c.OK(http.MethodGet, "operations/"+operation+"?wait=2m", nil).Into(&op)
 	if !op.Done() {
 		c.t.Fatalf("operation %s is still %s", operation, op.Status)
@@ -168,7 +168,7 @@ func (c *Client) Wait(operation string) *deployment.Operation {
 	return &op
 }
 
-func (c *Client) succeeded(op *deployment.Operation) *deployment.Operation {
+func (c *Client) succeeded(op *model.Operation) *model.Operation {
 	c.t.Helper()
 	if len(op.Errors) > 0 {
 		c.t.Fatalf("%s of %s failed:\n%v", op.Type, op.Deployment, op.Errors)

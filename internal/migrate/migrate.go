@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -25,7 +26,7 @@ type Request struct {
 
 // Report is the outcome of an import, with what is left for the user to do.
 type Report struct {
-	deployment.ImportReport
+	model.ImportReport
 	// MissingPermissions are those that the gateway's account needs for the resources, and lacks.
 	MissingPermissions []Permission `json:"missingPermissions,omitempty"`
 	// Abandon is the command that makes Deployment Manager forget the deployment.
@@ -43,14 +44,14 @@ func (im *Importer) List(ctx context.Context, project string) ([]string, error) 
 }
 
 // Import takes over the deployment of the target's name.
-func (im *Importer) Import(ctx context.Context, t deployment.Target, r Request, dryRun bool) (*Report, error) {
+func (im *Importer) Import(ctx context.Context, t model.Target, r Request, dryRun bool) (*Report, error) {
 	foreign, err := im.source(t.Project).read(ctx, t.Name)
 	if err != nil {
 		return nil, err
 	}
 	foreign.AllProviders = r.AllProviders
 	imported, err := im.Deployments.Import(ctx, t, *foreign, dryRun)
-	if faults, ok := errors.AsType[deployment.Faults](err); ok && imported != nil {
+	if faults, ok := errors.AsType[model.Faults](err); ok && imported != nil {
 		// A refused read is the first sign of missing roles, so they are all named at once.
 		return nil, append(faults, permissionFaults(im.check(ctx, t, imported).MissingPermissions)...)
 	} else if err != nil {
@@ -64,7 +65,7 @@ func (im *Importer) Import(ctx context.Context, t deployment.Target, r Request, 
 }
 
 // Adopt takes over one existing resource.
-func (im *Importer) Adopt(ctx context.Context, t deployment.Target, a deployment.Adoption, dryRun bool) (*Report, error) {
+func (im *Importer) Adopt(ctx context.Context, t model.Target, a model.Adoption, dryRun bool) (*Report, error) {
 	adopted, err := im.Deployments.Adopt(ctx, t, a, dryRun)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func (im *Importer) Adopt(ctx context.Context, t deployment.Target, a deployment
 }
 
 // abandonCommand names Google's endpoint, since whoever uses the gateway has gcloud pointed at it.
-func abandonCommand(t deployment.Target) string {
+func abandonCommand(t model.Target) string {
 	return fmt.Sprintf("CLOUDSDK_API_ENDPOINT_OVERRIDES_DEPLOYMENTMANAGER=%s gcloud deployment-manager deployments delete %s --project=%s --delete-policy=ABANDON",
 		endpoint, t.Name, shellWord(t.Project))
 }

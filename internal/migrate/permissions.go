@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/access"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -29,7 +29,7 @@ type Permission struct {
 }
 
 // check adds what the gateway's account may not do. Deployment Manager acted as another account.
-func (im *Importer) check(ctx context.Context, t deployment.Target, imported *deployment.ImportReport) *Report {
+func (im *Importer) check(ctx context.Context, t model.Target, imported *model.ImportReport) *Report {
 	report := &Report{ImportReport: *imported}
 	var irregular map[string]string
 	if err := document.Unmarshal("permissions.yaml", irregularPermissions, &irregular); err != nil {
@@ -61,7 +61,7 @@ func (im *Importer) check(ctx context.Context, t deployment.Target, imported *de
 }
 
 // permissionOf guesses a method's permission: run.services.update for run.projects.locations.services.patch.
-func permissionOf(need deployment.Need, irregular map[string]string) string {
+func permissionOf(need model.Need, irregular map[string]string) string {
 	parts := strings.Split(need.MethodID, ".")
 	if len(parts) < 3 {
 		return ""
@@ -101,14 +101,14 @@ func (im *Importer) lacks(ctx context.Context, project string, permissions []str
 	return lacked, unknown, nil
 }
 
-func permissionFaults(missing []Permission) (faults deployment.Faults) {
+func permissionFaults(missing []Permission) (faults model.Faults) {
 	byProject := map[string][]string{}
 	for _, p := range missing {
 		byProject[p.Project] = append(byProject[p.Project], p.Permission)
 	}
 	for _, project := range slices.Sorted(maps.Keys(byProject)) {
-		faults = append(faults, deployment.Fault{
-			Code:    deployment.CodeConditionNotMet,
+		faults = append(faults, model.Fault{
+			Code:    model.CodeConditionNotMet,
 			Message: fmt.Sprintf("in project %s the gateway's account lacks %s", project, strings.Join(byProject[project], ", ")),
 			Hint:    "Deployment Manager acted as the project's cloudservices account; give the gateway's the same roles, and import again",
 		})

@@ -9,18 +9,19 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
-func note(format string, args ...any) deployment.Warning {
-	return deployment.Warning{Code: deployment.WarnImported, Message: fmt.Sprintf(format, args...)}
+func note(format string, args ...any) model.Warning {
+	return model.Warning{Code: model.WarnImported, Message: fmt.Sprintf(format, args...)}
 }
 
-func refusal(kind deployment.ErrorKind, format string, args ...any) error {
-	return &deployment.RequestError{Kind: kind, Message: fmt.Sprintf(format, args...)}
+func refusal(kind model.ErrorKind, format string, args ...any) error {
+	return &model.RequestError{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
 // read gathers one deployment as it stood at one moment.
@@ -30,7 +31,7 @@ func (s source) read(ctx context.Context, name string) (*deployment.Foreign, err
 		return nil, err
 	}
 	if status := d.Operation.Status; status != "" && status != "DONE" {
-		return nil, refusal(deployment.Busy, "Deployment Manager is running %s on %s; wait for it or stop it", d.Operation.Name, name)
+		return nil, refusal(model.Busy, "Deployment Manager is running %s on %s; wait for it or stop it", d.Operation.Name, name)
 	}
 	applied, err := s.manifest(ctx, name, d.Manifest)
 	if err != nil {
@@ -53,7 +54,7 @@ func (s source) read(ctx context.Context, name string) (*deployment.Foreign, err
 	}
 	now, err := s.deployment(ctx, name)
 	if err == nil && now.Operation != d.Operation {
-		err = refusal(deployment.Busy, "%s was changed in Deployment Manager while it was being read; try again", name)
+		err = refusal(model.Busy, "%s was changed in Deployment Manager while it was being read; try again", name)
 	}
 	return foreign, err
 }
@@ -63,7 +64,7 @@ func (s source) read(ctx context.Context, name string) (*deployment.Foreign, err
 func assemble(d dmDeployment, applied, pending *dmManifest, resources []dmResource) (*deployment.Foreign, error) {
 	base := cmp.Or(applied, pending)
 	if base == nil {
-		return nil, refusal(deployment.Invalid, "%s has no manifest in Deployment Manager, so there is nothing to import", d.Name)
+		return nil, refusal(model.Invalid, "%s has no manifest in Deployment Manager, so there is nothing to import", d.Name)
 	}
 	f := &deployment.Foreign{
 		Description: d.Description, Labels: d.Labels, Manifest: base.Name, Created: base.InsertTime.time(), Layout: base.Layout,
@@ -92,7 +93,7 @@ func assemble(d dmDeployment, applied, pending *dmManifest, resources []dmResour
 		case isLater && lastPart(r.Manifest) == pending.Name:
 			declared[at] = later[laterAt]
 		case !isDeclared:
-			f.LeftOut = append(f.LeftOut, deployment.Warning{Code: deployment.WarnLeftOut, Resource: r.Name,
+			f.LeftOut = append(f.LeftOut, model.Warning{Code: model.WarnLeftOut, Resource: r.Name,
 				Message: "neither the last manifest nor the pending one declares it; adopt it with gateway import --type (it is " + r.URL + ")"})
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/upstream"
@@ -21,7 +21,7 @@ const endpoint = "https://deploymentmanager.googleapis.com/"
 type (
 	dmDeployment struct {
 		Name, Description string
-		Labels            []deployment.Label
+		Labels            []model.Label
 		// Manifest is the URL of the last one that was applied whole.
 		Manifest  string
 		Update    struct{ Manifest string }

@@ -11,7 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -141,7 +141,7 @@ func TestAnEditorReachesOnlyTheirProjects(t *testing.T) {
 	} {
 		other.Call(call[0], call[1], call[2]).Want(403)
 	}
-	op := other.Apply("stray", deployment.Request{Source: &template.Source{
+	op := other.Apply("stray", model.Request{Source: &template.Source{
 		Config: `resources: [{name: topic, type: "gcp-types/pubsub-v1:projects.topics", properties: {name: projects/test-project/topics/t}}]`,
 	}})
 	if !strings.Contains(op.Errors.Error(), "not an editor") {

@@ -39,7 +39,7 @@ const (
 // Options are the parts that a server is made of.
 type Options struct {
 	Upstream *upstream.Client
-	CRUD     *crud.Client
+	CRUD     *crud.Pool
 	Catalog  *provider.Catalog
 	// Deployments is nil when only the uniform API is served.
 	Deployments *deployment.Service

@@ -3,7 +3,7 @@ package deployapi
 import (
 	"context"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -16,7 +16,7 @@ func decode(c *rest.Call, body any) error {
 }
 
 // planned answers with a plan for the deployment in the path.
-func planned(c *rest.Call, plan func(deployment.Target) (*deployment.Plan, error)) (any, error) {
+func planned(c *rest.Call, plan func(model.Target) (*model.Plan, error)) (any, error) {
 	c.Audit.ReadOnly = true
 	target, err := c.Target(c.Param("name"))
 	if err != nil {
@@ -30,12 +30,12 @@ func (a api) previewed(c *rest.Call) (any, error) {
 }
 
 func (a api) drift(c *rest.Call) (any, error) {
-	return planned(c, func(t deployment.Target) (*deployment.Plan, error) { return a.service.Drift(c.Ctx, t) })
+	return planned(c, func(t model.Target) (*model.Plan, error) { return a.service.Drift(c.Ctx, t) })
 }
 
 func (a api) plan(c *rest.Call) (any, error) {
-	return planned(c, func(t deployment.Target) (*deployment.Plan, error) {
-		var request deployment.Request
+	return planned(c, func(t model.Target) (*model.Plan, error) {
+		var request model.Request
 		if err := decode(c, &request); err != nil {
 			return nil, err
 		}
@@ -44,9 +44,9 @@ func (a api) plan(c *rest.Call) (any, error) {
 }
 
 func (a api) planDelete(c *rest.Call) (any, error) {
-	return planned(c, func(t deployment.Target) (*deployment.Plan, error) {
+	return planned(c, func(t model.Target) (*model.Plan, error) {
 		var body struct {
-			DeletePolicy deployment.DeletePolicy `json:"deletePolicy"`
+			DeletePolicy model.DeletePolicy `json:"deletePolicy"`
 		}
 		if err := decode(c, &body); err != nil {
 			return nil, err
@@ -56,8 +56,8 @@ func (a api) planDelete(c *rest.Call) (any, error) {
 }
 
 func (a api) apply(c *rest.Call) (any, error) {
-	return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
-		var request deployment.Request
+	return c.Submit(c.Param("name"), func(t model.Target) (*model.Operation, error) {
+		var request model.Request
 		if err := decode(c, &request); err != nil {
 			return nil, err
 		}
@@ -66,20 +66,20 @@ func (a api) apply(c *rest.Call) (any, error) {
 }
 
 func (a api) delete(c *rest.Call) (any, error) {
-	return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
+	return c.Submit(c.Param("name"), func(t model.Target) (*model.Operation, error) {
 		if err := c.Accept("deletePolicy", "fingerprint"); err != nil {
 			return nil, err
 		}
 		if err := c.NoBody(); err != nil {
 			return nil, err
 		}
-		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")), c.Query("fingerprint"))
+		return a.service.Delete(c.Ctx, t, model.DeletePolicy(c.Query("deletePolicy")), c.Query("fingerprint"))
 	})
 }
 
-func withFingerprint(change func(context.Context, deployment.Target, string) (*deployment.Operation, error)) func(*rest.Call) (any, error) {
+func withFingerprint(change func(context.Context, model.Target, string) (*model.Operation, error)) func(*rest.Call) (any, error) {
 	return func(c *rest.Call) (any, error) {
-		return c.Submit(c.Param("name"), func(t deployment.Target) (*deployment.Operation, error) {
+		return c.Submit(c.Param("name"), func(t model.Target) (*model.Operation, error) {
 			fingerprint, err := c.Fingerprint()
 			if err != nil {
 				return nil, err

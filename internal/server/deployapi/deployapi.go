@@ -9,6 +9,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -67,19 +68,19 @@ func paged[T any](c *rest.Call, collection string, fetch func(deployment.Page) (
 }
 
 func (a api) deployments(c *rest.Call) (any, error) {
-	return paged(c, "deployments", func(page deployment.Page) ([]*deployment.Deployment, string, error) {
+	return paged(c, "deployments", func(page deployment.Page) ([]*model.Deployment, string, error) {
 		return a.service.Deployments(c.Ctx, c.Project, page)
 	})
 }
 
 func (a api) manifests(c *rest.Call) (any, error) {
-	return paged(c, "manifests", func(page deployment.Page) ([]*deployment.Manifest, string, error) {
+	return paged(c, "manifests", func(page deployment.Page) ([]*model.Manifest, string, error) {
 		return a.service.Manifests(c.Ctx, c.Project, c.Param("name"), page)
 	})
 }
 
 func (a api) operations(c *rest.Call) (any, error) {
-	return paged(c, "operations", func(page deployment.Page) ([]*deployment.Operation, string, error) {
+	return paged(c, "operations", func(page deployment.Page) ([]*model.Operation, string, error) {
 		return a.service.Operations(c.Ctx, c.Project, c.Param("name"), page)
 	})
 }
@@ -115,7 +116,7 @@ func (a api) operation(c *rest.Call) (any, error) {
 	ctx, cancel := c.Patience.Within(c.Ctx, wait)
 	defer cancel()
 	var answer struct {
-		*deployment.Operation
+		*model.Operation
 		Steps []json.RawMessage `json:"steps,omitzero"`
 	}
 	if answer.Operation, err = a.service.Wait(ctx, c.Project, c.Param("operation")); err == nil && withSteps {

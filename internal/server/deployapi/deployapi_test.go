@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -30,13 +30,13 @@ func TestPreviewRollBackAndDelete(t *testing.T) {
 	g.OK("GET", "operations/"+first.Name+"?steps=true", nil).Has("steps[*].resource", "web").Has("steps[*].state", "COMPLETED")
 	g.OK("GET", shop+":plan", nil).Want(200, `"changes":[]`)
 
-	g.Apply("shop", deployment.Request{Source: replacing("nginx", "httpd"), Preview: true})
+	g.Apply("shop", model.Request{Source: replacing("nginx", "httpd"), Preview: true})
 	g.OK("GET", shop+":plan", nil).Has("changes[0].fields[0].from", "nginx").Has("changes[0].fields[0].to", "httpd")
 	g.Call("POST", shop+":cancelPreview", `{"fingerprint": "c3RhbGU="}`).Want(412)
 	g.OK("POST", shop+":cancelPreview", nil).Has("status", "DONE")
 
-	g.Apply("shop", deployment.Request{Source: replacing("nginx", "httpd")})
-	g.Apply("shop", deployment.Request{Manifest: first.Manifest})
+	g.Apply("shop", model.Request{Source: replacing("nginx", "httpd")})
+	g.Apply("shop", model.Request{Manifest: first.Manifest})
 	g.OK("GET", shop+"/resources", nil).Has("resources[0].finalProperties.template.containers[0].image", "nginx")
 	g.OK("GET", shop+"/manifests/"+first.Manifest, nil).Has("config", config)
 	page := g.OK("GET", shop+"/operations?pageSize=3", nil).Has("operations[*].type", "update,update,cancelPreview")
@@ -56,7 +56,7 @@ func TestPreviewRollBackAndDelete(t *testing.T) {
 func TestAFailedPlanListsItsFaults(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Options{})
-	g.Call("POST", shop+":plan", deployment.Request{Source: replacing("image", "imag")}).Want(400).
+	g.Call("POST", shop+":plan", model.Request{Source: replacing("image", "imag")}).Want(400).
 		Has(`error.details[0]["@type"]`, "gateway.Faults").Has("error.details[0].faults[0].position", "shop.yaml:4")
 	g.Call("GET", shop, nil).Want(404)
 }
@@ -64,11 +64,11 @@ func TestAFailedPlanListsItsFaults(t *testing.T) {
 func TestAWaitEndsOnTimeOrWithItsOperation(t *testing.T) {
 	t.Parallel()
 	g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: sandbox.Options{Rollout: time.Hour}})
-	name := g.OK("POST", shop+":apply", deployment.Request{Source: replacing("", "")}).Text("name")
+	name := g.OK("POST", shop+":apply", model.Request{Source: replacing("", "")}).Text("name")
 	g.OK("GET", "operations/"+name+"?wait=50ms", nil).Has("ended", "")
 	g.Call("GET", "operations/"+name+"?wait=soon", nil).Want(400, "duration")
 	g.OK("POST", shop+":stop", nil).Has("name", name)
-	if op := g.Wait(name); len(op.Errors) == 0 || op.Errors[0].Code != deployment.CodeStopped {
+	if op := g.Wait(name); len(op.Errors) == 0 || op.Errors[0].Code != model.CodeStopped {
 		t.Errorf("the stopped operation ended with %v", op.Errors)
 	}
 }

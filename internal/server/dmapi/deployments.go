@@ -7,28 +7,29 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
 type deploymentView struct {
-	ID          int64              `json:"id,string"`
-	Name        string             `json:"name"`
-	Description string             `json:"description,omitempty"`
-	Labels      []deployment.Label `json:"labels,omitempty"`
-	Fingerprint string             `json:"fingerprint"`
-	InsertTime  string             `json:"insertTime"`
-	UpdateTime  string             `json:"updateTime,omitempty"`
-	Manifest    string             `json:"manifest,omitempty"`
-	Update      *pendingView       `json:"update,omitempty"`
-	Operation   *operationView     `json:"operation,omitempty"`
-	SelfLink    string             `json:"selfLink"`
+	ID          int64          `json:"id,string"`
+	Name        string         `json:"name"`
+	Description string         `json:"description,omitempty"`
+	Labels      []model.Label  `json:"labels,omitempty"`
+	Fingerprint string         `json:"fingerprint"`
+	InsertTime  string         `json:"insertTime"`
+	UpdateTime  string         `json:"updateTime,omitempty"`
+	Manifest    string         `json:"manifest,omitempty"`
+	Update      *pendingView   `json:"update,omitempty"`
+	Operation   *operationView `json:"operation,omitempty"`
+	SelfLink    string         `json:"selfLink"`
 }
 
 type pendingView struct {
-	Manifest    string             `json:"manifest"`
-	Description string             `json:"description,omitempty"`
-	Labels      []deployment.Label `json:"labels,omitempty"`
+	Manifest    string        `json:"manifest"`
+	Description string        `json:"description,omitempty"`
+	Labels      []model.Label `json:"labels,omitempty"`
 }
 
 type configFile struct {
@@ -37,10 +38,10 @@ type configFile struct {
 
 // deploymentBody is a Deployment as a client sends it, which may be as it was read.
 type deploymentBody struct {
-	Name        string              `json:"name"`
-	Description *string             `json:"description"`
-	Labels      *[]deployment.Label `json:"labels"`
-	Fingerprint string              `json:"fingerprint"`
+	Name        string         `json:"name"`
+	Description *string        `json:"description"`
+	Labels      *[]model.Label `json:"labels"`
+	Fingerprint string         `json:"fingerprint"`
 	Target      *struct {
 		Config  *configFile       `json:"config"`
 		Imports []template.Import `json:"imports"`
@@ -55,7 +56,7 @@ type deploymentBody struct {
 	SelfLink   any `json:"selfLink"`
 }
 
-func (a api) viewDeployment(c *rest.Call, d *deployment.Deployment) (deploymentView, error) {
+func (a api) viewDeployment(c *rest.Call, d *model.Deployment) (deploymentView, error) {
 	view := deploymentView{
 		ID: d.ID, Name: d.Name, Description: d.Description, Labels: d.Labels, Fingerprint: d.Fingerprint,
 		InsertTime: stamp(d.Created), UpdateTime: stamp(d.Updated), Manifest: a.manifestLink(c, d.Name, d.Manifest),
@@ -79,16 +80,16 @@ func (a api) getDeployment(c *rest.Call) (any, error) {
 }
 
 func (a api) listDeployments(c *rest.Call) (any, error) {
-	return listing[*deployment.Deployment, deploymentView]{
+	return listing[*model.Deployment, deploymentView]{
 		collection: "deployments", order: byName, view: a.viewDeployment,
-		fetch: func(page deployment.Page) ([]*deployment.Deployment, string, error) {
+		fetch: func(page deployment.Page) ([]*model.Deployment, string, error) {
 			return a.service.Deployments(c.Ctx, c.Project, page)
 		},
 	}.answer(c)
 }
 
 // submit answers with the operation that a change starts.
-func (a api) submit(c *rest.Call, name string, change func(deployment.Target) (*deployment.Operation, error)) (any, error) {
+func (a api) submit(c *rest.Call, name string, change func(model.Target) (*model.Operation, error)) (any, error) {
 	op, err := c.Submit(name, change)
 	if err != nil {
 		return nil, err
@@ -97,13 +98,13 @@ func (a api) submit(c *rest.Call, name string, change func(deployment.Target) (*
 }
 
 // readChange reads an insert, update or patch. It returns the name in the body.
-func readChange(c *rest.Call) (name string, r deployment.Request, err error) {
+func readChange(c *rest.Call) (name string, r model.Request, err error) {
 	var body deploymentBody
 	if err := c.Decode(&body); err != nil {
 		return "", r, err
 	}
-	r = deployment.Request{Description: body.Description, Labels: body.Labels, Fingerprint: body.Fingerprint}
-	r.Create, r.Delete = deployment.CreatePolicy(c.Query("createPolicy")), deployment.DeletePolicy(c.Query("deletePolicy"))
+	r = model.Request{Description: body.Description, Labels: body.Labels, Fingerprint: body.Fingerprint}
+	r.Create, r.Delete = model.CreatePolicy(c.Query("createPolicy")), model.DeletePolicy(c.Query("deletePolicy"))
 	if r.Preview, err = c.Flag("preview", false); err != nil {
 		return "", r, err
 	}
@@ -124,7 +125,7 @@ func (a api) insertDeployment(c *rest.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.submit(c, name, func(t deployment.Target) (*deployment.Operation, error) { return a.service.Create(c.Ctx, t, r) })
+	return a.submit(c, name, func(t model.Target) (*model.Operation, error) { return a.service.Create(c.Ctx, t, r) })
 }
 
 func (a api) updateDeployment(c *rest.Call) (any, error) {
@@ -144,11 +145,11 @@ func (a api) updateDeployment(c *rest.Call) (any, error) {
 		aboutMetadata = strings.EqualFold(c.Header.Get("X-Cloud-DM-Patch"), "true")
 		r.Description = cmp.Or(r.Description, new(string))
 		if aboutMetadata || r.Source != nil {
-			r.Labels = cmp.Or(r.Labels, new([]deployment.Label))
+			r.Labels = cmp.Or(r.Labels, new([]model.Label))
 		}
 	}
 	r.MetadataOnly = aboutMetadata && r.Source == nil && !r.Preview && !r.FixDrift
-	return a.submit(c, name, func(t deployment.Target) (*deployment.Operation, error) { return a.service.Update(c.Ctx, t, r) })
+	return a.submit(c, name, func(t model.Target) (*model.Operation, error) { return a.service.Update(c.Ctx, t, r) })
 }
 
 func nameInPath(inPath, inBody string) (string, error) {
@@ -163,15 +164,15 @@ func noFingerprint() error {
 }
 
 func (a api) deleteDeployment(c *rest.Call) (any, error) {
-	return a.submit(c, c.Param("deployment"), func(t deployment.Target) (*deployment.Operation, error) {
+	return a.submit(c, c.Param("deployment"), func(t model.Target) (*model.Operation, error) {
 		if err := c.NoBody(); err != nil {
 			return nil, err
 		}
-		return a.service.Delete(c.Ctx, t, deployment.DeletePolicy(c.Query("deletePolicy")), "")
+		return a.service.Delete(c.Ctx, t, model.DeletePolicy(c.Query("deletePolicy")), "")
 	})
 }
 
-func (a api) withFingerprint(c *rest.Call, change func(context.Context, deployment.Target, string) (*deployment.Operation, error)) (any, error) {
+func (a api) withFingerprint(c *rest.Call, change func(context.Context, model.Target, string) (*model.Operation, error)) (any, error) {
 	fingerprint, err := c.Fingerprint()
 	if err != nil {
 		return nil, err
@@ -179,7 +180,7 @@ func (a api) withFingerprint(c *rest.Call, change func(context.Context, deployme
 	if fingerprint == "" {
 		return nil, noFingerprint()
 	}
-	return a.submit(c, c.Param("deployment"), func(t deployment.Target) (*deployment.Operation, error) {
+	return a.submit(c, c.Param("deployment"), func(t model.Target) (*model.Operation, error) {
 		return change(c.Ctx, t, fingerprint)
 	})
 }
@@ -189,7 +190,7 @@ func (a api) cancelPreview(c *rest.Call) (any, error) {
 }
 
 func (a api) stop(c *rest.Call) (any, error) {
-	return a.withFingerprint(c, func(ctx context.Context, t deployment.Target, fingerprint string) (*deployment.Operation, error) {
+	return a.withFingerprint(c, func(ctx context.Context, t model.Target, fingerprint string) (*model.Operation, error) {
 		return stopOf(a.service.Stop(ctx, t, fingerprint))
 	})
 }

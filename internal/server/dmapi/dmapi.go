@@ -10,6 +10,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -72,10 +73,10 @@ func (a api) providerEndpoints() []endpoint {
 	noComposites := lacking("composite types, which Google shut down in 2022; import the template in the config instead")
 	return []endpoint{
 		{http.MethodGet, "typeProviders", a.listProviders, listParameters()},
-		{http.MethodPost, "typeProviders", a.register(deployment.Insert), nil},
+		{http.MethodPost, "typeProviders", a.register(model.Insert), nil},
 		{http.MethodGet, one, a.getProvider, nil},
-		{http.MethodPut, one, a.register(deployment.Overwrite), nil},
-		{http.MethodPatch, one, a.register(deployment.Merge), nil},
+		{http.MethodPut, one, a.register(model.Overwrite), nil},
+		{http.MethodPatch, one, a.register(model.Merge), nil},
 		{http.MethodDelete, one, a.unregister, nil},
 		{http.MethodGet, one + "/types", a.listProviderTypes, listParameters()},
 		{http.MethodGet, one + "/types/{type}", a.getProviderType, nil},

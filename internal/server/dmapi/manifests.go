@@ -2,6 +2,7 @@ package dmapi
 
 import (
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/template"
 )
@@ -24,7 +25,7 @@ func (a api) manifestLink(c *rest.Call, deploymentName, manifest string) string 
 	return a.link(c, "deployments/"+deploymentName+"/manifests/"+manifest)
 }
 
-func (a api) viewManifest(c *rest.Call, m *deployment.Manifest) (manifestView, error) {
+func (a api) viewManifest(c *rest.Call, m *model.Manifest) (manifestView, error) {
 	return manifestView{
 		ID: m.ID, Name: m.Name, InsertTime: stamp(m.Created), SelfLink: a.manifestLink(c, c.Param("deployment"), m.Name),
 		Config: configFile{m.Config}, Imports: m.Imports, ExpandedConfig: m.ExpandedConfig, Layout: m.Layout,
@@ -40,9 +41,9 @@ func (a api) getManifest(c *rest.Call) (any, error) {
 }
 
 func (a api) listManifests(c *rest.Call) (any, error) {
-	return listing[*deployment.Manifest, manifestView]{
+	return listing[*model.Manifest, manifestView]{
 		collection: "manifests", order: newestFirst, view: a.viewManifest,
-		fetch: func(page deployment.Page) ([]*deployment.Manifest, string, error) {
+		fetch: func(page deployment.Page) ([]*model.Manifest, string, error) {
 			return a.service.Manifests(c.Ctx, c.Project, c.Param("deployment"), page)
 		},
 	}.answer(c)

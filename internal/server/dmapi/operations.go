@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -42,12 +43,12 @@ type errorView struct {
 }
 
 type warningView struct {
-	Code    string             `json:"code"`
-	Message string             `json:"message"`
-	Data    []deployment.Label `json:"data"`
+	Code    string        `json:"code"`
+	Message string        `json:"message"`
+	Data    []model.Label `json:"data"`
 }
 
-func (a api) viewOperation(c *rest.Call, op *deployment.Operation) *operationView {
+func (a api) viewOperation(c *rest.Call, op *model.Operation) *operationView {
 	if op == nil {
 		return nil
 	}
@@ -74,7 +75,7 @@ func (a api) viewOperation(c *rest.Call, op *deployment.Operation) *operationVie
 const stopSuffix = "-stop"
 
 // stopOf is the operation that a stop returns. It is not stored: it succeeds when the one that it stops ends.
-func stopOf(stopped *deployment.Operation, err error) (*deployment.Operation, error) {
+func stopOf(stopped *model.Operation, err error) (*model.Operation, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -96,18 +97,18 @@ func (a api) getOperation(c *rest.Call) (any, error) {
 }
 
 func (a api) listOperations(c *rest.Call) (any, error) {
-	return listing[*deployment.Operation, *operationView]{
+	return listing[*model.Operation, *operationView]{
 		collection: "operations", order: newestFirst,
-		view: func(c *rest.Call, op *deployment.Operation) (*operationView, error) {
+		view: func(c *rest.Call, op *model.Operation) (*operationView, error) {
 			return a.viewOperation(c, op), nil
 		},
-		fetch: func(page deployment.Page) ([]*deployment.Operation, string, error) {
+		fetch: func(page deployment.Page) ([]*model.Operation, string, error) {
 			return a.service.Operations(c.Ctx, c.Project, "", page)
 		},
 	}.answer(c)
 }
 
-func viewFaults(deploymentName, manifest string, faults deployment.Faults) *errorsView {
+func viewFaults(deploymentName, manifest string, faults model.Faults) *errorsView {
 	if len(faults) == 0 {
 		return nil
 	}
@@ -118,7 +119,7 @@ func viewFaults(deploymentName, manifest string, faults deployment.Faults) *erro
 		case strings.HasPrefix(fault.Code, "MANIFEST_EXPANSION"):
 			entry.Location += "/manifests/" + manifest
 			entry.Message = "Manifest expansion encountered the following errors: " + entry.Message
-		case fault.Code == deployment.CodeResourceError && fault.Call != nil:
+		case fault.Code == model.CodeResourceError && fault.Call != nil:
 			entry.Location += "/resources/" + fault.Resource
 			entry.Message = resourceError(fault)
 		case fault.Resource != "" && fault.Path != "":
@@ -132,7 +133,7 @@ func viewFaults(deploymentName, manifest string, faults deployment.Faults) *erro
 }
 
 // resourceError is the JSON text that scripts parse out of a RESOURCE_ERROR's message.
-func resourceError(fault deployment.Fault) string {
+func resourceError(fault model.Fault) string {
 	type answer struct {
 		Code          int    `json:"code"`
 		Message       string `json:"message"`
@@ -153,13 +154,13 @@ func resourceError(fault deployment.Fault) string {
 }
 
 // viewWarnings uses a code that every generated client's enum has, and gives the gateway's own in the data.
-func viewWarnings(warnings []deployment.Warning) []warningView {
+func viewWarnings(warnings []model.Warning) []warningView {
 	var views []warningView
 	for _, warning := range warnings {
-		view := warningView{Code: "NOT_CRITICAL_ERROR", Message: warning.Message, Data: []deployment.Label{{Key: "code", Value: warning.Code}}}
+		view := warningView{Code: "NOT_CRITICAL_ERROR", Message: warning.Message, Data: []model.Label{{Key: "code", Value: warning.Code}}}
 		if warning.Resource != "" {
 			view.Message = warning.Resource + ": " + warning.Message
-			view.Data = append(view.Data, deployment.Label{Key: "resource", Value: warning.Resource})
+			view.Data = append(view.Data, model.Label{Key: "resource", Value: warning.Resource})
 		}
 		views = append(views, view)
 	}

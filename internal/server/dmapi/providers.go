@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/rest"
@@ -38,7 +39,7 @@ type typeSchemaView struct {
 	Output string `json:"output"`
 }
 
-func (a api) viewProvider(c *rest.Call, p *deployment.TypeProvider) (providerView, error) {
+func (a api) viewProvider(c *rest.Call, p *model.TypeProvider) (providerView, error) {
 	return providerView{p.Definition, p.ID, stamp(p.Created), a.link(c, "typeProviders/"+p.Definition.Name)}, nil
 }
 
@@ -50,14 +51,14 @@ func (a api) getProvider(c *rest.Call) (any, error) {
 	return a.viewProvider(c, p)
 }
 
-func (a api) providerPages(c *rest.Call) rest.Pager[*deployment.TypeProvider] {
-	return func(page deployment.Page) ([]*deployment.TypeProvider, string, error) {
+func (a api) providerPages(c *rest.Call) rest.Pager[*model.TypeProvider] {
+	return func(page deployment.Page) ([]*model.TypeProvider, string, error) {
 		return a.service.TypeProviders(c.Ctx, c.Project, page)
 	}
 }
 
 func (a api) listProviders(c *rest.Call) (any, error) {
-	return listing[*deployment.TypeProvider, providerView]{
+	return listing[*model.TypeProvider, providerView]{
 		collection: "typeProviders", order: byName, view: a.viewProvider, fetch: a.providerPages(c),
 	}.answer(c)
 }
@@ -68,7 +69,7 @@ func (a api) viewBuiltin(c *rest.Call, name string) (providerView, error) {
 		return providerView{}, err
 	}
 	definition := &provider.Definition{Name: name, Description: p.Title(), DescriptorURL: p.DescriptorURL()}
-	return a.viewProvider(c, &deployment.TypeProvider{Definition: definition})
+	return a.viewProvider(c, &model.TypeProvider{Definition: definition})
 }
 
 func (a api) getBuiltin(c *rest.Call) (any, error) { return a.viewBuiltin(c, c.Param("provider")) }
@@ -79,7 +80,7 @@ func (a api) listBuiltins(c *rest.Call) (any, error) {
 	}.answer(c)
 }
 
-func (a api) register(mode deployment.RegisterMode) func(*rest.Call) (any, error) {
+func (a api) register(mode model.RegisterMode) func(*rest.Call) (any, error) {
 	return func(c *rest.Call) (any, error) {
 		var body struct {
 			provider.Definition
@@ -89,7 +90,7 @@ func (a api) register(mode deployment.RegisterMode) func(*rest.Call) (any, error
 			SelfLink   any `json:"selfLink"`
 		}
 		err := c.Decode(&body)
-		if err == nil && mode != deployment.Insert {
+		if err == nil && mode != model.Insert {
 			body.Name, err = nameInPath(c.Param("provider"), body.Name)
 		}
 		if err != nil {
@@ -98,14 +99,14 @@ func (a api) register(mode deployment.RegisterMode) func(*rest.Call) (any, error
 		if text, _ := json.Marshal(body.Definition); bytes.Contains(text, []byte(`"`+provider.Redacted+`"`)) {
 			return nil, rest.Invalid("The provider holds %s where a secret belongs. Send the secret again, or PATCH only what changes.", provider.Redacted)
 		}
-		return a.submit(c, body.Name, func(t deployment.Target) (*deployment.Operation, error) {
+		return a.submit(c, body.Name, func(t model.Target) (*model.Operation, error) {
 			return a.service.RegisterProvider(c.Ctx, t, &body.Definition, mode)
 		})
 	}
 }
 
 func (a api) unregister(c *rest.Call) (any, error) {
-	return a.submit(c, c.Param("provider"), func(t deployment.Target) (*deployment.Operation, error) {
+	return a.submit(c, c.Param("provider"), func(t model.Target) (*model.Operation, error) {
 		return a.service.UnregisterProvider(c.Ctx, t)
 	})
 }

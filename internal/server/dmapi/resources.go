@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -34,7 +35,7 @@ type resourceUpdateView struct {
 	Warnings []warningView `json:"warnings,omitempty"`
 }
 
-func (a api) viewResource(c *rest.Call, r *deployment.Resource) (resourceView, error) {
+func (a api) viewResource(c *rest.Call, r *model.Resource) (resourceView, error) {
 	var errs []error
 	yaml := func(value map[string]any) string {
 		if len(value) == 0 {
@@ -61,14 +62,14 @@ func (a api) viewResource(c *rest.Call, r *deployment.Resource) (resourceView, e
 }
 
 // intentOf says a resource's pending action in Deployment Manager's fewer words.
-func intentOf(r *deployment.Resource) string {
+func intentOf(r *model.Resource) string {
 	switch action := r.Update.Action; {
-	case action == deployment.Acquire, action == deployment.Delete, action == deployment.Abandon:
+	case action == model.Acquire, action == model.Delete, action == model.Abandon:
 		return string(action)
-	case action == deployment.Create, action == deployment.Run && r.Created.IsZero():
-		return string(deployment.CreateOrAcquire)
+	case action == model.Create, action == model.Run && r.Created.IsZero():
+		return string(model.CreateOrAcquire)
 	}
-	return string(deployment.Update)
+	return string(model.Update)
 }
 
 func (a api) getResource(c *rest.Call) (any, error) {
@@ -89,9 +90,9 @@ func (a api) listResources(c *rest.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listing[*deployment.Resource, resourceView]{
+	return listing[*model.Resource, resourceView]{
 		collection: "resources", order: byName, view: a.viewResource,
-		fetch: func(page deployment.Page) ([]*deployment.Resource, string, error) {
+		fetch: func(page deployment.Page) ([]*model.Resource, string, error) {
 			names, next, err := pagesOf(inventory.Names)(page)
 			if err != nil {
 				return nil, "", err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/migrate"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -44,7 +45,7 @@ func (a api) export(c *rest.Call) (any, error) {
 }
 
 // importing reads what all imports share, and notes the outcome for the audit log.
-func importing(take func(c *rest.Call, t deployment.Target, dryRun bool) (*migrate.Report, error)) func(*rest.Call) (any, error) {
+func importing(take func(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, error)) func(*rest.Call) (any, error) {
 	return func(c *rest.Call) (any, error) {
 		if err := c.Accept("dryRun"); err != nil {
 			return nil, err
@@ -66,7 +67,7 @@ func importing(take func(c *rest.Call, t deployment.Target, dryRun bool) (*migra
 	}
 }
 
-func (a api) fromDeploymentManager(c *rest.Call, t deployment.Target, dryRun bool) (*migrate.Report, error) {
+func (a api) fromDeploymentManager(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, error) {
 	var request migrate.Request
 	if err := c.Decode(&request); err != nil {
 		return nil, err
@@ -74,15 +75,15 @@ func (a api) fromDeploymentManager(c *rest.Call, t deployment.Target, dryRun boo
 	return a.Import(c.Ctx, t, request, dryRun)
 }
 
-func (a api) adopt(c *rest.Call, t deployment.Target, dryRun bool) (*migrate.Report, error) {
-	var adoption deployment.Adoption
+func (a api) adopt(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, error) {
+	var adoption model.Adoption
 	if err := c.Decode(&adoption); err != nil {
 		return nil, err
 	}
 	return a.Adopt(c.Ctx, t, adoption, dryRun)
 }
 
-func (a api) restore(c *rest.Call, t deployment.Target, dryRun bool) (*migrate.Report, error) {
+func (a api) restore(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, error) {
 	data, err := readExport(c)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, rest.TooLarge()

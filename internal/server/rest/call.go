@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/access"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
@@ -181,17 +181,17 @@ func (c *Call) Fingerprint() (string, error) {
 }
 
 // Actor is the caller, with the projects that calls made for them may reach.
-func (c *Call) Actor() (deployment.Actor, error) {
+func (c *Call) Actor() (model.Actor, error) {
 	everywhere, projects, err := c.Caller.Reach(c.Ctx, c.Project)
 	if !everywhere && !slices.Contains(projects, c.Project) {
 		// A viewer is here to read, and the server has let no write through.
 		projects = append(projects, c.Project)
 	}
-	return deployment.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects}, err
+	return model.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects}, err
 }
 
 // Submit asks for a change to the named deployment or provider, and notes it for the audit log.
-func (c *Call) Submit(name string, change func(deployment.Target) (*deployment.Operation, error)) (*deployment.Operation, error) {
+func (c *Call) Submit(name string, change func(model.Target) (*model.Operation, error)) (*model.Operation, error) {
 	c.Audit.Target = name
 	target, err := c.Target(name)
 	if err != nil {
@@ -205,9 +205,9 @@ func (c *Call) Submit(name string, change func(deployment.Target) (*deployment.O
 }
 
 // Target names a deployment or provider of the project, on the caller's behalf.
-func (c *Call) Target(name string) (deployment.Target, error) {
+func (c *Call) Target(name string) (model.Target, error) {
 	actor, err := c.Actor()
-	return deployment.Target{Project: c.Project, Name: name, Actor: actor}, err
+	return model.Target{Project: c.Project, Name: name, Actor: actor}, err
 }
 
 // Origin is the scheme and host that the caller used.

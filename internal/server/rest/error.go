@@ -9,7 +9,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -81,13 +81,13 @@ func ErrorOf(err error) *Error {
 	if ready, ok := errors.AsType[*Error](err); ok {
 		return ready
 	}
-	if faults, ok := errors.AsType[deployment.Faults](err); ok {
+	if faults, ok := errors.AsType[model.Faults](err); ok {
 		return InvalidArgument.Errorf("%v", err).with(faultsDetail{"gateway.Faults", faults})
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
 		return InvalidArgument.Errorf("%v", err).with(badRequestOf(problems))
 	}
-	if refusal, ok := errors.AsType[*deployment.RequestError](err); ok {
+	if refusal, ok := errors.AsType[*model.RequestError](err); ok {
 		return refusalCodes[refusal.Kind].Errorf("%v", err)
 	}
 	if call, ok := errors.AsType[*upstream.Error](err); ok {
@@ -97,12 +97,12 @@ func ErrorOf(err error) *Error {
 }
 
 var refusalCodes = [...]Code{
-	deployment.Invalid:          InvalidArgument,
-	deployment.NotFound:         NotFound,
-	deployment.AlreadyExists:    AlreadyExists,
-	deployment.Busy:             Aborted,
-	deployment.StaleFingerprint: ConditionNotMet,
-	deployment.Forbidden:        PermissionDenied,
+	model.Invalid:          InvalidArgument,
+	model.NotFound:         NotFound,
+	model.AlreadyExists:    AlreadyExists,
+	model.Busy:             Aborted,
+	model.StaleFingerprint: ConditionNotMet,
+	model.Forbidden:        PermissionDenied,
 }
 
 func codeOf(err error) Code {
@@ -144,8 +144,8 @@ func (e *Error) with(detail any) *Error {
 }
 
 type faultsDetail struct {
-	Type   string            `json:"@type"`
-	Faults deployment.Faults `json:"faults"`
+	Type   string       `json:"@type"`
+	Faults model.Faults `json:"faults"`
 }
 
 type badRequest struct {

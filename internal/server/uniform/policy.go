@@ -14,11 +14,11 @@ func policyReply(policy *crud.Policy, err error) (any, error) {
 	return policy.JSON(), nil
 }
 
-func (a api) getPolicy(ctx context.Context, _ *rest.Call, r crud.Resource) (any, error) {
-	return policyReply(a.crud.GetPolicy(ctx, r))
+func (s session) getPolicy(ctx context.Context, _ *rest.Call, r crud.Resource) (any, error) {
+	return policyReply(s.crud.GetPolicy(ctx, r))
 }
 
-func (a api) setPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) setPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	var body struct {
 		Policy map[string]any `json:"policy"`
 	}
@@ -28,10 +28,10 @@ func (a api) setPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any,
 	if body.Policy == nil {
 		return nil, rest.Invalid(`the body needs "policy"; to remove every binding, send {"policy": {}}`)
 	}
-	return policyReply(a.crud.SetPolicy(ctx, r, body.Policy))
+	return policyReply(s.crud.SetPolicy(ctx, r, body.Policy))
 }
 
-func (a api) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	var patch map[string]any
 	if err := c.Decode(&patch); err != nil {
 		return nil, err
@@ -39,5 +39,5 @@ func (a api) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (a
 	if len(patch) == 0 {
 		return nil, rest.Invalid(`the body needs "add" or "remove", each a list of {"role", "members"}`)
 	}
-	return policyReply(a.crud.PatchPolicy(ctx, r, patch))
+	return policyReply(s.crud.PatchPolicy(ctx, r, patch))
 }

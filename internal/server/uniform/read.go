@@ -46,8 +46,8 @@ func announceETag(c *rest.Call, etag string) {
 var propertiesKey, closingBrace = []byte(`,"properties":`), []byte("}\n")
 
 // get passes the API's body on as it came, which keeps a read nearly as cheap as a proxy's.
-func (a api) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
-	raw, err := a.crud.GetRaw(ctx, r.Address())
+func (s session) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	raw, err := s.crud.GetRaw(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (a api) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, error
 	return rest.Reply{JSON: [][]byte{head[:len(head)-1], propertiesKey, raw.Body, closingBrace}}, nil
 }
 
-func (a api) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	wanted, err := c.Page("pageSize")
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (a api) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, erro
 	if wanted.Size == rest.MaxPageSize {
 		wanted.Size = 0 // some APIs refuse so many, and each has a default
 	}
-	page, err := a.crud.List(ctx, r, wanted.Token, wanted.Size)
+	page, err := s.crud.List(ctx, r, wanted.Token, wanted.Size)
 	if err != nil {
 		return nil, err
 	}

@@ -17,15 +17,18 @@ import (
 var openAPI []byte
 
 type api struct {
-	crud    *crud.Client
+	pool    *crud.Pool
 	catalog *provider.Catalog
 	// registry has the projects' own providers. It is nil in a gateway that keeps no state.
 	registry *deployment.Service
 }
 
+// session serves one request, through a client that is held to its caller's reach.
+type session struct{ crud *crud.Client }
+
 // Routes returns the API's routes. With no registry there are only the built-in providers and the operator's.
-func Routes(client *crud.Client, catalog *provider.Catalog, registry *deployment.Service) []rest.Route {
-	a := api{client, catalog, registry}
+func Routes(pool *crud.Pool, catalog *provider.Catalog, registry *deployment.Service) []rest.Route {
+	a := api{pool, catalog, registry}
 	const providers = "/v1/projects/{project}/providers"
 	const many = providers + "/{provider}/{collection}"
 	const one = many + "/{name}"
@@ -41,21 +44,21 @@ func Routes(client *crud.Client, catalog *provider.Catalog, registry *deployment
 		{Method: http.MethodGet, Pattern: providers + "/{provider}", Role: access.Viewer, Handle: a.provider},
 		{Method: http.MethodGet, Pattern: many + ":describe", Role: access.Viewer, Handle: a.describe},
 		{Method: http.MethodGet, Pattern: many + pollSuffix, Role: access.Editor, Handle: a.poll},
-		read(many, a.list, "pageSize", "pageToken"),
-		read(one, a.get),
-		read(one+":getIamPolicy", a.getPolicy),
-		write(http.MethodPost, many, a.create),
-		write(http.MethodPut, one, a.put),
-		write(http.MethodPatch, one, a.patch),
-		write(http.MethodDelete, one, a.delete),
-		write(http.MethodPost, one+":{verb}", a.customVerb),
+		read(many, session.list, "pageSize", "pageToken"),
+		read(one, session.get),
+		read(one+":getIamPolicy", session.getPolicy),
+		write(http.MethodPost, many, session.create),
+		write(http.MethodPut, one, session.put),
+		write(http.MethodPatch, one, session.patch),
+		write(http.MethodDelete, one, session.delete),
+		write(http.MethodPost, one+":{verb}", session.customVerb),
 	}
 }
 
 func describeAPI(*rest.Call) (any, error) { return rest.Reply{JSON: [][]byte{openAPI}}, nil }
 
 // verb does something to the resource or collection that a request addresses, making its calls under ctx.
-type verb func(ctx context.Context, c *rest.Call, r crud.Resource) (any, error)
+type verb func(s session, ctx context.Context, c *rest.Call, r crud.Resource) (any, error)
 
 func (a api) handler(do verb, parameters []string) func(*rest.Call) (any, error) {
 	accepted := append([]string{"location", "parent", "dryRun"}, parameters...)
@@ -68,39 +71,39 @@ func (a api) handler(do verb, parameters []string) func(*rest.Call) (any, error)
 			return nil, err
 		}
 		c.Audit.ReadOnly = dry
-		ctx, r, err := a.address(c)
+		s, r, err := a.address(c)
 		if err != nil {
 			return nil, err
 		}
 		if !dry {
-			return do(ctx, c, r)
+			return do(s, c.Ctx, c, r)
 		}
-		requests, err := crud.DryRun(ctx, c.Method == http.MethodGet, func(ctx context.Context) error {
-			_, err := do(ctx, c, r)
+		requests, err := crud.DryRun(c.Ctx, c.Method == http.MethodGet, func(ctx context.Context) error {
+			_, err := do(s, ctx, c, r)
 			return err
 		})
 		return rest.List("requests", requests, ""), err
 	}
 }
 
-// address reads what the URL names. Calls under the context that it returns stay within the caller's reach.
-func (a api) address(c *rest.Call) (context.Context, crud.Resource, error) {
+// address reads who is calling and what the URL names.
+func (a api) address(c *rest.Call) (session, crud.Resource, error) {
 	r := crud.Resource{Project: c.Project, Name: c.Param("name"), Location: c.Query("location"), Parent: c.Query("parent")}
 	actor, err := c.Actor()
 	if err != nil {
-		return nil, r, err
+		return session{}, r, err
 	}
 	if r.Type, err = a.typeOf(c); err != nil {
-		return nil, r, err
+		return session{}, r, err
 	}
 	if kind := r.Type.Kind(); kind != provider.Resource && kind != provider.Switch {
-		return nil, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
+		return session{}, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
 			r.Type.Name(), kind)
 	}
 	if c.Method != http.MethodGet || r.Type.Provider().Builtin() {
-		return actor.Guard(c.Ctx), r, nil
+		return session{a.pool.For(actor)}, r, nil
 	}
-	return crud.ReadsOnly(actor.Guard(c.Ctx)), r, nil
+	return session{a.pool.For(actor).ReadsOnly()}, r, nil
 }
 
 func (a api) providerOf(c *rest.Call) (*provider.Provider, error) {

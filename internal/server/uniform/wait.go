@@ -22,7 +22,7 @@ type ticket struct {
 }
 
 // write makes a write, and answers with its result or, if the caller is not to wait for that, with 202.
-func (a api) write(ctx context.Context, c *rest.Call, r crud.Resource, send func() (*crud.Pending, error)) (any, error) {
+func (s session) write(ctx context.Context, c *rest.Call, r crud.Resource, send func() (*crud.Pending, error)) (any, error) {
 	wait, err := c.Flag("wait", true)
 	if err != nil {
 		return nil, err
@@ -35,13 +35,13 @@ func (a api) write(ctx context.Context, c *rest.Call, r crud.Resource, send func
 	if !wait && !pending.Finished() {
 		return accepted(c, r, t)
 	}
-	return a.await(ctx, c, r, t)
+	return s.await(ctx, c, r, t)
 }
 
-func (a api) await(ctx context.Context, c *rest.Call, r crud.Resource, t ticket) (any, error) {
+func (s session) await(ctx context.Context, c *rest.Call, r crud.Resource, t ticket) (any, error) {
 	ctx, cancel := c.Patience.Within(ctx, r.Type.Timeout())
 	defer cancel()
-	object, err := a.crud.Await(ctx, r, t.Pending)
+	object, err := s.crud.Await(ctx, r, t.Pending)
 	if err != nil && !t.Pending.Finished() && (ctx.Err() != nil || errors.Is(err, crud.ErrTimeout)) {
 		return accepted(c, r, t)
 	}
@@ -86,15 +86,15 @@ func (a api) poll(c *rest.Call) (any, error) {
 	if err != nil || json.Unmarshal(token, &t) != nil || t.Pending == nil {
 		return nil, rest.Invalid("the token is not one that a write gave out; use the Location header as it came")
 	}
-	ctx, r, err := a.address(c)
+	s, r, err := a.address(c)
 	if err != nil {
 		return nil, err
 	}
 	r.Name, r.Location = t.Name, t.Pending.Identity.Location
 	if wait {
-		return a.await(ctx, c, r, t)
+		return s.await(c.Ctx, c, r, t)
 	}
-	object, done, err := a.crud.Poll(ctx, r, t.Pending)
+	object, done, err := s.crud.Poll(c.Ctx, r, t.Pending)
 	if err == nil && !done {
 		return accepted(c, r, t)
 	}

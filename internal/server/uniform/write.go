@@ -14,16 +14,16 @@ import (
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
-func (a api) create(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) create(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	var body resourceView
 	if err := c.Decode(&body); err != nil {
 		return nil, err
 	}
 	r.Name, r.Properties, c.Audit.Target = body.Name, body.Properties, body.Name
-	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Insert(ctx, r) })
+	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Insert(ctx, r) })
 }
 
-func (a api) put(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) put(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	var body resourceView
 	if err := c.Decode(&body); err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (a api) put(ctx context.Context, c *rest.Call, r crud.Resource) (any, error
 	if err != nil {
 		return nil, err
 	}
-	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Put(ctx, r, etag) })
+	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Put(ctx, r, etag) })
 }
 
 // precondition checks a body that may be a resource as it was read, and returns the etag to write under.
@@ -46,7 +46,7 @@ func precondition(c *rest.Call, r crud.Resource, body resourceView) (string, err
 	return cmp.Or(c.Header.Get("If-Match"), body.ETag), nil
 }
 
-func (a api) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	patch, err := c.ReadJSON()
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (a api) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any, err
 	if err != nil {
 		return nil, err
 	}
-	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Patch(ctx, r, format, patch, etag) })
+	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Patch(ctx, r, format, patch, etag) })
 }
 
 // maxPatchKeys is needed because the patch library looks for each key among those before it.
@@ -113,14 +113,14 @@ func operationsOnProperties(patch []byte) ([]byte, error) {
 	return json.Marshal(operations)
 }
 
-func (a api) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	if err := c.NoBody(); err != nil {
 		return nil, err
 	}
-	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
+	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
 }
 
-func (a api) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+func (s session) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	if c.Header.Get("If-Match") != "" {
 		return nil, rest.Invalid("If-Match is for PUT, PATCH and DELETE; a method that takes an etag takes it in the body")
 	}
@@ -128,15 +128,15 @@ func (a api) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) (any
 	switch provider.Verb(name) {
 	case provider.GetPolicy:
 		c.Audit.ReadOnly = true
-		return a.getPolicy(ctx, c, r)
+		return s.getPolicy(ctx, c, r)
 	case provider.SetPolicy:
-		return a.setPolicy(ctx, c, r)
+		return s.setPolicy(ctx, c, r)
 	case "modifyIamPolicy":
-		return a.modifyPolicy(ctx, c, r)
+		return s.modifyPolicy(ctx, c, r)
 	}
 	var request map[string]any
 	if err := c.Decode(&request); err != nil {
 		return nil, err
 	}
-	return a.write(ctx, c, r, func() (*crud.Pending, error) { return a.crud.Invoke(ctx, r, name, request) })
+	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Invoke(ctx, r, name, request) })
 }

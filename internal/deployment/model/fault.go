@@ -1,4 +1,4 @@
-package deployment
+package model
 
 import (
 	"fmt"
@@ -75,9 +75,13 @@ func (f Faults) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func (f Faults) abridged() Faults {
-	if more := len(f) - maxReported; more > 0 {
-		return append(f[:maxReported], Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
+// MaxReported bounds an operation's errors and its warnings; its steps have them all.
+const MaxReported = 200
+
+// Abridged keeps the first faults, and counts the rest.
+func (f Faults) Abridged() Faults {
+	if more := len(f) - MaxReported; more > 0 {
+		return append(f[:MaxReported], Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
 	}
 	return f
 }

@@ -1,0 +1,38 @@
+package model
+
+import "slices"
+
+// Actor is who asks, and where their configs may act. It is stored with the operation.
+type Actor struct {
+	Name string `json:"name"`
+	// Everywhere includes folders, organisations and new projects.
+	Everywhere bool `json:"everywhere,omitempty"`
+	// Projects may hold "*", for every project that exists.
+	Projects []string `json:"projects,omitempty"`
+}
+
+// Reaches reports whether the actor may act in a project; "" stands for what is in none.
+func (a Actor) Reaches(project string) bool {
+	return a.Everywhere || project != "" && (slices.Contains(a.Projects, project) || slices.Contains(a.Projects, "*"))
+}
+
+// Unlimited reports whether the actor may act anywhere.
+func (a Actor) Unlimited() bool { return a.Everywhere }
+
+// Admit refuses a call that lies beyond the actor's reach.
+func (a Actor) Admit(project, name string) error {
+	switch {
+	case a.Reaches(project):
+		return nil
+	case project == "":
+		return Refuse(Forbidden, "%s lies outside any existing project, which takes an admin; %s is not one", name, a.Name)
+	default:
+		return Refuse(Forbidden, "%s lies in project %s, where %s is not an editor", name, project, a.Name)
+	}
+}
+
+// Target names a deployment and who is asking.
+type Target struct {
+	Project, Name string
+	Actor         Actor
+}

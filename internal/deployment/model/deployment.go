@@ -1,0 +1,86 @@
+// Package model has the types that the deployment service and its callers share. It does no I/O.
+package model
+
+import (
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/template"
+)
+
+// Deployment is a named set of resources.
+type Deployment struct {
+	ID          int64     `json:"id,string"`
+	Project     string    `json:"project"`
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Labels      []Label   `json:"labels,omitempty"`
+	Fingerprint string    `json:"fingerprint"`
+	Created     time.Time `json:"created"`
+	Updated     time.Time `json:"updated"`
+	// Manifest is the last one that was applied whole.
+	Manifest string `json:"manifest,omitempty"`
+	// PendingManifest is being applied, was previewed, or failed.
+	PendingManifest string `json:"pendingManifest,omitempty"`
+	// Preview is set while PendingManifest waits to be applied or cancelled.
+	Preview *Preview `json:"preview,omitempty"`
+	// Operation is the latest one.
+	Operation *Operation `json:"operation,omitempty"`
+}
+
+// Label is one key and value, as Deployment Manager lists them.
+type Label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Preview is what a previewed update will set when it is applied.
+type Preview struct {
+	Description string  `json:"description,omitempty"`
+	Labels      []Label `json:"labels,omitempty"`
+	Policy      Policy  `json:"policy"`
+}
+
+// Manifest is a config with its expansion. Lists leave all but ID, Name and Created empty.
+type Manifest struct {
+	ID      int64             `json:"id,string"`
+	Name    string            `json:"name"`
+	Created time.Time         `json:"created"`
+	Config  string            `json:"config,omitempty"`
+	Imports []template.Import `json:"imports,omitempty"`
+	// ExpandedConfig and Layout are YAML with passwords masked; both are empty if expansion failed.
+	ExpandedConfig string   `json:"expandedConfig,omitempty"`
+	Layout         string   `json:"layout,omitempty"`
+	Outputs        []Output `json:"outputs,omitempty"`
+	// Applied is set if it was applied whole: not only previewed, and not stopped or failed.
+	Applied bool `json:"applied,omitempty"`
+	// RollsBackTo names the applied manifest that this one is a copy of, until it is applied itself.
+	RollsBackTo string `json:"rollsBackTo,omitempty"`
+}
+
+// Output is a top-level output of a config.
+type Output struct {
+	Name  string `json:"name"`
+	Value any    `json:"value"`
+}
+
+// Resource is one resource of a deployment, existing or about to. Passwords are masked.
+type Resource struct {
+	ID   int64  `json:"id,string"`
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// FullName and URL identify it in its own API; ServingURL is where it answers requests, if it does.
+	FullName        string         `json:"fullName,omitempty"`
+	URL             string         `json:"url,omitempty"`
+	ServingURL      string         `json:"servingUrl,omitempty"`
+	Manifest        string         `json:"manifest,omitempty"`
+	DependsOn       []string       `json:"dependsOn,omitempty"`
+	Properties      map[string]any `json:"properties,omitempty"`
+	FinalProperties map[string]any `json:"finalProperties,omitempty"`
+	AccessControl   map[string]any `json:"accessControl,omitempty"`
+	// Acquired resources existed already, and are never deleted.
+	Acquired bool      `json:"acquired,omitempty"`
+	Created  time.Time `json:"created,omitzero"`
+	Updated  time.Time `json:"updated,omitzero"`
+	// Update is the change that is previewed, under way or failed.
+	Update *Step `json:"update,omitempty"`
+}

@@ -1,0 +1,71 @@
+package model
+
+// Plan is what an update would do. Changes is empty when there is nothing to do.
+type Plan struct {
+	Changes []Change `json:"changes"`
+	// Drift is what was changed outside and will be kept.
+	Drift    []Change  `json:"drift,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// Action is what happens to a resource.
+type Action string
+
+// The actions. Move changes only the record; Run calls an action's method.
+const (
+	Create  Action = "CREATE"
+	Acquire Action = "ACQUIRE"
+	Update  Action = "UPDATE"
+	Replace Action = "REPLACE"
+	Move    Action = "MOVE"
+	Run     Action = "RUN"
+	Delete  Action = "DELETE"
+	Abandon Action = "ABANDON"
+)
+
+// Change is what a plan does to one resource.
+type Change struct {
+	Resource string  `json:"resource"`
+	Action   Action  `json:"action"`
+	Fields   []Field `json:"fields"`
+	Type     string  `json:"type,omitempty"`
+	FullName string  `json:"fullName,omitempty"`
+	// MovedFrom is the name that the config gave it before.
+	MovedFrom string `json:"movedFrom,omitempty"`
+	// Note explains an action that the fields do not.
+	Note string `json:"note,omitempty"`
+	// DataLoss marks a change that only the application of a preview may make.
+	DataLoss bool `json:"dataLoss,omitempty"`
+	// NoPrecondition marks a write that the API cannot guard against a concurrent one.
+	NoPrecondition bool `json:"noPrecondition,omitempty"`
+	// Refusal says why the plan cannot be applied as it stands.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Reason says why a field changes.
+type Reason string
+
+// The reasons.
+const (
+	ByTemplate   Reason = "template"
+	ByDrift      Reason = "drift"
+	ByDependency Reason = "dependency"
+)
+
+// Field is one changed value: From is live, To is declared. Null stands for absent.
+type Field struct {
+	Path   string `json:"path"`
+	From   any    `json:"from"`
+	To     any    `json:"to"`
+	Reason Reason `json:"reason"`
+	// Unknown marks a To that holds a reference whose value comes only at apply time.
+	Unknown           bool `json:"unknown,omitempty"`
+	ForcesReplacement bool `json:"forcesReplacement,omitempty"`
+}
+
+// Warning is something that the user should know about an operation or plan that goes ahead.
+type Warning struct {
+	Code     string `json:"code"`
+	Resource string `json:"resource,omitempty"`
+	Message  string `json:"message"`
+}
