@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.gcpUserAccessBindings"
   serverId: true
+- collection: "*.accessLevels"
+  keptWhileUsed: true

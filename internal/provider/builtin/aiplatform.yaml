@@ -5,3 +5,5 @@ collectionOverrides:
   serverId: true
 - collection: "*.featurestores"
   nestedMasks: true
+- collection: "*.datasets|*.featurestores|*.featurestores.entityTypes|*.featureOnlineStores|*.indexes|*.metadataStores|*.ragCorpora|*.tensorboards"
+  holdsData: true

@@ -1,5 +1,13 @@
 collectionOverrides:
 - collection: "*.clusters|*.backups"
   holdsData: true
+  immutable: [encryptionConfig]
+- collection: "*.backups"
+  immutable: [clusterName]
+- collection: "*.clusters"
+  immutable: [network, networkConfig.network]
 - collection: "*.instances"
   nestedMasks: true
+  immutable: [instanceType, networkConfig.allocatedIpRangeOverride]
+- collection: "*.users"
+  immutable: [userType]

@@ -4,3 +4,9 @@ collectionOverrides:
   options: {nameProperty: name}
 - collection: "*.attachments|*.overrides"
   serverId: true
+- collection: "organizations|organizations.instances|*.keyvaluemaps|*.keystores"
+  holdsData: true
+- collection: "*.apps|*.apps.keys|*.apps.keys.create"
+  sensitive: [consumerSecret, "credentials[*].consumerSecret"]
+- collection: "*.keyvaluemaps.entries"
+  sensitive: [value]

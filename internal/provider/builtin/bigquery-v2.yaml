@@ -4,7 +4,7 @@ collectionOverrides:
 - collection: datasets|tables|models
   holdsData: true
 - collection: datasets
-  immutable: [location]
+  immutable: [location, externalDatasetReference, linkedDatasetSource]
   unordered: [access]
   listKeys: {access: "*"}
   options:
@@ -18,3 +18,6 @@ collectionOverrides:
         | try (.resource.properties.access | map(if .role then .role |= ($basic[.] // .) else . end)) catch null
 - collection: tables
   policyVersion: 1
+  immutable: [timePartitioning.field, rangePartitioning.field, materializedView.query, biglakeConfiguration]
+- collection: routines
+  immutable: [routineType]

@@ -1,3 +1,3 @@
 collectionOverrides:
-- collection: "*.instances|*.tables|*.backups"
+- collection: "*.instances|*.tables|*.backups|*.materializedViews"
   holdsData: true

@@ -4,3 +4,5 @@ collectionOverrides:
   options: {nameProperty: name}
 - collection: "*.workerPools"
   nestedMasks: true
+- collection: "*.githubEnterpriseConfigs"
+  sensitive: [webhookKey]

@@ -3,3 +3,10 @@ collectionOverrides:
 - collection: "*.keyRings|*.cryptoKeys|*.cryptoKeyVersions"
   holdsData: true
   methodMap: {delete: none}
+- collection: "*.cryptoKeys"
+  immutable: [versionTemplate.protectionLevel]
+- collection: "*.cryptoKeys|*.cryptoKeyVersions"
+  sensitive: [plaintext, additionalAuthenticatedData]
+# The answer of generateRandomBytes.
+- collection: projects.locations
+  sensitive: [data]

@@ -26,3 +26,5 @@ collectionOverrides:
   slashInId: true
   findBy: [tagValue]
   inputOnly: [tagValueNamespacedName]
+- collection: tagKeys|tagValues
+  keptWhileUsed: true

@@ -1,3 +1,4 @@
 collectionOverrides:
 - collection: "*.queues"
   nestedMasks: true
+  holdsData: true

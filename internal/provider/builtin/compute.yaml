@@ -2,11 +2,21 @@ collectionOverrides:
 - collection: "*"
   outputOnly: [kind, id, selfLink, creationTimestamp]
   ignoreUnknown: true
+  # These go with the insert, and are not kept.
+  immutable: [params]
+- collection: "networks|subnetworks|routers|addresses|globalAddresses|disks|regionDisks|storagePools|resourcePolicies|nodeTemplates"
+  keptWhileUsed: true
+- collection: "*nstanceTemplates|*nstanceGroups|*nstanceGroupManagers|*etworkEndpointGroups|*ealthChecks|*ecurityPolicies|*pnGateways"
+  keptWhileUsed: true
+- collection: "*ackendServices|*ackendBuckets|*rlMaps|*arget*Proxies|targetPools|targetInstances|*slCertificates|*slPolicies"
+  keptWhileUsed: true
 # A condition that is left out of a rule makes it allow more.
 - collection: "firewalls|*irewallPolicies|*ecurityPolicies"
   ignoreUnknown: false
 - collection: instances
-  immutable: [networkInterfaces, disks, hostname, confidentialInstanceConfig]
+  # Its local disks go with it, and so do those with autoDelete.
+  holdsData: true
+  immutable: [networkInterfaces, disks, hostname, confidentialInstanceConfig, instanceEncryptionKey, sourceMachineImage]
   inputOnly: ["disks[*].initializeParams"]
   unordered: [tags.items, "serviceAccounts[*].scopes"]
   listKeys: {metadata.items: key, disks: deviceName}
@@ -20,17 +30,27 @@ collectionOverrides:
   ignoredProperties: ["properties.networkInterfaces[*].accessConfigs[*].natIp"]
 - collection: disks|regionDisks
   holdsData: true
-  immutable: [type, description, sourceImage, sourceSnapshot, sourceDisk, physicalBlockSizeBytes, replicaZones]
+  immutable: [type, description, sourceImage, sourceSnapshot, sourceInstantSnapshot, sourceDisk, sourceStorageObject,
+    physicalBlockSizeBytes, replicaZones, storagePool, asyncPrimaryDisk, enableConfidentialCompute, diskEncryptionKey,
+    sourceImageEncryptionKey, sourceSnapshotEncryptionKey]
   setters: {sizeGb: resize}
   ignoredProperties: [machineType]
-- collection: snapshots|images|machineImages|instantSnapshots|regionInstantSnapshots
+- collection: "*napshots|*nstantSnapshotGroups|images|machineImages|storagePools"
   holdsData: true
 - collection: images
-  immutable: [sourceDisk, sourceImage, sourceSnapshot, rawDisk, diskSizeGb]
+  immutable: [sourceDisk, sourceImage, sourceSnapshot, rawDisk, diskSizeGb, storageLocations, guestOsFeatures, licenses,
+    shieldedInstanceInitialState, imageEncryptionKey, sourceDiskEncryptionKey, sourceImageEncryptionKey,
+    sourceSnapshotEncryptionKey]
+- collection: storagePools
+  immutable: [storagePoolType, capacityProvisioningType, performanceProvisioningType]
+- collection: resourcePolicies
+  immutable: [groupPlacementPolicy.gpuTopology, workloadPolicy]
+- collection: regionInstanceGroupManagers
+  immutable: [distributionPolicy.zones]
 - collection: networks
-  immutable: [description, IPv4Range, autoCreateSubnetworks]
+  immutable: [description, IPv4Range, autoCreateSubnetworks, networkProfile]
 - collection: subnetworks
-  immutable: [network, description]
+  immutable: [network, description, reservedInternalRange, resolveSubnetMask]
   setters: {ipCidrRange: expandIpCidrRange, privateIpGoogleAccess: setPrivateIpGoogleAccess}
   listKeys: {secondaryIpRanges: rangeName}
 - collection: firewalls
@@ -41,20 +61,35 @@ collectionOverrides:
 - collection: firewallPolicies
   serverId: true
   immutable: [shortName]
+- collection: "*irewallPolicies"
+  immutable: [policyType]
+- collection: "*ecurityPolicies"
+  immutable: [type]
+- collection: futureReservations
+  immutable: [aggregateReservation]
 - collection: reservations
+  immutable: [description, specificReservationRequired, specificReservation.instanceProperties]
   setters: {specificReservation.count: "resize:specificSkuCount"}
 - collection: routers
-  immutable: [network]
+  immutable: [network, encryptedInterconnectRouter, nccGateway]
+  sensitive: ["md5AuthenticationKeys[*].key"]
   ignoredProperties: [asn]
 - collection: addresses|globalAddresses|forwardingRules|globalForwardingRules|vpnTunnels|securityPolicies
   setAfterCreate: [labels]
 - collection: addresses|globalAddresses
   ignoredProperties: [resourceType]
 - collection: forwardingRules|globalForwardingRules
-  immutable: [IPAddress, IPProtocol, portRange, ports, loadBalancingScheme, network, subnetwork, description]
+  immutable: [IPAddress, IPProtocol, ipVersion, ipCollection, portRange, ports, allPorts, network, subnetwork, description,
+    isMirroringCollector, serviceLabel, serviceDirectoryRegistrations, noAutomateDnsZone]
   setters: {target: setTarget}
-- collection: backendServices|regionBackendServices
+# Only a global load balancer can move from the classic scheme to the managed one.
+- collection: forwardingRules|regionBackendServices
   immutable: [loadBalancingScheme]
+- collection: regionBackendServices
+  immutable: [network, haPolicy.fastIPMove]
+- collection: "*ackendServices|*ackendBuckets"
+  sensitive: [keyValue, iap.oauth2ClientSecretSha256]
+- collection: backendServices|regionBackendServices
   listKeys: {backends: group}
   ignoredProperties: ["backends[*].name"]
   setters: {securityPolicy: setSecurityPolicy, edgeSecurityPolicy: setEdgeSecurityPolicy}
@@ -66,6 +101,20 @@ collectionOverrides:
   inputOnly: [privateKey, selfManaged.privateKey]
 - collection: vpnTunnels
   inputOnly: [sharedSecret]
+- collection: targetGrpcProxies
+  immutable: [validateForProxyless]
+- collection: networkAttachments
+  immutable: [connectionPreference]
+- collection: serviceAttachments
+  immutable: [domainNames]
+- collection: packetMirrorings
+  immutable: [network]
+- collection: interconnects
+  immutable: [interconnectType, linkType, customerName, remoteLocation, requestedFeatures]
+  sensitive: ["result.preSharedKeys[*].cak"]
+- collection: interconnectAttachments
+  immutable: [type, router, edgeAvailabilityDomain, vlanTag8021q, encryption, ipsecInternalAddresses, candidateSubnets,
+    subnetLength, candidateCloudRouterIpAddress, candidateCustomerRouterIpAddress]
 - collection: virtual.xpnHost
   base: projects
   kind: switch

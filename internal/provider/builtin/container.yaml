@@ -3,6 +3,9 @@ collectionOverrides:
   timeoutSeconds: 3600
   precondition: {field: ""}
   options: {nameProperty: name}
+- collection: "*.clusters"
+  holdsData: true
+  immutable: [privateClusterConfig.masterIpv4CidrBlock, privateClusterConfig.privateEndpointSubnetwork]
 # An update takes one field a call, under a name of its own.
 - collection: "*.clusters"
   setters:

@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.documentSchemas|*.ruleSets"
   serverId: true
+- collection: "*.documents"
+  holdsData: true

@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.teamFolders|*.folders"
   serverId: true
+- collection: "*.repositories|*.workspaces"
+  holdsData: true

@@ -3,3 +3,4 @@ collectionOverrides:
   options: {nameProperty: id}
 - collection: "*.clusters"
   nestedMasks: true
+  holdsData: true

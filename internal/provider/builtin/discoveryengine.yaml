@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.locations.*"
   regionalHost: "{location}-discoveryengine.googleapis.com"
+- collection: "*.dataStores"
+  holdsData: true

@@ -3,7 +3,7 @@ collectionOverrides:
   outputOnly: [kind]
 - collection: managedZones
   methodMap: {update: update}
-  immutable: [dnsName, visibility]
+  immutable: [dnsName, visibility, serviceDirectoryConfig]
   ignoredProperties: [project_id]
   ignoreUnknown: true
 - collection: resourceRecordSets

@@ -8,6 +8,7 @@ collectionOverrides:
   settleSeconds: 90
   precondition: {field: ""}
   outputOnly: [etag]
+  sensitive: [signedJwt]
   options:
     inputMappings:
     - {fieldName: accountId, location: BODY, methodMatch: ^create$, value: '.identity.id // "" | split("@")[0]'}
@@ -25,3 +26,5 @@ collectionOverrides:
   readiness:
     fields: [state]
     state: if .resource.self.state == "DELETED" then "GONE" else "READY" end
+- collection: "*.workforcePools"
+  immutable: [accessRestrictions.allowedServices]

@@ -3,3 +3,9 @@ collectionOverrides:
   options: {nameProperty: name}
 - collection: "*.buckets"
   holdsData: true
+# A metric takes its history with it. New labels may be added to it.
+- collection: "*.metrics"
+  holdsData: true
+  keptWhileUsed: true
+  immutable: [metricDescriptor.metricKind, metricDescriptor.valueType, "metricDescriptor.labels[*].valueType"]
+  listKeys: {metricDescriptor.labels: key}

@@ -1,3 +1,3 @@
 collectionOverrides:
-- collection: "*.services"
+- collection: "*.services|*.backups"
   holdsData: true

@@ -1,3 +1,3 @@
 collectionOverrides:
-- collection: "*.volumes|*.backups"
+- collection: "*.volumes|*.backups|*.backupVaults|*.snapshots|*.storagePools"
   holdsData: true

@@ -1,3 +1,4 @@
 collectionOverrides:
 - collection: "*.instances|*.runtimes"
   nestedMasks: true
+  holdsData: true

@@ -1,6 +1,9 @@
 collectionOverrides:
 - collection: projects.topics|projects.subscriptions
   settleSeconds: 10
+# These keep the messages that nobody has taken yet.
+- collection: projects.subscriptions|projects.snapshots
+  holdsData: true
 - collection: projects.subscriptions
   immutable: [topic, filter, enableMessageOrdering]
   inputOnly: [pushConfig.attributes]

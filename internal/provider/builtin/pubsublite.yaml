@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.locations.*"
   regionalHost: "{region}-pubsublite.googleapis.com"
+- collection: "admin.*.topics|admin.*.subscriptions"
+  holdsData: true

@@ -1,3 +1,9 @@
 collectionOverrides:
-- collection: "*.instances|*.clusters"
+- collection: "*.instances|*.clusters|*.backups|*.backupCollections"
   holdsData: true
+- collection: "*.instances"
+  immutable: [tier, locationId, alternativeLocationId, authorizedNetwork, connectMode, reservedIpRange,
+    transitEncryptionMode, customerManagedKey]
+  sensitive: [authString]
+- collection: "*.clusters"
+  immutable: [authorizationMode, transitEncryptionMode, zoneDistributionConfig, gcsSource, managedBackupSource]

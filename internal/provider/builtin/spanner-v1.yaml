@@ -1,8 +1,11 @@
 collectionOverrides:
 - collection: projects.instances|projects.instances.databases|projects.instances.backups
   holdsData: true
-- collection: projects.instances
+- collection: "projects.instances|*.instancePartitions"
   immutable: [config]
+- collection: projects.instanceConfigs
+  immutable: [baseConfig, replicas]
+  keptWhileUsed: true
 - collection: projects.instances.databases
   id: .resource.properties.createStatement // "" | capture("DATABASE\\s+`?(?<id>[^`\\s]+)"; "i").id
   options:

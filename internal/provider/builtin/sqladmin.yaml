@@ -3,16 +3,17 @@ collectionOverrides:
   timeoutSeconds: 3600
   outputOnly: [kind, selfLink, etag]
   precondition: {field: ""}
-- collection: instances|databases
+- collection: instances|databases|backupRuns
   holdsData: true
 - collection: instances
   precondition: {field: settings.settingsVersion}
-  immutable: [region, masterInstanceName, diskEncryptionConfiguration]
+  immutable: [region, masterInstanceName, diskEncryptionConfiguration, settings.collation]
   inputOnly: [rootPassword]
   outputOnly: [state, connectionName, ipAddresses, serverCaCert, serviceAccountEmailAddress, createTime]
   listKeys: {settings.ipConfiguration.authorizedNetworks: value}
 - collection: users
   identityFields: {host: host}
+  immutable: [type]
   inputOnly: [password]
 - collection: sslCerts
   serverId: true

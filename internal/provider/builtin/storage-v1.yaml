@@ -9,3 +9,9 @@ collectionOverrides:
   ignoredProperties: [website.notFoundpage]
 - collection: objects|folders|managedFolders
   slashInId: true
+  holdsData: true
+- collection: objects
+  protection: [temporaryHold, eventBasedHold]
+- collection: projects.hmacKeys
+  immutable: [serviceAccountEmail]
+  sensitive: [secret]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*keys"
+  sensitive: [keyString]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.backupVaults|*.backups|*.managementServers"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.nfsShares|*.snapshots"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.deployments"
+  sensitive: [instagramCredentials.authCode, whatsappCredentials.authCode, whatsappCredentials.pin]

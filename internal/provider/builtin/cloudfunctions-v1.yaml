@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.functions"
+  immutable: [eventTrigger.eventType]

@@ -1,0 +1,4 @@
+collectionOverrides:
+# Deleting one destroys all that it made.
+- collection: "*.deployments"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.instances"
+  holdsData: true

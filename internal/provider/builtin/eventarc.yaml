@@ -1,0 +1,5 @@
+collectionOverrides:
+- collection: "*.triggers"
+  immutable: [transport, channel]
+- collection: "*.channels"
+  immutable: [provider]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.recaptchaV3Config"
+  sensitive: [siteSecret]

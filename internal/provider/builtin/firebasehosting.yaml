@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: projects.sites
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.backups"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.bareMetalClusters|*.vmwareClusters"
+  holdsData: true

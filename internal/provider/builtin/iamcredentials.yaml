@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.serviceAccounts"
+  sensitive: [signedJwt]

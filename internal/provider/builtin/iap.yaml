@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.identityAwareProxyClients"
+  sensitive: [secret]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.authConfigs"
+  sensitive: [decryptedCredential]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.instances|*.backups"
+  holdsData: true

@@ -1,0 +1,5 @@
+collectionOverrides:
+- collection: "*.domains|*.backups"
+  holdsData: true
+- collection: "*.domains"
+  sensitive: [trust.trustHandshakeSecret, "trusts[*].trustHandshakeSecret"]

@@ -1,0 +1,4 @@
+collectionOverrides:
+- collection: "*.instances"
+  holdsData: true
+  immutable: [authorizedNetwork, reservedIpRangeId, zones, nodeConfig]

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.autonomousDatabases|*.dbSystems|*VmClusters|*.cloudExadataInfrastructures|*.exascaleDbStorageVaults|*.goldengateDeployments"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.externalAccountKeys"
+  sensitive: [b64MacKey]

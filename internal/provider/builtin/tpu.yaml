@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.nodes"
+  holdsData: true

@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.privateClouds|*.clusters"
+  holdsData: true

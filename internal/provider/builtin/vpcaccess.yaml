@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.connectors"
+  immutable: [network, ipCidrRange, subnet, minThroughput, maxThroughput]

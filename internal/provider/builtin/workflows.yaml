@@ -1,0 +1,4 @@
+collectionOverrides:
+# Its executions and their results go with it.
+- collection: "*.workflows"
+  holdsData: true
