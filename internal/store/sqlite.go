@@ -11,13 +11,19 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const sqliteConnections = 6
+const (
+	sqliteConnections = 6
+	// lockPatience is how long a transaction waits for another process's. SQLite's own wait cannot be interrupted,
+	// so it is kept short and repeated.
+	lockPatience = 10 * time.Second
+)
 
 type sqliteBackend struct {
 	*statements
@@ -25,6 +31,8 @@ type sqliteBackend struct {
 	conn   *sql.Conn // the one that writes
 	writer *statements
 	turn   chan struct{} // held by the open transaction
+	// wipe is set while the log waits to be emptied. The turn guards it.
+	wipe *time.Timer
 }
 
 func openSQLite(ctx context.Context, path string) (backend, error) {
@@ -37,7 +45,10 @@ func openSQLite(ctx context.Context, path string) (backend, error) {
 		return nil, fmt.Errorf("cannot create the state file: %w", err)
 	}
 	source := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "journal_size_limit(16777216)"},
+		"_pragma": {
+			"busy_timeout(250)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)", "journal_size_limit(16777216)",
+			"secure_delete(ON)",
+		},
 		"_txlock": {"immediate"},
 	}.Encode()}
 	db, err := sql.Open("sqlite", source.String())
@@ -117,6 +128,11 @@ func (b *sqliteBackend) classify(err error) *databaseError {
 func (b *sqliteBackend) close() error {
 	b.turn <- struct{}{}
 	defer func() { <-b.turn }()
+	if b.wipe != nil {
+		b.wipe.Stop()
+		b.wipe = nil
+		b.emptyLog() // SQLite does so itself only if no other process has the file open
+	}
 	b.writer.closeAll()
 	b.closeAll()
 	_ = b.conn.Close() // fails only when closed before
@@ -129,10 +145,18 @@ func (b *sqliteBackend) begin(ctx context.Context) (transaction, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if _, err := b.writer.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
+	var err error
+	_ = retry(ctx, lockPatience, func() error { // the caller classifies the last error itself
+		if _, err = b.writer.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
+			return b.classify(err)
+		}
+		return nil
+	})
+	if err != nil {
 		<-b.turn
 		return nil, err
 	}
+	b.wipeSoon()
 	return &sqliteTransaction{statements: b.writer, turn: b.turn}, nil
 }
 

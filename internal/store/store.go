@@ -80,6 +80,9 @@ func Open(ctx context.Context, state string) (*Store, error) {
 		_ = s.Close()
 		return nil, err
 	}
+	if file, ok := b.(*sqliteBackend); ok {
+		file.eraseLeftovers(ctx)
+	}
 	return s, nil
 }
 
