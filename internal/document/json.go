@@ -44,12 +44,18 @@ type jsonReader struct {
 	decoder      *json.Decoder
 	locate       Locator
 	offset, line int
+	keys         repeatFinder
 }
 
 func parseJSON(data []byte, locate Locator, maxDepth int) (*Node, Problems) {
 	r := jsonReader{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), locate: locate, line: 1}
 	r.decoder.UseNumber()
-	return r.value(maxDepth)
+	n, problems := r.value(maxDepth)
+	if problems != nil {
+		return nil, problems
+	}
+	n.Repeats = r.keys.repeats
+	return n, nil
 }
 
 func (r *jsonReader) token() (json.Token, Position) {
@@ -88,6 +94,7 @@ func (r *jsonReader) value(depthLeft int) (*Node, Problems) {
 		entries[i].Key, _ = key.Text()
 		entries[i].Value = value
 	}
+	r.keys.check(entries)
 	return NewMap(at, entries), nil
 }
 

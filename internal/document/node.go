@@ -38,6 +38,8 @@ type Node struct {
 	Entries []Entry
 	// Respelt marks a boolean or number whose Text is not what was written, such as Yes, 010 or 1.10.
 	Respelt bool
+	// Repeats are the repeated keys of a whole document. Only the root of a parsed one has them.
+	Repeats []Repeat
 
 	size, depth int
 }
@@ -135,6 +137,21 @@ func (n *Node) Get(key string) *Node {
 		}
 	}
 	return nil
+}
+
+// Locate returns where a path within the value was written or, if it was not, the nearest part that was.
+func (n *Node) Locate(path Path) Position {
+	for _, step := range path {
+		next := n.Get(step.Key)
+		if step.Kind == Item && step.Index < len(n.Items) {
+			next = n.Items[step.Index]
+		}
+		if next == nil {
+			break
+		}
+		n = next
+	}
+	return n.Position
 }
 
 // Keys returns a map's keys in their written order.

@@ -15,10 +15,24 @@ import (
 // Unmarshal reads YAML 1.1 or JSON into a Go value by its json tags. Unknown fields and wrong types are Problems.
 func Unmarshal(file string, data []byte, into any) error {
 	n, problems := Parse(file, data)
-	if problems == nil {
-		problems = checkFit(n, reflect.TypeOf(into), nil)
-	}
 	if problems != nil {
+		return problems
+	}
+	return n.Decode(into)
+}
+
+// UnmarshalStrict is Unmarshal for the gateway's own files, where a repeated key is a mistake too.
+func UnmarshalStrict(file string, data []byte, into any) error {
+	n, problems := ParseStrict(file, data)
+	if problems != nil {
+		return problems
+	}
+	return n.Decode(into)
+}
+
+// Decode fills in a Go value as Unmarshal does.
+func (n *Node) Decode(into any) error {
+	if problems := checkFit(n, reflect.TypeOf(into), nil); problems != nil {
 		return problems
 	}
 	return DecodeJSON(n.appendJSON(nil), into)

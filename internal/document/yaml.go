@@ -20,6 +20,18 @@ func Parse(file string, data []byte) (*Node, Problems) {
 	return ParseText(text, func(line, column int) Position { return Position{File: file, Line: line, Column: column} })
 }
 
+// ParseStrict is Parse, but refuses a repeated key.
+func ParseStrict(file string, data []byte) (*Node, Problems) {
+	n, problems := Parse(file, data)
+	if problems != nil {
+		return nil, problems
+	}
+	for _, repeat := range n.Repeats {
+		problems = append(problems, repeat.Problem())
+	}
+	return n, problems
+}
+
 // ParseText reads YAML 1.1 or JSON that may have been generated from some other file.
 func ParseText(text string, locate Locator) (*Node, Problems) {
 	separators := 0
@@ -44,6 +56,7 @@ func ParseText(text string, locate Locator) (*Node, Problems) {
 	if r.problems != nil {
 		return nil, r.problems
 	}
+	n.Repeats = r.keys.repeats
 	return n, nil
 }
 
@@ -52,6 +65,7 @@ type yamlReader struct {
 	locate   Locator
 	anchored map[*yaml.Node]*Node
 	merged   int
+	keys     repeatFinder
 	problems Problems
 }
 
@@ -124,6 +138,7 @@ func (r *yamlReader) mapping(source *yaml.Node, at Position) *Node {
 		value.Position = key.Position
 		own = append(own, Entry{Key: name, Value: value})
 	}
+	r.keys.check(own)
 	return NewMap(at, append(inherited, own...))
 }
 

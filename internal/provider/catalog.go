@@ -95,7 +95,7 @@ func (c *Catalog) loadOperatorFile(file string) error {
 		return err
 	}
 	def := &Definition{}
-	if err := document.Unmarshal(file, text, def); err != nil {
+	if err := document.UnmarshalStrict(file, text, def); err != nil {
 		return err
 	}
 	def.Name = cmp.Or(def.Name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
@@ -278,7 +278,7 @@ func readBuiltin(name string, into any) bool {
 	if err != nil {
 		return false
 	}
-	if err := document.Unmarshal(name, text, into); err != nil {
+	if err := document.UnmarshalStrict(name, text, into); err != nil {
 		panic(err)
 	}
 	return true

@@ -52,6 +52,7 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 	}
 	defer x.releaseWorker()
 	root := &instance{scope: rootScope}
+	x.checkRepeats(config)
 	x.checkImports(config)
 	err := x.expandBody(ctx, root, config, 0)
 	x.releaseWorker()

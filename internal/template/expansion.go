@@ -23,7 +23,7 @@ type expansion struct {
 	lacksResources bool
 
 	instances, renderedSize, substitutedSize, outputChain int
-	problems, warnings, repeats                           problemList
+	problems, warnings, repeats, slips                    problemList
 }
 
 // instance is one entry of a resources list, or the config itself.
@@ -127,13 +127,34 @@ func (x *expansion) resourceEntries(body *document.Node, isConfig bool) []*docum
 		x.warnings.addf(body.Position, "the key resources is missing, so this config declares nothing")
 	case resources == nil:
 		x.problems.addf(body.Position, "the key resources is missing; write \"resources: []\" if there are none")
-	case !resources.IsNull() && resources.Shape != document.List:
+	case resources.IsNull():
+		x.checkKeys(body, known...)
+		x.noteSlip(document.Problem{
+			Position: resources.Position, Message: "resources has no value, as in a file that was cut off; write \"resources: []\" if there are none",
+		})
+	case resources.Shape != document.List:
 		x.problems.addf(resources.Position, "resources must be a list, not %s", resources.Describe())
 	default:
 		x.checkKeys(body, known...)
 		return resources.Items
 	}
 	return nil
+}
+
+// checkRepeats warns of a parsed text's repeated keys. Deployment Manager took them, so real configs have some.
+func (x *expansion) checkRepeats(parsed *document.Node) {
+	for _, repeat := range parsed.Repeats {
+		if repeat.Lost {
+			x.noteSlip(repeat.Problem())
+		} else {
+			x.warnings.add(repeat.Problem())
+		}
+	}
+}
+
+func (x *expansion) noteSlip(slip document.Problem) {
+	x.warnings.add(slip)
+	x.slips.add(slip)
 }
 
 func (x *expansion) siblingNames(entries []*document.Node) map[string]document.Position {

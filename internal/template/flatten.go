@@ -23,7 +23,10 @@ func (x *expansion) manifest(root *instance) *Manifest {
 	}
 	layout := f.flatten(root)
 	f.link(root, nil, nil)
-	return &Manifest{Resources: f.resources, Layout: layout, Warnings: x.warnings.list, LacksResources: x.lacksResources}
+	f.inherit(root, nil)
+	return &Manifest{
+		Resources: f.resources, Layout: layout, Warnings: x.warnings.list, Slips: x.slips.list, LacksResources: x.lacksResources,
+	}
 }
 
 func (f *flattener) flatten(in *instance) Layout {

@@ -40,6 +40,8 @@ type Manifest struct {
 	Warnings document.Problems `json:"warnings,omitempty"`
 	// Repeats are the names that siblings share. A manifest with any must not be applied.
 	Repeats document.Problems `json:"repeats,omitempty"`
+	// Slips are the warnings which mean that something written may have been lost, such as a second resources key.
+	Slips document.Problems `json:"slips,omitempty"`
 	// LacksResources marks a config with no resources key, as a file that was cut short has.
 	LacksResources bool `json:"lacksResources,omitempty"`
 }
@@ -53,6 +55,9 @@ type Resource struct {
 	Metadata      map[string]any `json:"metadata,omitzero"`
 	AccessControl map[string]any `json:"accessControl,omitzero"`
 
+	// Inherited is the metadata of the instances around this resource, without dependsOn. Where several have a key,
+	// the nearest gives its value. Resources share the map.
+	Inherited map[string]any `json:"inherited,omitempty"`
 	// DependsOn is metadata.dependsOn as a flat list of resources: a template instance stands for all that it made,
 	// and the dependsOn of the instances around this resource is included. A name that matches nothing is kept.
 	DependsOn []string          `json:"dependsOn,omitempty"`
@@ -95,8 +100,9 @@ type Output struct {
 func (m *Manifest) Expanded() any {
 	resources := make([]Resource, len(m.Resources))
 	for i, r := range m.Resources {
-		r.DependsOn, r.Position, r.Places, r.Respelt = nil, document.Position{}, nil, nil
-		resources[i] = r
+		resources[i] = Resource{
+			Name: r.Name, Type: r.Type, Action: r.Action, Properties: r.Properties, Metadata: r.Metadata, AccessControl: r.AccessControl,
+		}
 	}
 	return map[string][]Resource{"resources": resources}
 }

@@ -129,10 +129,14 @@ func (x *expansion) readReply(template string, reply renderReply) (*document.Nod
 		}
 		return document.Position{File: cmp.Or(reply.Files[line], template), Line: int(reply.Lines[line-1])}
 	})
-	if problems == nil && isPython(template) {
+	if problems != nil {
+		return nil, problems
+	}
+	x.checkRepeats(body)
+	if isPython(template) {
 		body = placeKeys(body, x.keyLinesOf(template), reply.Line)
 	}
-	return body, problems
+	return body, nil
 }
 
 // keyLinesOf finds the keys that a Python template spells out on one line only. Its result has no lines of its own.
