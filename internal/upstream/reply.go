@@ -180,8 +180,11 @@ func ErrorFromOperation(operation map[string]any) *Error {
 	if failure.Kind == Unavailable {
 		failure.Kind = Other // the operation has ended: this is its result, not an outage
 	}
-	if failure = failure.withDefaults(); failure.Kind == NotFound {
+	switch failure.withDefaults().Kind {
+	case NotFound:
 		failure.Hint = "" // the call found its resource: what is missing is something that it uses, such as an image
+	case Conflict, Busy, RateLimited:
+		failure.Hint = "" // these advise a repeat, and the operation may have done part of its work
 	}
 	return failure
 }

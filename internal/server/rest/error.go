@@ -91,9 +91,18 @@ func ErrorOf(err error) *Error {
 		return refusalCodes[refusal.Kind].Errorf("%v", err)
 	}
 	if call, ok := errors.AsType[*upstream.Error](err); ok {
-		return Code{call.Status, call.Code}.Errorf("%v", err).with(errorInfoOf(call))
+		code := Code{call.Status, call.Code}
+		if errors.Is(err, crud.ErrFailed) && code.invitesRepeat() {
+			code = FailedPrecondition
+		}
+		return code.Errorf("%v", err).with(errorInfoOf(call))
 	}
 	return codeOf(err).Errorf("%v", err)
+}
+
+// invitesRepeat reports whether curl, Google's client libraries or their users send a request again on this code.
+func (c Code) invitesRepeat() bool {
+	return c.http >= http.StatusTooManyRequests || c.http == http.StatusRequestTimeout || c.name == Aborted.name
 }
 
 var refusalCodes = [...]Code{
