@@ -38,6 +38,7 @@ type Checker struct {
 	anyone *Caller
 	static map[digest]*Caller
 	google *googleCheck // nil unless the policy needs it
+	policy *policy
 }
 
 // digest stands for a token, so that no look-up's timing depends on the token's text.
@@ -48,7 +49,7 @@ func digestOf(token string) digest { return sha256.Sum256([]byte(token)) }
 // New reads the access file, if any, and returns a Checker.
 func New(opts Options) (*Checker, error) {
 	everything := roles{AnyProject: Admin}
-	c := &Checker{static: map[digest]*Caller{}}
+	c := &Checker{static: map[digest]*Caller{}, policy: &policy{}}
 	if opts.Open && opts.Token == "" && opts.File == "" {
 		c.anyone = &Caller{Name: cmp.Or(opts.OpenAs, "sandbox"), roles: everything}
 	}
@@ -57,6 +58,7 @@ func New(opts Options) (*Checker, error) {
 		if err != nil {
 			return nil, err
 		}
+		c.policy = policy
 		for hash, member := range policy.tokens {
 			c.static[hash] = &Caller{Name: member, roles: policy.members[member]}
 		}
@@ -91,6 +93,9 @@ func (c *Checker) Authenticate(ctx context.Context, bearer string) (*Caller, err
 	}
 	return c.google.authenticate(ctx, bearer, hash)
 }
+
+// Projects returns the projects that the access file names. The list must not be changed.
+func (c *Checker) Projects() []string { return c.policy.projects }
 
 func fitsHeader(token string) bool {
 	return token != "" && len(token) <= maxTokenLength && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })

@@ -102,8 +102,9 @@ grants:
 
 func TestMistakesInTheAccessFile(t *testing.T) {
 	for text, want := range map[string]string{
+		"grants: []\ntokens: []\ngrants: []":  `:3: the key "grants" is already at `,
 		`grant: []`:                           `did you mean "grants"`,
-		`tokens: [{name: a, token: hunter2}]`: "tokens[0]: a token needs at least 16",
+		`tokens: [{name: a, token: hunter2}]`: ":1: tokens[0]: a token needs at least 16",
 		`tokens: [{name: a, sha256: abcd}]`:   "64 hexadecimal",
 		`tokens: [{name: a}]`:                 "either token or sha256",
 		`tokens: [{name: a, token: hunter2-hunter2-x}, {name: b, token: hunter2-hunter2-x}]`: "same token as token:a",

@@ -44,6 +44,7 @@ type policy struct {
 	tokens      map[digest]string          // to the member, token:NAME
 	members     map[string]roles           // by token:NAME, or e-mail address in lower case
 	permissions map[string]map[string]Role // by project, then IAM permission
+	projects    []string                   // all that the file names, sorted
 }
 
 func (p *policy) needsGoogle() bool {
@@ -55,8 +56,12 @@ func loadPolicy(path string) (*policy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the access file: %w", err)
 	}
+	root, problems := document.ParseStrict(path, data)
+	if problems != nil {
+		return nil, problems
+	}
 	var file accessFile
-	if err := document.Unmarshal(path, data, &file); err != nil {
+	if err := root.Decode(&file); err != nil {
 		return nil, err
 	}
 	r := policyReader{
@@ -64,7 +69,7 @@ func loadPolicy(path string) (*policy, error) {
 			audiences: file.Audiences, tokens: map[digest]string{},
 			members: map[string]roles{}, permissions: map[string]map[string]Role{},
 		},
-		path:       path,
+		root:       root,
 		project:    regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`),
 		permission: regexp.MustCompile(`^[\w./-]+\.\w+\.\w+$`),
 	}
@@ -74,21 +79,22 @@ func loadPolicy(path string) (*policy, error) {
 	for i, grant := range file.Grants {
 		r.addGrant(fmt.Sprintf("grants[%d]", i), grant)
 	}
+	slices.Sort(r.projects)
+	r.projects = slices.Compact(r.projects)
 	return &r.policy, r.problems.Err()
 }
 
 // policyReader builds a policy, and collects every mistake in the file.
 type policyReader struct {
 	policy
-	path                string
+	root                *document.Node
 	project, permission *regexp.Regexp
 	problems            document.Problems
 }
 
 func (r *policyReader) report(at, format string, args ...any) {
-	r.problems = append(r.problems, document.Problem{
-		Position: document.Position{File: r.path}, Path: at, Message: fmt.Sprintf(format, args...),
-	})
+	path, _ := document.ParsePath(at)
+	r.problems = append(r.problems, document.Problem{Position: r.root.Locate(path), Path: at, Message: fmt.Sprintf(format, args...)})
 }
 
 func (r *policyReader) addToken(at string, entry tokenEntry) {
@@ -133,8 +139,8 @@ func (r *policyReader) addGrant(at string, grant grantEntry) {
 		r.report(at+".projects", `must list project ids, or "*" for all`)
 	}
 	for _, project := range grant.Projects {
-		if project != AnyProject && !r.project.MatchString(project) {
-			r.report(at+".projects", "%q is not a project id", project)
+		if project != AnyProject {
+			r.addProject(at+".projects", project)
 		}
 	}
 	if (len(grant.Members) == 0) == (grant.Permission == "") {
@@ -149,6 +155,13 @@ func (r *policyReader) addGrant(at string, grant grantEntry) {
 	if grant.Permission != "" {
 		r.addPermission(at, grant, role)
 	}
+}
+
+func (r *policyReader) addProject(at, project string) {
+	if !r.project.MatchString(project) {
+		r.report(at, "%q is not a project id", project)
+	}
+	r.projects = append(r.projects, project)
 }
 
 func (r *policyReader) rolesOf(at, member string) roles {

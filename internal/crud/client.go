@@ -47,6 +47,8 @@ type Client struct {
 	*pool
 	reach     Reach
 	readsOnly bool
+	// permitted are the values that a body may hold although they are another project's.
+	permitted []string
 }
 
 // pool lets a Client embed its Pool without giving it out.

@@ -17,6 +17,8 @@ type Reach interface {
 	// Admit is asked before every signed call. The name is the URL's path below the API's version. The project is an
 	// id, and is empty for folders, organisations, new projects, billing accounts and the unknown.
 	Admit(project, name string) error
+	// OffLimits lists the projects whose accounts and resources a body may not use.
+	OffLimits() []string
 }
 
 // Everywhere is the reach of the gateway's own work.
@@ -28,6 +30,9 @@ func (Everywhere) Unlimited() bool { return true }
 // Admit implements Reach.
 func (Everywhere) Admit(string, string) error { return nil }
 
+// OffLimits implements Reach.
+func (Everywhere) OffLimits() []string { return nil }
+
 // ReadsOnly returns a client that sends no write through a project's own provider, signed or not.
 // Whoever registered one chose the methods behind its reads.
 func (c *Client) ReadsOnly() *Client {
@@ -36,15 +41,21 @@ func (c *Client) ReadsOnly() *Client {
 	return &limited
 }
 
-// detached returns the client and context for work that serves several callers, who have each been admitted.
-func (c *Client) detached(ctx context.Context) (*Client, context.Context) {
-	shared := *c
-	shared.reach = Everywhere{}
-	return &shared, context.WithValue(context.WithoutCancel(ctx), dryRunKey{}, nil)
+// unguarded returns the client for calls that follow from one which has been admitted.
+func (c *Client) unguarded() *Client {
+	free := *c
+	free.reach = Everywhere{}
+	return &free
 }
 
-// admit holds the URL that was really built to the caller's reach.
-func (c *Client) admit(ctx context.Context, t *provider.Type, request *provider.Request) error {
+// detached returns the client and context for work that serves several callers, who have each been admitted.
+func (c *Client) detached(ctx context.Context) (*Client, context.Context) {
+	return c.unguarded(), context.WithValue(context.WithoutCancel(ctx), dryRunKey{}, nil)
+}
+
+// admit holds the request that was really built to the caller's reach.
+func (c *Client) admit(ctx context.Context, r Resource, request *provider.Request) error {
+	t := r.Type
 	if !t.Provider().Builtin() && c.readsOnly && request.Writes() {
 		return &upstream.Error{
 			Kind: upstream.Refused, Status: http.StatusForbidden, Code: "PERMISSION_DENIED",
@@ -54,7 +65,13 @@ func (c *Client) admit(ctx context.Context, t *provider.Type, request *provider.
 	if c.reach.Unlimited() || !request.Sign {
 		return nil
 	}
-	reach := c.catalog.ReachOf(request.URL)
+	if err := c.admitReach(ctx, c.catalog.ReachOf(request.URL)); err != nil {
+		return err
+	}
+	return c.admitContent(ctx, r, request)
+}
+
+func (c *Client) admitReach(ctx context.Context, reach provider.Reach) error {
 	project, err := c.projectOf(ctx, reach)
 	if err != nil {
 		return err

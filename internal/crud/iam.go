@@ -26,7 +26,7 @@ func (c *Client) policyRead(ctx context.Context, r Resource) (_ Resource, _ *pro
 		return r, nil, "", err
 	}
 	key = fmt.Sprint(request.URL, request.Header, request.Sign, request.BasicAuth)
-	return r, request, key, c.admit(ctx, r.Type, request)
+	return r, request, key, c.admit(ctx, r, request)
 }
 
 func (c *Client) readPolicy(ctx context.Context, r Resource, request *provider.Request) (*Policy, error) {
@@ -222,7 +222,7 @@ func (c *Client) modify(ctx context.Context, r Resource, edit func(*Policy) erro
 	}
 	write, err := r.Type.SetPolicyRequest(ctx, r.subject(), nil)
 	if err == nil {
-		err = c.admit(ctx, r.Type, write)
+		err = c.admit(ctx, r, write)
 	}
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ const (
 
 // send makes a call for r, and repeats it for as long as its failure is a symptom that will pass.
 func (c *Client) send(ctx context.Context, r Resource, request *provider.Request) ([]byte, error) {
-	if err := c.admit(ctx, r.Type, request); err != nil {
+	if err := c.admit(ctx, r, request); err != nil {
 		return nil, err
 	}
 	if dry := dryRunOf(ctx); dry != nil {

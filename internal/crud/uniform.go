@@ -43,7 +43,9 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 	if err != nil {
 		return nil, err
 	}
-	replace := func(live *Object) (Write, error) { return replacement(r.Type, live, declared.Body), nil }
+	replace := func(live *Object) (Write, error) {
+		return replacement(r.Type, live, declared.Body), c.RequireProject(ctx, r, live)
+	}
 	pending, err = c.rewrite(ctx, r, ifMatch, replace)
 	if !isNotFound(err) || pending != nil {
 		return pending, err

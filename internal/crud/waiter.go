@@ -97,7 +97,7 @@ func (w *waiter) poll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	answer, err := w.client.call(ctx, r, request)
+	answer, err := w.client.readOperation(ctx, r, p, request)
 	switch {
 	case blocking && errors.As(err, new(*upstream.Error)): // some APIs list a wait that they do not serve
 		w.mayBlock = false

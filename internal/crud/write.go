@@ -23,6 +23,9 @@ func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 	if err != nil {
 		return nil, err
 	}
+	if err := c.AdmitBody(ctx, r, r.Properties); err != nil { // a create may take several calls
+		return nil, err
+	}
 	if r.isBundle() {
 		return c.writeBundle(ctx, r, nil, r.Properties, opts)
 	}
@@ -88,6 +91,9 @@ func (c *Client) CheckUpdate(ctx context.Context, r Resource, live *Object, path
 func (c *Client) Update(ctx context.Context, r Resource, live *Object, w Write, opts WriteOptions) (*Pending, error) {
 	if !r.Identity.Known() {
 		r.Identity = live.Identity
+	}
+	if err := c.AdmitChange(ctx, r, live, w.Body); err != nil { // before the first of several calls
+		return nil, err
 	}
 	if r.Type.Each() != "" && (r.isBundle() || live.Body[r.Type.Each()] != nil) {
 		return c.writeBundle(ctx, r, live.Body, w.Body, opts)

@@ -58,6 +58,9 @@ func (c *Catalog) ReachOf(rawURL string) Reach {
 	return reach
 }
 
+// OnGoogle reports whether the type's resources are in one of Google's APIs.
+func (t *Type) OnGoogle() bool { return t.kind != TypeProvider && t.isGoogle() }
+
 // projectIn reads a project's segment, which may end in a custom verb. Old ids begin with a domain and a colon.
 func projectIn(segment string) string {
 	text, _ := url.PathUnescape(segment)

@@ -25,7 +25,7 @@ func (s *server) serve(route rest.Route) http.HandlerFunc {
 			r.Body = http.MaxBytesReader(w, r.Body, rest.MaxBody)
 		}
 		c := &rest.Call{
-			Request: r, Ctx: ctx, ReplyHeader: w.Header(),
+			Request: r, Ctx: ctx, ReplyHeader: w.Header(), Access: s.Access,
 			Patience: rest.Patience{Until: started.Add(s.WaitLimit), Stopping: s.Stopping},
 		}
 		c.Project = c.Param("project")

@@ -9,6 +9,8 @@ type Actor struct {
 	Everywhere bool `json:"everywhere,omitempty"`
 	// Projects may hold "*", for every project that exists.
 	Projects []string `json:"projects,omitempty"`
+	// Foreign are the other projects that the access file names.
+	Foreign []string `json:"foreign,omitempty"`
 }
 
 // Reaches reports whether the actor may act in a project; "" stands for what is in none.
@@ -18,6 +20,9 @@ func (a Actor) Reaches(project string) bool {
 
 // Unlimited reports whether the actor may act anywhere.
 func (a Actor) Unlimited() bool { return a.Everywhere }
+
+// OffLimits returns the projects whose accounts and resources the actor may not use.
+func (a Actor) OffLimits() []string { return a.Foreign }
 
 // Admit refuses a call that lies beyond the actor's reach.
 func (a Actor) Admit(project, name string) error {

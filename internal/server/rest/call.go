@@ -46,6 +46,7 @@ type Call struct {
 	Ctx context.Context
 	// ReplyHeader is sent with the answer.
 	ReplyHeader http.Header
+	Access      *access.Checker
 	Caller      *access.Caller
 	Project     string
 	// Patience bounds waits.
@@ -187,7 +188,13 @@ func (c *Call) Actor() (model.Actor, error) {
 		// A viewer is here to read, and the server has let no write through.
 		projects = append(projects, c.Project)
 	}
-	return model.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects}, err
+	actor := model.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects}
+	for _, project := range c.Access.Projects() {
+		if !actor.Reaches(project) {
+			actor.Foreign = append(actor.Foreign, project)
+		}
+	}
+	return actor, err
 }
 
 // Submit asks for a change to the named deployment or provider, and notes it for the audit log.

@@ -1,0 +1,157 @@
+package crud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// maxProjectNumbers bounds the look-ups that one body can cause.
+const maxProjectNumbers = 100
+
+// Permitting returns a client whose bodies may hold these values, whichever project they belong to.
+func (c *Client) Permitting(values ...string) *Client {
+	wider := *c
+	wider.permitted = slices.Concat(c.permitted, values)
+	return &wider
+}
+
+// AdmitBody refuses a body that uses an account or resource of a project that is off limits to the caller, or
+// that names a folder or organisation. Its only calls look up project numbers. Every write is checked again.
+func (c *Client) AdmitBody(ctx context.Context, r Resource, body map[string]any) error {
+	return c.AdmitChange(ctx, r, &Object{}, body)
+}
+
+// AdmitChange is AdmitBody for an update, which may keep what the live resource has.
+func (c *Client) AdmitChange(ctx context.Context, r Resource, live *Object, body map[string]any) error {
+	if !c.checksContent() || !r.Type.OnGoogle() {
+		return nil
+	}
+	return c.admitMentions(ctx, withoutEchoes(mentionsIn(body), live.Body))
+}
+
+func (c *Client) checksContent() bool { return !c.reach.Unlimited() }
+
+// admitContent is AdmitChange for all that a request holds besides its path.
+func (c *Client) admitContent(ctx context.Context, r Resource, request *provider.Request) error {
+	reads := request.Method == http.MethodGet
+	if !c.checksContent() || reads && r.Type.Provider().Builtin() {
+		return nil
+	}
+	mentions, err := mentionsOfRequest(request)
+	if err != nil {
+		return err
+	}
+	refusal := c.admitMentions(ctx, mentions)
+	if refusal == nil || reads || !readsWhatItWrites(ctx, r, request) {
+		return refusal
+	}
+	live, err := c.Get(ctx, r)
+	switch {
+	case isNotFound(err):
+		return refusal
+	case err != nil:
+		return err
+	}
+	return c.admitMentions(ctx, withoutEchoes(mentions, live.Body))
+}
+
+func mentionsOfRequest(request *provider.Request) ([]mention, error) {
+	_, rawQuery, _ := strings.Cut(request.URL, "?")
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return nil, err
+	}
+	var mentions []mention
+	for _, parameters := range []map[string][]string{query, request.Header} {
+		for name, values := range parameters {
+			for _, value := range values {
+				mentions = append(mentions, mentionsIn(map[string]any{name: value})...)
+			}
+		}
+	}
+	if len(request.Body) == 0 {
+		return mentions, nil
+	}
+	body, err := document.DecodeValue(request.Body)
+	return append(mentions, mentionsIn(body)...), err
+}
+
+// readsWhatItWrites reports whether a read of r shows the resource that the request changes. A project's own
+// provider could read anything in its place.
+func readsWhatItWrites(ctx context.Context, r Resource, write *provider.Request) bool {
+	if !r.Identity.Known() || !r.Type.Can(provider.Get) {
+		return false
+	}
+	if r.Type.Provider().Builtin() {
+		return true
+	}
+	read, err := r.Type.GetRequest(ctx, r.subject())
+	return err == nil && read.Method == http.MethodGet && withoutQuery(read.URL) == withoutQuery(write.URL)
+}
+
+// withoutEchoes drops the mentions that the live body has in a field of the same name.
+func withoutEchoes(mentions []mention, live map[string]any) []mention {
+	type echo struct{ key, text string }
+	echoes := map[echo]bool{}
+	for _, m := range mentionsIn(live) {
+		echoes[echo{m.key, m.text}] = true
+	}
+	return slices.DeleteFunc(mentions, func(m mention) bool { return echoes[echo{m.key, m.text}] })
+}
+
+// admitMentions names the field that it refuses but never the value, which may be a secret.
+func (c *Client) admitMentions(ctx context.Context, mentions []mention) error {
+	offLimits := c.reach.OffLimits()
+	slices.SortStableFunc(mentions, func(a, b mention) int { return cmp.Compare(a.key, b.key) })
+	numbers := map[string]bool{}
+	for _, m := range mentions {
+		if slices.Contains(c.permitted, m.text) || numbers[m.project] {
+			continue
+		}
+		project := m.project
+		if provider.IsNumber(project) && len(offLimits) > 0 {
+			numbers[project] = true
+			if len(numbers) > maxProjectNumbers {
+				return provider.Invalid("the body names more than the limit of %d projects by number; give their ids", maxProjectNumbers)
+			}
+			var err error
+			if project, err = c.idAmong(ctx, project, offLimits); err != nil {
+				return fmt.Errorf("cannot tell which project %s names by its number: %w", m.path, err)
+			}
+		}
+		if project == "" || slices.Contains(offLimits, project) {
+			return c.reach.Admit(project, fmt.Sprintf("what %s names", cmp.Or(m.path.String(), "the body")))
+		}
+	}
+	return nil
+}
+
+// idAmong returns a project's id, or else its number once that is known to be none of the candidates'.
+func (c *Client) idAmong(ctx context.Context, number string, candidates []string) (string, error) {
+	found, err := c.lookUpProject(ctx, number)
+	if kind := upstream.KindOf(err); err != nil && kind != upstream.Denied && kind != upstream.NotFound {
+		return "", err
+	}
+	if found.id != "" && found.id != number {
+		return found.id, nil
+	}
+	for _, candidate := range candidates {
+		found, err := c.lookUpProject(ctx, candidate)
+		if err != nil && !isNotFound(err) {
+			return "", err
+		}
+		if found.number == number {
+			return candidate, nil
+		}
+	}
+	return number, nil
+}
