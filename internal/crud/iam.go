@@ -75,7 +75,11 @@ func (c *Client) SetPolicy(ctx context.Context, r Resource, policy map[string]an
 	if err != nil {
 		return nil, err
 	}
-	return c.writePolicy(ctx, r, key, policy)
+	written, err := c.writePolicy(ctx, r, key, policy)
+	if err == nil {
+		c.recent.noteGrants(r.Identity, &Policy{}, written)
+	}
+	return written, err
 }
 
 func (c *Client) writePolicy(ctx context.Context, r Resource, key string, policy map[string]any) (*Policy, error) {
@@ -268,8 +272,12 @@ func (c *Client) cycle(ctx context.Context, key string, edits []*policyEdit, lat
 			edits = append(edits, latecomers()...)
 		}
 		policy, edits = applyEdits(before, edits)
-		if !policy.sameBindings(before) {
-			policy, err = c.writePolicy(ctx, r, key, policy.JSON())
+		if policy.sameBindings(before) {
+			return nil
+		}
+		policy, err = c.writePolicy(ctx, r, key, policy.JSON())
+		if err == nil {
+			c.recent.noteGrants(r.Identity, before, policy)
 		}
 		return err
 	})

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/provider"
-	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // Pending is a write that the API has accepted. Its JSON holds no body, secret or host, and Await checks it
@@ -28,8 +27,9 @@ type Pending struct {
 	// patched are the fields that a partial answer held, which a read so soon may not show yet.
 	patched map[string]any
 	outcome *outcome
-	// request is the write, in the process that sent it.
+	// request is the write, and recent what came before it, in the process that sent it.
 	request *provider.Request
+	recent  *recentWrites
 }
 
 type outcome struct {
@@ -42,14 +42,7 @@ func finished(object *Object) *Pending {
 }
 
 // Finished reports whether Await will make no call.
-func (p *Pending) Finished() bool { return p.outcome != nil && !p.metBusy() }
-
-// metBusy reports whether the operation failed only because another held the resource, and can be tried again.
-// A create that the server names cannot: after a crash nobody would know of the second one.
-func (p *Pending) metBusy() bool {
-	return p.outcome != nil && upstream.KindOf(p.outcome.err) == upstream.Busy && p.request != nil &&
-		(p.Verb != provider.Create || p.Identity.Known())
-}
+func (p *Pending) Finished() bool { return p.outcome != nil && p.setback() == noSetback }
 
 // accept reads the answer to a write. The write has happened, so what goes wrong here is Await's to report.
 func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, answer map[string]any) {

@@ -14,6 +14,9 @@ const (
 	created event = iota
 	deleted
 	enabled
+	granted
+	// gotThrough is the success of a write that had overlapped with others.
+	gotThrough
 )
 
 // recentWrites remembers events until they have settled. It is what tells a refusal that will pass from
@@ -29,9 +32,15 @@ type recentWrite struct {
 	event   event
 	id      string
 	settles time.Time
+	// grant is set for the event granted.
+	grant *grant
 }
 
 func (w *recentWrites) note(e event, id provider.Identity, settleTime time.Duration) {
+	w.put(id.Key(), recentWrite{event: e, id: id.ID, settles: time.Now().Add(settleTime)})
+}
+
+func (w *recentWrites) put(key string, write recentWrite) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
@@ -44,7 +53,7 @@ func (w *recentWrites) note(e event, id provider.Identity, settleTime time.Durat
 		}
 		w.writes, w.sweepAt = live, 2*len(live)+64
 	}
-	w.writes[id.Key()] = recentWrite{event: e, id: id.ID, settles: now.Add(settleTime)}
+	w.writes[key] = write
 }
 
 func (w *recentWrites) has(e event, key string) bool {
@@ -54,12 +63,12 @@ func (w *recentWrites) has(e event, key string) bool {
 	return write.event == e && time.Now().Before(write.settles)
 }
 
-func (w *recentWrites) any(e event, matches func(key, id string) bool) bool {
+func (w *recentWrites) any(e event, matches func(key string, write recentWrite) bool) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
 	for key, write := range w.writes {
-		if write.event == e && now.Before(write.settles) && matches(key, write.id) {
+		if write.event == e && now.Before(write.settles) && matches(key, write) {
 			return true
 		}
 	}

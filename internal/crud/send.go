@@ -25,7 +25,9 @@ const (
 	// lingerTime is how long the name of a resource that goes slowly may stay taken.
 	lingerTime = 2 * time.Minute
 	// enableTime is how long an API may still say that it is disabled.
-	enableTime       = 5 * time.Minute
+	enableTime = 5 * time.Minute
+	// spreadTime is how long a new grant may go unheeded. Google says that two minutes are typical.
+	spreadTime       = 3 * time.Minute
 	conflictPatience = 2 * time.Minute
 )
 
@@ -41,11 +43,16 @@ func (c *Client) send(ctx context.Context, r Resource, request *provider.Request
 	}
 	start := time.Now()
 	var pauses *backoff.ExponentialBackOff
+	overlapped := false
 	for {
 		response, err := c.upstream.Do(ctx, request.Request)
 		if err == nil {
+			if overlapped {
+				c.recent.note(gotThrough, queueOf(r), conflictPatience)
+			}
 			return response.Body, nil
 		}
+		overlapped = metOverlap(request, err)
 		if !c.willPass(r, request, err, time.Since(start)) {
 			return nil, err
 		}
@@ -107,14 +114,22 @@ func (c *Client) willPass(r Resource, request *provider.Request, err error, wait
 	switch refusal.Kind {
 	case upstream.Busy:
 		return true
+	case upstream.Conflict:
+		// The other write may have been to this resource, so an update starts again from the read.
+		update, _ := r.Type.Method(provider.Update)
+		return request.Source != update && metOverlap(request, err) &&
+			(waited < conflictPatience || c.recent.has(gotThrough, queueOf(r).Key()))
 	case upstream.APIDisabled:
-		return c.recent.any(enabled, func(key, service string) bool {
+		return c.recent.any(enabled, func(key string, service recentWrite) bool {
 			return strings.Contains(key, "/"+request.Project+"/") &&
-				(strings.Contains(request.URL, service) || strings.Contains(refusal.Message, service))
+				(strings.Contains(request.URL, service.id) || strings.Contains(refusal.Message, service.id))
 		})
 	case upstream.AlreadyExists:
 		return waited < namePatience && c.recent.has(deleted, r.Identity.Key())
 	case upstream.NotFound, upstream.Denied, upstream.Invalid:
+		if c.recent.grantMayLift(err, r.Identity, request) {
+			return true
+		}
 		own := r.Identity.Key()
 		if refusal.Kind != upstream.Invalid && c.recent.has(created, own) {
 			absenceAnswers := request.Source.Name == string(provider.Get) || request.Method == http.MethodDelete
@@ -125,12 +140,30 @@ func (c *Client) willPass(r Resource, request *provider.Request, err error, wait
 			return false
 		}
 		named := wordsOf(refusal.Message)
-		return c.recent.any(created, func(key, id string) bool {
-			return named[id] && key != own &&
-				(bytes.Contains(request.Body, []byte(id)) || request.Writes() && strings.Contains(request.URL, id))
+		return c.recent.any(created, func(key string, made recentWrite) bool {
+			return named[made.id] && key != own &&
+				(bytes.Contains(request.Body, []byte(made.id)) || request.Writes() && strings.Contains(request.URL, made.id))
 		})
 	}
 	return false
+}
+
+var preconditionName = document.LazyPattern(`(?i)(etag|fingerprint|resourceVersion|generationMatch)(=|":)`)
+
+// metOverlap reports a write that was aborted because of another. Where the request has a precondition,
+// that may be stale instead, and only a new read can help.
+func metOverlap(request *provider.Request, err error) bool {
+	refusal, ok := errors.AsType[*upstream.Error](err)
+	if !ok || !refusal.Aborted || !request.Writes() {
+		return false
+	}
+	return request.Header.Get("If-Match") == "" &&
+		!preconditionName().MatchString(request.URL) && !preconditionName().Match(request.Body)
+}
+
+// queueOf names the writes that may overlap with those of r. While some get through, the others keep trying.
+func queueOf(r Resource) provider.Identity {
+	return provider.Identity{API: r.Identity.API, Project: r.Identity.Project}
 }
 
 // wordsOf splits a message into whatever may be an id.
@@ -139,6 +172,7 @@ func wordsOf(message string) map[string]bool {
 	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return strings.ContainsRune(" \t\n/:,'\"`()[]=", r) }) {
 		words[strings.TrimSuffix(word, ".")] = true
 	}
+	delete(words, "")
 	return words
 }
 

@@ -22,14 +22,16 @@ type waiter struct {
 	// lostOperation is set when the operation has expired, and only the resource can tell what happened.
 	lostOperation bool
 	absentSince   time.Time
-	busyPauses    *backoff.ExponentialBackOff
+	// pauses is set at the first setback, which was at setBackAt.
+	pauses    *backoff.ExponentialBackOff
+	setBackAt time.Time
 }
 
 func (w *waiter) run(ctx context.Context) error {
 	p := w.pending
 	for !p.Finished() {
-		if p.metBusy() {
-			if err := w.sendAgain(ctx); err != nil {
+		if p.outcome != nil {
+			if err := w.tryAgain(ctx); err != nil {
 				return err
 			}
 			continue
@@ -52,27 +54,6 @@ func (w *waiter) run(ctx context.Context) error {
 		w.client.remember(w.resource, p.Verb)
 	}
 	return nil
-}
-
-// sendAgain repeats a write whose operation met a busy resource.
-func (w *waiter) sendAgain(ctx context.Context) error {
-	if w.busyPauses == nil {
-		w.busyPauses = newBackOff(100*time.Millisecond, 15*time.Second)
-	}
-	if err := upstream.Pause(ctx, w.busyPauses.NextBackOff()); err != nil {
-		return err
-	}
-	r, p := w.resource, w.pending
-	r.Identity = p.Identity
-	again, err := w.client.write(ctx, r, p.Verb, p.request.Renewed(), WriteOptions{})
-	if refusal, ok := errors.AsType[*upstream.Error](err); ok && !refusal.OutcomeUnknown {
-		p.outcome, p.request = &outcome{err: fmt.Errorf("the operation on %s %w: %w", p.Identity, ErrFailed, err)}, nil
-		return nil
-	}
-	if err == nil {
-		*p = *again
-	}
-	return err
 }
 
 // interval keeps the time lost between polls to a tenth of the wait so far.

@@ -190,7 +190,7 @@ func (c *Client) write(ctx context.Context, r Resource, verb provider.Verb, requ
 	if opts.ValidateOnly {
 		return finished(&Object{Identity: r.Identity, Body: answer, State: Ready}), nil
 	}
-	p := &Pending{Identity: r.Identity, Verb: verb, Method: request.Source.Id, request: request}
+	p := &Pending{Identity: r.Identity, Verb: verb, Method: request.Source.Id, request: request, recent: &c.recent}
 	p.accept(ctx, r, request.Source, answer)
 	r.Identity = p.Identity
 	c.remember(r, verb)

@@ -31,7 +31,7 @@ func classify(r *report, failure *Error, httpMethod string) Kind {
 		return APIDisabled
 	case (kind == Conflict || kind == Invalid) && reportsOtherOperation(message):
 		return Busy
-	case kind == Conflict && failure.Code != "ABORTED":
+	case kind == Conflict && (failure.Code != "ABORTED" || containsAny(message, "already exists")):
 		return kindOfClash(failure.Status, httpMethod, message)
 	case failure.Code == "FAILED_PRECONDITION" && containsAny(message, "etag"):
 		return Conflict

@@ -27,6 +27,7 @@ func TestErrorsAreClassedByReason(t *testing.T) {
 		{429, `{"details": [{"@type": "x/google.rpc.QuotaFailure", "violations": [{"quotaId": "WritesPerMinute"}]}]}`, RateLimited},
 		{409, `{"status": "ALREADY_EXISTS"}`, AlreadyExists},
 		{409, `{"status": "ABORTED", "message": "version 'A' was specified but current version is 'B'"}`, Conflict},
+		{409, `{"status": "ABORTED", "message": "An index of that name already exists"}`, AlreadyExists},
 		{409, `{"errors": [{"reason": "operationInProgress"}]}`, Busy},
 		{409, `{"errors": [{"reason": "conflict"}], "message": "succeeded and you already own it."}`, AlreadyExists},
 		{409, `{"errors": [{"reason": "conflict"}], "message": "The bucket you tried to delete is not empty."}`, Invalid},

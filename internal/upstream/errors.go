@@ -62,6 +62,8 @@ type Error struct {
 	Body []byte
 	// OutcomeUnknown is set when this attempt at a write, or an earlier one, may have taken effect.
 	OutcomeUnknown bool
+	// Aborted marks a Conflict that the API itself called so. It means a stale etag or an overlap with another write.
+	Aborted bool
 
 	transient  bool
 	timedOut   bool

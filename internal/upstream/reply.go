@@ -100,6 +100,7 @@ func (r *report) toError(status int, httpMethod string, body []byte) *Error {
 	}
 	failure.Reason = cmp.Or(r.reasons()...)
 	failure.Kind = classify(r, failure, httpMethod)
+	failure.Aborted = failure.Kind == Conflict && failure.Code == "ABORTED"
 	return failure
 }
 
