@@ -61,11 +61,15 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 	}
 }
 
-// withoutNewFields lets the API gain fields.
+// withoutNewFields lets the API gain fields, and a type gain verbs.
 func withoutNewFields(then, now any) any {
 	switch now := now.(type) {
 	case map[string]any:
 		old, _ := then.(map[string]any)
+		if verbs, ok := now["verbs"].([]any); ok {
+			had, _ := old["verbs"].([]any)
+			now["verbs"] = slices.DeleteFunc(verbs, func(verb any) bool { return !slices.Contains(had, verb) })
+		}
 		for key, value := range now {
 			if now[key] = withoutNewFields(old[key], value); old[key] == nil && value != nil {
 				delete(now, key)

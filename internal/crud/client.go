@@ -68,7 +68,8 @@ type Resource struct {
 	// Deployment is the one that declares the resource; Name is then only the default for its id.
 	// Without one, Name is the id.
 	Deployment string
-	// Applied is a bundle's last Declaration.Body, whose members are read and deleted with the present ones.
+	// Applied is the last Declaration.Body that was applied. An update compares the fields that reads hide with it,
+	// and a bundle's members in it are read and deleted with the present ones.
 	Applied map[string]any
 	// Spared, if set, names the members that a bundle must not delete: they have moved to another.
 	Spared func(provider.Identity) bool
@@ -77,7 +78,7 @@ type Resource struct {
 func (r Resource) subject() provider.Subject {
 	return provider.Subject{
 		Project: r.Project, Name: r.Name, Location: r.Location, Parent: r.Parent,
-		Properties: r.Properties, Identity: r.Identity, Deployment: r.Deployment,
+		Properties: r.Properties, Identity: r.Identity, Deployment: r.Deployment, Applied: r.Applied,
 	}
 }
 

@@ -54,6 +54,15 @@ func (c *Client) Get(ctx context.Context, r Resource) (*Object, error) {
 	case r.Type.ReadsByList():
 		return c.findInList(ctx, r)
 	}
+	object, err := c.getEvenIfGone(ctx, r)
+	if err == nil && object.State == provider.Gone {
+		return nil, notFound(r)
+	}
+	return object, err
+}
+
+// getEvenIfGone also returns a resource that the API keeps for a while after its deletion.
+func (c *Client) getEvenIfGone(ctx context.Context, r Resource) (*Object, error) {
 	request, err := r.Type.GetRequest(ctx, r.subject())
 	if err != nil {
 		return nil, err
@@ -62,11 +71,7 @@ func (c *Client) Get(ctx context.Context, r Resource) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	object, err := newObject(ctx, r.Type, r.Identity, body)
-	if err == nil && object.State == provider.Gone {
-		return nil, notFound(r)
-	}
-	return object, err
+	return newObject(ctx, r.Type, r.Identity, body)
 }
 
 func newObject(ctx context.Context, t *provider.Type, id provider.Identity, body map[string]any) (*Object, error) {

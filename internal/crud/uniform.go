@@ -86,12 +86,13 @@ func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit f
 			return err
 		}
 		pending = &Pending{Identity: live.Identity, Verb: provider.Update}
+		r.Identity = live.Identity
 		w, err := edit(live)
 		if err != nil {
 			return err
 		}
-		if fixed := r.Type.Unchangeable(w.Paths); len(fixed) > 0 {
-			return provider.Invalid("%s cannot be changed in %s; delete it and create it again", fixed[0], live.Identity)
+		if err := checkChangeable(r, w); err != nil {
+			return err
 		}
 		if len(w.Paths) == 0 {
 			pending.judge(live, nil)
@@ -104,6 +105,13 @@ func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit f
 		return err
 	})
 	return pending, err
+}
+
+func checkChangeable(r Resource, w Write) error {
+	if fixed := r.Type.Unchangeable(w.Paths); len(fixed) > 0 {
+		return provider.Invalid("%s cannot be changed in %s; delete it and create it again", fixed[0], r.Identity)
+	}
+	return nil
 }
 
 func (c *Client) getMatching(ctx context.Context, r Resource, ifMatch string) (*Object, error) {

@@ -154,7 +154,7 @@ func (s *session) checkUpdate(ctx context.Context, c *change) {
 	certain := slices.DeleteFunc(changedPaths(c.merged.Changes), func(path document.Path) bool {
 		return slices.ContainsFunc(c.Fields, func(f Field) bool { return f.Unknown && f.Path == path.String() })
 	})
-	if err := s.crud.CheckUpdate(ctx, c.resource, c.live, certain); err != nil {
+	if err := s.crud.CheckUpdate(ctx, c.resource, c.live, crud.Write{Body: c.merged.Body, Paths: certain}); err != nil {
 		c.refuse(c.node.fault(CodeConditionNotMet, "", "%v", err))
 	}
 }

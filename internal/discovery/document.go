@@ -113,6 +113,15 @@ func (d *Document) RequestSchema(m *Method) *Field {
 	return d.Schema(m.Request.Ref)
 }
 
+// ParameterSchema returns the schema of one of a method's parameters. A repeated one is a list.
+func (d *Document) ParameterSchema(m *Method, name string) *Field {
+	parameter := m.Parameters[name]
+	if parameter.Repeated {
+		return d.newField(&api.JsonSchema{Type: "array", Items: &parameter})
+	}
+	return d.newField(&parameter)
+}
+
 // ResponseSchema returns the schema of a method's answer, or nil if it gives none.
 func (d *Document) ResponseSchema(m *Method) *Field {
 	if m == nil || m.Response == nil {

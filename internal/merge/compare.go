@@ -11,9 +11,11 @@ import (
 type comparer struct {
 	same    func(declared, live string) bool
 	conceal func(declared, live any) any
+	// loose also accepts the spellings that servers are only known to use at times.
+	loose bool
 }
 
-func comparerOf(in Input) comparer { return comparer{in.Same, in.Conceal} }
+func comparerOf(in Input) comparer { return comparer{same: in.Same, conceal: in.Conceal} }
 
 func (c comparer) view(declared, live any) any {
 	if c.conceal == nil || declared == nil || live == nil {
@@ -29,6 +31,8 @@ func (c comparer) satisfies(f field, declared, live any) bool {
 	case declared == nil || f.outputOnly():
 		return true
 	case live == nil && (f.hidden() || isZero(declared) || declared == "0" && strings.HasSuffix(f.format(), "int64")):
+		return true
+	case live == nil && c.loose && isUnset(spell(declared)):
 		return true
 	}
 	switch declared := declared.(type) {
@@ -71,7 +75,7 @@ func (c comparer) alike(f field, a, b any) bool {
 func (c comparer) sameScalar(f field, declared, live any) bool {
 	a, b := spell(declared), spell(live)
 	switch {
-	case a == b:
+	case a == b || c.loose && respelt(f, a, b):
 		return true
 	case f.isQuantity():
 		return sameQuantity(a, b)

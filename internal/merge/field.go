@@ -37,6 +37,8 @@ func (f field) hidden() bool     { return f.inHidden || f.schema != nil && f.sch
 func (f field) immutable() bool  { return f.inImmutable || f.schema != nil && f.schema.Immutable() }
 func (f field) unordered() bool  { return f.schema != nil && f.schema.Unordered() }
 
+func (f field) restated() bool { return f.schema != nil && f.schema.Restated() }
+
 func (f field) format() string {
 	if f.schema == nil {
 		return ""

@@ -52,7 +52,7 @@ func (m *merger) hasAlready(n node) bool {
 	lenient := n.firstContact && !n.doubted || n.immutable()
 	switch {
 	case n.hidden() && n.live == nil:
-		return n.firstContact && !n.doubted && (n.immutable() || n.inList || isZero(n.desired))
+		return n.firstContact && !n.doubted && (n.immutable() || n.restated() || n.inList || isZero(n.desired))
 	case n.live == nil && n.applied != nil && n.observed == nil && !isZero(n.applied):
 		return false // the server hides it, and may hold the old value still
 	case n.live == nil && !isList(n.desired) && !lenient:

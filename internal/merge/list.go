@@ -103,6 +103,7 @@ func (n node) elementAt(v versions, e entry) node {
 	}
 	c.applied, c.observed, c.desired, c.live = at(v.applied, e.applied), at(v.observed, e.applied), at(v.desired, e.desired), at(v.live, e.live)
 	c.element, c.defaulted = true, n.defaulted
+	c.amongOthers = len(v.desired) > 0
 	if c.unconfirmed != nil && e.applied != none && !v.appliedKeyed && c.trail.stable.Kind == document.Field {
 		c.doubted = true // a failed write has put this element in place of the applied one
 	}
@@ -155,7 +156,6 @@ func (m *merger) wholeElement(n node) outcome {
 	case n.desired == nil:
 		if n.live != nil || n.hidden() && !n.immutable() {
 			m.write(n, Template)
-			m.changes[len(m.changes)-1].unverifiable = n.live == nil
 		}
 		return outcome{}
 	case n.hidden() && n.firstContact && n.unconfirmed == nil && n.immutable():

@@ -19,6 +19,7 @@ type Schema interface {
 	Format() string
 	ListKey() string
 	Unordered() bool
+	Restated() bool // the server may take the value back
 	// These hold for a field of that name at any depth.
 	Alternatives(name string) []string // fields that cannot be set beside it
 	DerivedFrom(name string) []string  // fields from which the server works out its default
@@ -58,8 +59,8 @@ type Change struct {
 	Reason   Reason
 	Cleared  bool
 
-	touches      []document.Path
-	unverifiable bool // reading back the same proves nothing
+	touches  []document.Path
+	readBack readBack
 }
 
 // Result is what to write, report and store.
@@ -173,12 +174,7 @@ func (m *merger) record(change Change) {
 
 func (m *merger) change(n node, reason Reason) Change {
 	change := Change{Path: n.trail.path(), From: m.shown(n), To: n.desired, Reason: reason, Cleared: n.desired == nil}
-	if change.Cleared {
-		// What reads back may be the server's default, unless it is the very value that was declared.
-		change.unverifiable = n.live == nil || isZero(n.applied) || !m.satisfies(n.field, n.applied, n.live)
-	} else {
-		change.unverifiable = n.hidden() || n.live == nil && isZero(n.desired)
-	}
+	change.readBack = m.readBackOf(n)
 	return change
 }
 

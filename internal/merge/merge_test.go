@@ -189,7 +189,58 @@ func TestAChangeThatDoesNotTakeIsReportedOnce(t *testing.T) {
 	w := created(t, `a: 1, b: 1, c: 1, env: [{name: A}]`)
 	w.serve = func(map[string]any) map[string]any { return parse(`a: 1, b: 1, c: 2, env: [{name: A}]`) }
 	w.update(`a: 2, c: 2, env: [{name: A}, {name: B}]`, "a b c env[1]")
-	w.want("ineffective", show(w.ineffective), `["a","b","env[1]"]`)
+	w.want("ineffective", show(w.ineffective), `["a","env[1]"]`)
+	w.want("lingering", show(w.lingering), `["b"]`)
+}
+
+// leafText stands for the engine's values that are no JSON scalars.
+type leafText struct{ text string }
+
+func (l leafText) String() string { return l.text }
+
+func TestOnlyAnIgnoredChangeIsIneffective(t *testing.T) {
+	for _, row := range []struct {
+		before, after, live string
+		ignored             bool
+	}{
+		{`size: 1`, `size: 2`, `size: 1`, true},
+		{`paused: true`, `paused: false`, `paused: true`, true},
+		{`labels: {a: x, b: y}`, `labels: {a: x}`, `labels: {a: x, b: y}`, true},
+		{`description: Old`, `description: old`, `description: Old`, true},
+		{`description: Old`, `size: 0`, `description: Old`, true},
+		{`env: [{name: A}, {name: B}]`, `env: [{name: A}]`, `env: [{name: A}, {name: B}]`, true},
+		{`args: [a, b]`, `args: [b, a]`, `args: [a, b]`, true},
+		{`version: "1.2"`, `version: "1.20"`, `version: "1.2"`, true},
+		{`address: 10.0.0.1/24`, `address: 10.0.0.1`, `address: 10.0.0.1/24`, true},
+		{`size: 1`, `size: 1, paused: false`, `size: 1`, false},
+		{`size: 1`, `size: 1, delay: 0s, count: "0", mode: MODE_UNSPECIFIED`, `size: 1`, false},
+		{`protocol: TCP`, `protocol: tcp`, `protocol: TCP`, false},
+		{`host: a.com.`, `host: a.com`, `host: a.com.`, false},
+		{`address: 10.0.0.1/32`, `address: 10.0.0.1`, `address: 10.0.0.1/32`, false},
+		{`version: 1.29.3-gke.1`, `version: "1.29"`, `version: 1.29.3-gke.1`, false},
+		{`network: projects/p/global/networks/n`, `network: global/networks/n`, `network: projects/p/global/networks/n`, false},
+		{`launchStage: GA`, `launchStage: BETA`, `launchStage: GA`, false},
+		{`zones: [a, b]`, `zones: [b, a]`, `zones: [a, b]`, false},
+		{`env: [{name: A}, {name: B}]`, `env: [{name: B}, {name: A}]`, `env: [{name: A}, {name: B}]`, false},
+		{`size: 1, timeout: 300s`, `size: 1`, `size: 1, timeout: 300s`, false},
+		{`size: 1, ports: [{name: http1}]`, `size: 1`, `size: 1, ports: [{name: http1}]`, false},
+	} {
+		w := &world{t: t, Input: Input{Schema: facts("")}, serve: func(map[string]any) map[string]any { return parse(row.live) }}
+		w.apply(parse(row.before))
+		if w.apply(parse(row.after)); (len(w.ineffective) > 0) != row.ignored {
+			t.Errorf("from {%s} to {%s}: ineffective is %v", row.before, row.after, w.ineffective)
+		}
+	}
+}
+
+func TestLeavesNeedNotBeJSON(t *testing.T) {
+	live := parse(`key: old, env: [{name: A, value: old}]`)
+	in := Input{Applied: live, Observed: live, Live: live, Schema: facts("")}
+	in.Desired = map[string]any{"key": leafText{"unknown"}, "env": []any{map[string]any{"name": "A", "value": leafText{"secret"}}}}
+	r := Merge(in)
+	if _, ineffective := Observe(in, r, live); len(ineffective) != 2 || r.Body["key"] != in.Desired["key"] {
+		t.Errorf("the body is %v, and ineffective %v", r.Body, ineffective)
+	}
 }
 
 func TestSecretsAreOnlySeenConcealed(t *testing.T) {

@@ -21,6 +21,7 @@ func (f facts) OutputOnly() bool        { return f.is("generation", "state") }
 func (f facts) InputOnly() bool         { return f.is("password", "seed") }
 func (f facts) Immutable() bool         { return f.is("seed", "region") }
 func (f facts) Unordered() bool         { return f.is("ranges", "rules") }
+func (f facts) Restated() bool          { return f.is("launchStage") }
 func (f facts) Format() string {
 	return map[facts]string{"timeout": "google-duration", "size": "int64", "expires": "google-datetime"}[f]
 }
@@ -145,6 +146,7 @@ type world struct {
 	Input       // as it stands between applies
 	serve       func(map[string]any) map[string]any
 	ineffective []document.Path
+	lingering   []document.Path
 }
 
 func created(t testing.TB, config string) *world {
@@ -176,6 +178,7 @@ func (w *world) apply(desired map[string]any) Result {
 		after = w.serve(r.Body)
 	}
 	observed, ineffective := Observe(w.Input, r, after)
+	w.lingering = Lingering(w.Input, r, after)
 	w.Applied, w.Observed, w.Live, w.Unconfirmed, w.ineffective = clone(r.Applied), clone(observed), after, nil, ineffective
 	return r
 }

@@ -19,6 +19,7 @@ type node struct {
 	doubted      bool // a failed write touched it, or a block around it
 	defaulted    bool // it was never declared, and live is the server's own
 	element      bool
+	amongOthers  bool // it is an element of a list that is still declared with some, so it cannot be the default
 }
 
 // declared is the value whose type says how the node is merged.

@@ -71,7 +71,7 @@ func (m *merger) declaredObject(n node) outcome {
 	case n.defaulted && n.isBlock() && !n.immutable() && len(n.ignore) == 0 && len(keysOf(nil, n.desired)) == 0 && !isZero(withoutOutput(n.field, n.live)):
 		// As in a create, {} displaces the server's default: an empty expiration policy means "never".
 		m.write(n, Template)
-		m.changes[changes].unverifiable = true
+		m.changes[changes].readBack = meansNothing
 		return outcome{body: n.desired}
 	case n.live != nil:
 	case !n.isMap() && len(keysOf(nil, n.desired)) == 0 && !out.held:
@@ -129,7 +129,7 @@ func (m *merger) removedObject(n node) outcome {
 				return outcome{body: n.live, spare: true}
 			}
 			m.write(n, Template)
-			m.changes[changes].unverifiable = true
+			m.changes[changes].readBack = meansNothing
 		}
 		out.body, m.paths = nil, append(m.paths[:paths], n.trail.path())
 	}

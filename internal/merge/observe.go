@@ -28,24 +28,10 @@ type placed struct {
 func keep(observed any) *memo { return &memo{kept: true, observed: observed} }
 
 // Observe returns what to store as Input.Observed, given the resource after the write of r, or in.Live if there was none.
-// It holds the values of declared fields only. ineffective lists the changes that read back as if never made.
+// It holds the values of declared fields only. ineffective lists the changes that the server has certainly ignored.
 func Observe(in Input, r Result, after map[string]any) (observed map[string]any, ineffective []document.Path) {
 	observed = cloneObject(comparerOf(in).observe(field{schema: in.Schema}, r.memo, r.Applied, after))
-	if in.Live == nil || len(r.Changes) == 0 {
-		return observed, nil
-	}
-	identify := func(c Change) string { return string(canonical(nil, []any{c.Path.String(), c.From, c.To})) }
-	made := map[string]bool{}
-	for _, change := range r.Changes {
-		made[identify(change)] = !change.unverifiable
-	}
-	in.Live = after
-	for _, change := range Merge(in).Changes {
-		if made[identify(change)] {
-			ineffective = append(ineffective, change.Path)
-		}
-	}
-	return observed, ineffective
+	return observed, unchanged(in, r, after, meansIgnored)
 }
 
 func (c comparer) observe(f field, notes *memo, declared, after any) any {

@@ -28,6 +28,7 @@ func (m *merger) reorders(n node, v versions, entries []entry, merged []outcome)
 		m.heldBack = append(m.heldBack, change)
 		return false
 	}
+	change.readBack = meansNothing // the server may keep an order of its own
 	change.touches = []document.Path{append(n.trail.address(), shapeStep())}
 	m.record(change)
 	return true

@@ -169,11 +169,23 @@ func (t *Type) Items(answer map[string]any) (items []map[string]any, nextToken s
 // says tells items apart.
 func (t *Type) IsSubject(s Subject, item map[string]any) bool {
 	for _, field := range t.rules.FindBy {
-		if declared := textAt(s.Properties, field); declared != "" && declared == textAt(item, field) {
+		if declared := textAt(s.Properties, field); declared != "" && sameButForProjectNumber(declared, textAt(item, field)) {
 			return true
 		}
 	}
 	return t.valuesIn(item)[idKey] == s.Identity.ID
+}
+
+var numberedProject = document.LazyPattern(`^projects/\d+/`)
+
+// sameButForProjectNumber compares a declared link with a listed one, which may name its project by number.
+func sameButForProjectNumber(declared, listed string) bool {
+	declared, listed = fromProject(declared), fromProject(listed)
+	if prefix := numberedProject().FindString(listed); prefix != "" && !numberedProject().MatchString(declared) {
+		_, rest, _ := strings.Cut(strings.TrimPrefix(declared, "projects/"), "/")
+		return rest == listed[len(prefix):]
+	}
+	return declared == listed
 }
 
 // ResourceIn returns the resource within the method's own answer, and whether it is all there.

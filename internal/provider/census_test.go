@@ -141,8 +141,11 @@ func drive(t *testing.T, typ *Type) (err error) {
 	if typ.verbs[Update] != nil {
 		live := liveSample(typ, want)
 		change := Change{Live: live, Body: union(live, map[string]any{"note": "new"}), Paths: []document.Path{pathOf("note")}}
-		requests, err := typ.UpdateRequests(ctx, s, change, opts)
-		check(cmp.Or(requests...), err)
+		calls, err := typ.UpdateCalls(ctx, s, change)
+		errs = append(errs, err)
+		for _, call := range calls {
+			check(call(ctx, nil, opts))
+		}
 	}
 	if typ.collection.Methods["getIamPolicy"] != nil && typ.collection.Methods["setIamPolicy"] != nil {
 		check(typ.GetPolicyRequest(ctx, s))

@@ -71,7 +71,7 @@ const (
 
 func (t *Type) roleOf(name string) role {
 	switch {
-	case t.isVirtual(name):
+	case t.isVirtual(name) || slices.Contains(t.settings, name):
 		return asParameter
 	case t.takesResource() && (name == t.naming.parameter || name == "name" && t.nameIsID() || name == t.Each()):
 		return asParameter
@@ -162,6 +162,7 @@ func (t *Type) CreateRequest(ctx context.Context, s Subject, opts WriteOptions) 
 	if err != nil {
 		return nil, err
 	}
+	d.Body = t.withoutLaterFields(m, d.Body)
 	d.setOptions(opts)
 	return d.finish()
 }
@@ -186,11 +187,11 @@ func (t *Type) Desired(ctx context.Context, s Subject) (map[string]any, error) {
 	if t.action != nil {
 		return t.callOf(d)
 	}
-	body := m.unwrap(d.Body)
+	body := conform(t.resource, m.unwrap(d.Body)).(map[string]any)
 	if t.naming.parameter != "" {
 		body = without(body, pathOf(t.naming.parameter))
 	}
-	return t.withoutIdentity(body), nil
+	return t.withSettings(t.withoutIdentity(body), s.Properties, func(*Field) bool { return true }), nil
 }
 
 func (t *Type) withoutIdentity(body map[string]any) map[string]any {

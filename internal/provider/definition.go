@@ -124,19 +124,15 @@ type Override struct {
 	TimeoutSeconds *int       `json:"timeoutSeconds,omitzero"`
 	SettleSeconds  *int       `json:"settleSeconds,omitzero"`
 
-	Precondition   *Precondition     `json:"precondition,omitzero"`
-	NestedMasks    *bool             `json:"nestedMasks,omitzero"`
-	Setters        map[string]string `json:"setters,omitzero"`
-	SetAfterCreate []string          `json:"setAfterCreate,omitzero"`
-	DropOnChange   map[string]string `json:"dropOnChange,omitzero"`
-	MaskInside     []string          `json:"maskInside,omitzero"`
-	OneMaskPath    *bool             `json:"oneMaskPath,omitzero"`
-	Restate        []string          `json:"restate,omitzero"`
-	RefuseUpdates  []Refusal         `json:"refuseUpdates,omitzero"`
-	PolicyVersion  *int              `json:"policyVersion,omitzero"`
-	HoldsData      *bool             `json:"holdsData,omitzero"`
-	KeptWhileUsed  *bool             `json:"keptWhileUsed,omitzero"`
-	Protection     []string          `json:"protection,omitzero"`
+	Precondition  *Precondition     `json:"precondition,omitzero"`
+	NestedMasks   *bool             `json:"nestedMasks,omitzero"`
+	Updates       []Step            `json:"updates,omitzero"`
+	DropOnChange  map[string]string `json:"dropOnChange,omitzero"`
+	Restate       []string          `json:"restate,omitzero"`
+	PolicyVersion *int              `json:"policyVersion,omitzero"`
+	HoldsData     *bool             `json:"holdsData,omitzero"`
+	KeptWhileUsed *bool             `json:"keptWhileUsed,omitzero"`
+	Protection    []string          `json:"protection,omitzero"`
 
 	Immutable         []string            `json:"immutable,omitzero"`
 	OutputOnly        []string            `json:"outputOnly,omitzero"`
@@ -149,6 +145,8 @@ type Override struct {
 	SecondKeys        map[string]string   `json:"secondKeys,omitzero"`
 	IgnoredProperties []string            `json:"ignoredProperties,omitzero"`
 	IgnoreUnknown     *bool               `json:"ignoreUnknown,omitzero"`
+
+	RetiredKeys
 }
 
 // MethodMapping is Deployment Manager's way to name the method that sets a field.
@@ -169,13 +167,6 @@ type Readiness struct {
 	// State gives READY, PENDING, FAILED or GONE.
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
-}
-
-// Refusal says that Fields cannot be changed while the expression When is true, and why.
-type Refusal struct {
-	Fields []string `json:"fields"`
-	When   string   `json:"when"`
-	Reason string   `json:"reason"`
 }
 
 // Precondition names the field that guards a write. It goes in the body unless Query or Header is set.

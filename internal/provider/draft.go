@@ -31,21 +31,25 @@ func (m *Method) draft(s Subject, body map[string]any) *draft {
 		d.Query.Set("parent", s.Parent)
 	}
 	for name, value := range s.Properties {
-		if !m.passes(name) {
-			continue
-		}
-		items, repeated := value.([]any)
-		if !repeated {
-			items = []any{value}
-		}
-		d.Query.Del(name)
-		for _, item := range items {
-			if item != nil {
-				d.Query.Add(name, scalarText(item))
-			}
+		if m.passes(name) {
+			d.setQuery(name, value)
 		}
 	}
 	return d
+}
+
+// setQuery gives a parameter a value, or each value of a list. Nil takes it away.
+func (d *draft) setQuery(name string, value any) {
+	items, repeated := value.([]any)
+	if !repeated {
+		items = []any{value}
+	}
+	d.Query.Del(name)
+	for _, item := range items {
+		if item != nil {
+			d.Query.Add(name, scalarText(item))
+		}
+	}
 }
 
 // passes reports whether a property of that name is sent as the method's query parameter.

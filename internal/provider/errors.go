@@ -1,6 +1,10 @@
 package provider
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
 
 // InputError is a mistake in what the caller asked for, found before any call.
 type InputError struct{ Message string }
@@ -11,6 +15,19 @@ func (e *InputError) Error() string { return e.Message }
 func Invalid(format string, args ...any) error {
 	return &InputError{Message: fmt.Sprintf(format, args...)}
 }
+
+// ReplacementError means that a field can get its new value only in a new resource. It is also an InputError.
+type ReplacementError struct {
+	Path     document.Path
+	Reason   string
+	resource Identity
+}
+
+func (e *ReplacementError) Error() string {
+	return fmt.Sprintf("%s of %s cannot be changed in place: %s", e.Path, e.resource, e.Reason)
+}
+
+func (e *ReplacementError) Unwrap() error { return &InputError{Message: e.Error()} }
 
 // NotFoundError names a provider, collection or method that does not exist.
 type NotFoundError struct {

@@ -20,6 +20,7 @@ type Field struct {
 type marks struct {
 	// Each of these is nil where no file speaks, and the description decides.
 	immutable, outputOnly, inputOnly, unordered *bool
+	restated                                    bool
 	listKey                                     string
 	children                                    map[string]*marks
 	items                                       *marks
@@ -53,19 +54,13 @@ func (t *Type) newField() *Field {
 		return root
 	}
 	root.rules = &t.rules.Override
+	t.markCreateInputs(root.marks)
+	t.markRoutes(root.marks)
 	for path, key := range t.rules.ListKeys {
 		root.marks.at(pathOf(path)).listKey = key
 	}
-	if create := t.verbs[Create]; create != nil {
-		for _, name := range create.request.Names() {
-			locates := create.wrapper != "" && t.parameters[name]
-			if name != create.wrapper && !t.resource.Has(name) && !locates {
-				m := root.marks.at(document.Path{}.Field(name))
-				m.added = create.request.Child(name)
-				m.inputOnly = new(true)
-				m.immutable = new(true)
-			}
-		}
+	for _, path := range t.rules.Restate {
+		root.marks.at(pathOf(path)).restated = true
 	}
 	mark := func(entries []string, set func(*marks, *bool)) {
 		for _, entry := range entries {
@@ -78,6 +73,50 @@ func (t *Type) newField() *Field {
 	mark(t.rules.InputOnly, func(m *marks, holds *bool) { m.inputOnly = holds })
 	mark(t.rules.Unordered, func(m *marks, holds *bool) { m.unordered = holds })
 	return root
+}
+
+// markCreateInputs adds what the create takes beyond the resource's writable fields.
+func (t *Type) markCreateInputs(root *marks) {
+	create := t.verbs[Create]
+	if create == nil {
+		return
+	}
+	for _, name := range create.request.Names() {
+		input := create.request.Child(name)
+		switch {
+		case name == create.wrapper || create.wrapper != "" && t.parameters[name]:
+		case !t.resource.Has(name):
+			root.add(name, input, false)
+		case t.resource.Child(name).OutputOnly() && !input.OutputOnly():
+			m := root.at(document.Path{}.Field(name))
+			m.outputOnly = new(false)
+			m.immutable = new(true)
+		}
+	}
+	for _, name := range t.settings {
+		update := t.verbs[Update]
+		root.add(name, t.edition.ParameterSchema(create.Method, name), update != nil && update.hasQuery(name))
+	}
+}
+
+// add gives the resource a field that no read returns.
+func (m *marks) add(name string, schema *discovery.Field, changeable bool) {
+	field := m.at(document.Path{}.Field(name))
+	field.added = schema
+	field.inputOnly = new(true)
+	field.immutable = new(!changeable)
+}
+
+// markRoutes notes what the methods of single fields show about them.
+func (t *Type) markRoutes(root *marks) {
+	for _, r := range t.essentialRoutes {
+		m := root.at(r.field)
+		m.outputOnly = new(false)
+		if r.elements != nil {
+			m.unordered = new(true)
+			m.listKey = r.elements.key
+		}
+	}
 }
 
 // Field returns the schema of the type's body, or nil if nothing is known of it.
@@ -101,6 +140,9 @@ func (f *Field) marked() *marks              { _, m := f.parts(); return m }
 // Child returns a property, or the schema of a map's values; nil if there is no such field.
 func (f *Field) Child(key string) *Field {
 	child := Field{schema: f.described().Child(key), marks: f.marked().children[key]}
+	if child.marks == nil && f.Open() {
+		child.marks = f.marked().items // a wildcard stands for a map's values too
+	}
 	if added := child.marked().added; added != nil {
 		child.schema = added
 	}
@@ -155,6 +197,9 @@ func (f *Field) InputOnly() bool { return orElse(f.marked().inputOnly, f.describ
 // Immutable reports whether the field cannot change after creation.
 func (f *Field) Immutable() bool { return orElse(f.marked().immutable, f.described().Immutable()) }
 
+// Restated reports whether the server may take the field's value back by itself.
+func (f *Field) Restated() bool { return f.marked().restated }
+
 // ListKey names the field that identifies a list's elements, if a provider file gives one.
 func (f *Field) ListKey() string { return f.marked().listKey }
 
@@ -199,19 +244,43 @@ func (t *Type) TakesText(path document.Path) bool {
 	return t.field.anyAlong(path, func(f *Field) bool { return f.Type() == "string" && f.Format() == "" })
 }
 
+// step goes to the field that one step of a path leads to.
+func (f *Field) step(step document.Step) *Field {
+	if step.Kind == document.Field || f.Items() == nil {
+		return f.Child(step.Key)
+	}
+	return f.Items()
+}
+
+// at returns the field at the end of a path.
+func (f *Field) at(path document.Path) *Field {
+	for _, step := range path {
+		f = f.step(step)
+	}
+	return f
+}
+
 // anyAlong reports whether a path leads to or through a field that has a quality.
 func (f *Field) anyAlong(path document.Path, has func(*Field) bool) bool {
 	for _, step := range path {
-		if step.Kind == document.Field {
-			f = f.Child(step.Key)
-		} else {
-			f = f.Items()
-		}
-		if has(f) {
+		if f = f.step(step); has(f) {
 			return true
 		}
 	}
 	return false
+}
+
+// fixedAt reports whether a path is in an immutable field, and in no part of it that a file has taken back.
+// What only the create's request has can be changed if it has a route.
+func (f *Field) fixedAt(path document.Path, routed bool) (fixed bool) {
+	for _, step := range path {
+		f = f.step(step)
+		m := f.marked()
+		if m.added == nil || !routed {
+			fixed = orElse(m.immutable, fixed || f.Immutable())
+		}
+	}
+	return fixed
 }
 
 // Prune returns a copy of a JSON value without the fields that drop accepts.

@@ -73,6 +73,7 @@ func (t *Type) googleMethods() methodsByVerb {
 		List:      first("list"),
 		Update:    first("patch", "partialUpdate"+noun, "update", "replace"+noun, "update"+noun),
 		Delete:    first("delete", "drop"+noun),
+		Undelete:  first(string(Undelete)),
 		GetPolicy: first(string(GetPolicy)),
 		SetPolicy: first(string(SetPolicy)),
 	}

@@ -18,6 +18,8 @@ type Subject struct {
 	// Identity, when known, addresses the resource whatever the other fields say.
 	Identity   Identity
 	Deployment string
+	// Applied is what was declared at the last update, in the shape of Desired; nil if there was none.
+	Applied map[string]any
 }
 
 // Purpose says which parts of an identity a caller needs.

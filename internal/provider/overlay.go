@@ -25,12 +25,8 @@ func (o *Override) overlay(later *Override) {
 			key.Set(value)
 		}
 	}
-	// A setter may be inferred too, so the entry that withdraws one has to stay.
-	for field, how := range later.Setters {
-		o.Setters[field] = how
-	}
 	o.Alternatives = withoutTakenGroups(o.Alternatives)
-	for _, list := range []*[]string{&o.FindBy, &o.Restate, &o.MaskInside, &o.SetAfterCreate, &o.Sensitive, &o.IgnoredProperties} {
+	for _, list := range []*[]string{&o.FindBy, &o.Restate, &o.Sensitive, &o.IgnoredProperties} {
 		*list = inForce(*list)
 	}
 }

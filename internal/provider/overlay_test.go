@@ -69,7 +69,7 @@ func TestEveryKeyTellsEmptyFromAbsent(t *testing.T) {
 		case reflect.Map:
 			key.Set(reflect.MakeMap(field.Type))
 		default:
-			if field.Name != "Collection" && field.Name != "Base" {
+			if field.Name != "Collection" && field.Name != "Base" && !field.Anonymous {
 				t.Errorf("%s cannot be withdrawn", field.Name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,18 +63,22 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 					t.Errorf("%s: no collection matches %s", name, pattern)
 				}
 			}
-			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.MaskInside, o.Restate, o.Protection)
-			for path := range union(o.ListKeys, o.Setters) {
-				if !strings.HasSuffix(path, "*") {
-					paths = append(paths, path)
+			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.Restate, o.Protection, slices.Collect(maps.Keys(o.ListKeys)))
+			for _, step := range slices.Concat(o.Updates, o.stepsOfOtherKeys()) {
+				fields := filter(step.Fields, func(field string) bool { return !strings.HasSuffix(field, "*") })
+				paths = append(paths, fields...)
+				for _, field := range fields {
+					if step.routes() && !slices.ContainsFunc(types, func(typ *Type) bool {
+						return slices.ContainsFunc(typ.routes(), func(r *route) bool { return r.Method == step.Method && slices.Equal(r.field, pathOf(field)) })
+					}) {
+						t.Errorf("%s: %s cannot update %s as its step says", name, o.Collection, field)
+					}
 				}
 			}
 			for _, path := range paths {
 				path = strings.TrimPrefix(path, takeBack)
-				if !slices.ContainsFunc(types, func(typ *Type) bool {
-					return !typ.field.anyAlong(pathOf(path), func(f *Field) bool { return f == nil }) && (o.Setters[path] == "" || typ.setters()[path].Method != nil)
-				}) {
-					t.Errorf("%s: %s has no field or setter %s", name, o.Collection, path)
+				if !slices.ContainsFunc(types, func(typ *Type) bool { return typ.field.at(pathOf(path)) != nil }) {
+					t.Errorf("%s: %s has no field %s", name, o.Collection, path)
 				}
 			}
 		}
@@ -218,7 +223,7 @@ func TestWhatCannotChangeOrGo(t *testing.T) {
 		"storage.v1.bucket":               {"location": true, "storageClass": false},
 		"compute.v1.address":              {"description": true, "labels.a": false},
 		"gcp-types/run-v1:domainmappings": {"spec.routeName": true},
-		"bigtableadmin.v2.instance":       {"clusters.a.serveNodes": true, "displayName": false},
+		"bigtableadmin.v2.instance":       {"clusters.a.serveNodes": false, "clusters.a.location": true, "displayName": false},
 	} {
 		for path, want := range fixed {
 			if got := len(resolve(t, c, name).Unchangeable([]document.Path{pathOf(path)})) > 0; got != want {

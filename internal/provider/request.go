@@ -49,6 +49,15 @@ type WriteOptions struct {
 	ValidateOnly bool
 }
 
+// Next returns the options for the following call of one write. Under the same request id, the API would take it
+// for a repeat of the first.
+func (o WriteOptions) Next() WriteOptions {
+	if o.RequestID != "" {
+		o.RequestID = uuid.NewSHA1(uuid.NameSpaceOID, []byte(o.RequestID)).String()
+	}
+	return o
+}
+
 // build makes the request for a verb; prepare, if given, adds to it before the mappings run.
 func (t *Type) build(ctx context.Context, verb Verb, s Subject, prepare func(*draft)) (*Request, error) {
 	m, err := t.Method(verb)
@@ -87,6 +96,22 @@ func (t *Type) DeleteRequest(ctx context.Context, s Subject, etag string, opts W
 	return t.build(ctx, Delete, s, func(d *draft) {
 		d.setOptions(opts)
 		d.setPrecondition(etag)
+	})
+}
+
+// Revives reports whether a create brings back a deleted resource that still holds its name. One with data is left
+// deleted, since nobody has asked for that data back.
+func (t *Type) Revives() bool {
+	return t.verbs[Undelete] != nil && t.verbs[Get] != nil && t.rules.state != nil && !t.HoldsData() && !t.naming.server
+}
+
+// UndeleteRequest brings back the subject, which a read showed as deleted.
+func (t *Type) UndeleteRequest(ctx context.Context, s Subject, deleted map[string]any, opts WriteOptions) (*Request, error) {
+	return t.build(ctx, Undelete, s, func(d *draft) {
+		d.setOptions(opts)
+		if d.method.request.Has("etag") && deleted["etag"] != nil {
+			d.Body = map[string]any{"etag": deleted["etag"]}
+		}
 	})
 }
 

@@ -31,14 +31,11 @@ type rules struct {
 	authored []*mapping.Mapping
 	virtual  []*document.Schema
 	async    []asyncRule
-	refusals []refusalRule
+	steps    []*stepRule
+	// notInferred are the fields that steps have taken back from the methods that are named after them.
+	notInferred []string
 
 	id, location, state, reason *mapping.Expression
-}
-
-type refusalRule struct {
-	Refusal
-	when *mapping.Expression
 }
 
 type asyncRule struct {
@@ -202,12 +199,12 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 	}
 	c.oneOf(path+".kind", orZero(o.Kind), "switch", "typeProvider")
 	for _, verb := range slices.Sorted(maps.Keys(o.MethodMap)) {
-		c.oneOf(path+".methodMap", verb, "create", "get", "list", "update", "delete", "getIamPolicy", "setIamPolicy")
+		c.oneOf(path+".methodMap", verb, "create", "get", "list", "update", "delete", "undelete", "getIamPolicy", "setIamPolicy")
 	}
 	if host := orZero(o.RegionalHost); host != "" && !regionalHost().MatchString(host) {
 		c.report(path+".regionalHost", "must be a host name that holds {location} or {region}")
 	}
-	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate, o.MaskInside,
+	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate,
 		o.Sensitive, o.Protection,
 		slices.Sorted(maps.Keys(o.ListKeys)), slices.Sorted(maps.Keys(o.IdentityFields)),
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
@@ -228,18 +225,16 @@ func (c *ruleCompiler) addOverride(path string, o *Override) {
 		c.state = c.expression(path+".readiness.state", o.Readiness.State)
 		c.reason = c.expression(path+".readiness.reason", o.Readiness.Reason)
 	}
-	if withdraws(o.RefuseUpdates) {
-		c.refusals = nil
+	if withdraws(o.Updates) {
+		c.steps = nil
 	}
-	for i, refusal := range o.RefuseUpdates {
-		where := fmt.Sprintf("%s.refuseUpdates[%d]", path, i)
-		c.checkPaths(where+".fields", refusal.Fields...)
-		c.refusals = append(c.refusals, refusalRule{refusal, c.expression(where+".when", cmp.Or(refusal.When, "true"))})
+	for _, step := range o.stepsOfOtherKeys() {
+		c.addStep(path, step)
+	}
+	for i, step := range o.Updates {
+		c.addStep(fmt.Sprintf("%s.updates[%d]", path, i), step)
 	}
 	c.overlay(o)
-	for _, m := range o.MethodMappings {
-		c.Setters = union(c.Setters, map[string]string{m.PathSelector.FieldName: m.Behavior.Field.Set})
-	}
 }
 
 // union returns a new map with the entries of both; later wins.

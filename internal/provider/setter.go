@@ -14,12 +14,9 @@ import (
 // A setter is a method that changes one field.
 type setter struct {
 	*Method
-	field document.Path
 	// place is where the request's body takes the value; empty if the value is the body, or goes in the query.
 	place   document.Path
 	inQuery bool
-	// declared is set for one that a provider file names.
-	declared bool
 }
 
 func capitalized(name string) string {
@@ -33,57 +30,83 @@ func schemaAt(schema *discovery.Field, path document.Path) *discovery.Field {
 	return schema
 }
 
-// inferSetters finds the setters by their fields' paths. A file's word on one field beats a method that is named
-// after it, such as setLabels, which beats a file's word on all the fields of an object.
-func (t *Type) inferSetters() map[string]setter {
-	setters := map[string]setter{}
-	if t.kind != Resource {
-		return setters
+// inferredRoute begins a route that the description shows, or gives nil if a file has taken the field back.
+func (t *Type) inferredRoute(name string) *route {
+	if slices.Contains(t.rules.notInferred, name) {
+		return nil
 	}
-	add := func(field, how string, declared bool) {
-		if found, ok := t.newSetter(pathOf(field), how); ok {
-			found.declared = declared
-			setters[field] = found
-		}
-	}
-	for _, pattern := range slices.Sorted(maps.Keys(t.rules.Setters)) {
-		if parent, all := strings.CutSuffix(pattern, "*"); all {
-			object := t.resource
-			if parent != "" {
-				object = schemaAt(object, pathOf(strings.TrimSuffix(parent, ".")))
-			}
-			for _, name := range object.Names() {
-				add(parent+name, strings.NewReplacer("{field}", name, "{Field}", capitalized(name)).Replace(t.rules.Setters[pattern]), true)
-			}
-		}
-	}
-	for _, name := range t.resource.Names() {
-		add(name, "set"+capitalized(name), false)
-	}
-	for field, how := range t.rules.Setters {
-		delete(setters, field)
-		add(field, how, true)
-	}
-	return setters
+	return &route{stepField: stepField{stepRule: &stepRule{}, field: document.Path{}.Field(name)}}
 }
 
-// newSetter reads METHOD or METHOD:PLACE, and reports whether that method can set the field.
-func (t *Type) newSetter(field document.Path, how string) (setter, bool) {
-	name, place, placed := strings.Cut(how, ":")
-	described, schema := t.findMethod(name), schemaAt(t.resource, field)
-	if described == nil || schema == nil || field.String() == "name" || name == string(SetPolicy) {
-		return setter{}, false
+// setterRoute gives the route of a top-level field through a method, or nil if that cannot set it.
+func (t *Type) setterRoute(name, method string) *route {
+	r := t.inferredRoute(name)
+	if r == nil {
+		return nil
 	}
-	s, key := setter{Method: t.bind(described), field: field}, field[len(field)-1].Key
-	names := s.request.Names()
+	r.setter = t.newSetter(r.field, t.resource.Child(name), method)
+	if r.setter == nil || r.setter.Method == t.verbs[Update] {
+		return nil
+	}
+	return r
+}
+
+// inferEssentialRoutes finds the fields that the general update does not take: an output-only one that has a
+// setter, a version that has `upgrade`, and a list that has methods for its elements.
+func (t *Type) inferEssentialRoutes() (routes []*route) {
+	if t.kind != Resource {
+		return nil
+	}
+	upgraded := t.edition.RequestSchema(t.collection.Methods["upgrade"])
+	for _, name := range t.resource.Names() {
+		var r *route
+		switch field := t.resource.Child(name); {
+		case field.OutputOnly():
+			if r = t.setterRoute(name, "set"+capitalized(name)); r != nil {
+				r.AfterCreate = true
+			}
+		case upgraded.Has(name) && strings.HasSuffix(name, "Version"):
+			r = t.setterRoute(name, "upgrade")
+		default:
+			r = t.elementsRoute(name)
+		}
+		if r != nil {
+			routes = append(routes, r)
+		}
+	}
+	return routes
+}
+
+// optionalRoutes finds the writable fields that have a method named after them, such as setLabels.
+func (t *Type) optionalRoutes() (routes []*route) {
+	for _, name := range t.resource.Names() {
+		if r := t.setterRoute(name, "set"+capitalized(name)); r != nil && t.kind == Resource && !t.resource.Child(name).OutputOnly() {
+			r.optional = true
+			routes = append(routes, r)
+		}
+	}
+	return routes
+}
+
+// newSetter reads METHOD or METHOD:PLACE, and gives nil if that method cannot set the field.
+func (t *Type) newSetter(field document.Path, schema *discovery.Field, how string) *setter {
+	key := field[len(field)-1].Key
+	if strings.Contains(how, "{") {
+		how = strings.NewReplacer("{field}", key, "{Field}", capitalized(key)).Replace(how)
+	}
+	name, place, placed := strings.Cut(how, ":")
+	described := t.findMethod(name)
+	if described == nil || schema == nil || field.String() == "name" || name == string(SetPolicy) {
+		return nil
+	}
+	s := &setter{Method: t.bind(described)}
+	names, fits := s.request.Names(), s.addressesOne()
 	switch {
-	case s.Method == t.verbs[Update] || !s.addressesOne():
-		return s, false
 	case placed:
 		s.place = pathOf(place)
 		taken := schemaAt(s.request, s.place)
 		isCount := schema.Type() == "integer" && taken.Format() == "int64"
-		return s, isCount || taken.Type() == schema.Type() && taken.SchemaName() == schema.SchemaName()
+		fits = fits && (isCount || taken.Type() == schema.Type() && taken.SchemaName() == schema.SchemaName())
 	case s.request != nil && s.request.SchemaName() == schema.SchemaName():
 	case s.request.Has(key):
 		s.place = pathOf(key)
@@ -91,50 +114,58 @@ func (t *Type) newSetter(field document.Path, how string) (setter, bool) {
 		s.place = pathOf(names[0])
 	default:
 		s.inQuery = true
-		return s, s.hasQuery(key)
+		fits = fits && s.hasQuery(key)
 	}
-	return s, true
+	if !fits {
+		return nil
+	}
+	return s
 }
 
-// setterFor gives the narrowest setter whose field holds a path.
-func (t *Type) setterFor(path document.Path) (setter, bool) {
-	for path = keysOnly(path); len(path) > 0; path = path[:len(path)-1] {
-		if found, ok := t.setters()[path.String()]; ok {
-			return found, true
+// setterCall gives a group's fields their new values, in one call to the method that they share.
+func (u update) setterCall(group []*route) Call {
+	return func(ctx context.Context, current map[string]any, opts WriteOptions) (*Request, error) {
+		// An earlier call has used up the resource's own precondition. Those of single fields still guard them.
+		live := u.Live
+		if etag := u.typ.preconditionOf(current); etag != "" {
+			live = with(live, pathOf(u.typ.precondition.Field), etag)
 		}
+		d := group[0].setter.draft(u.subject, map[string]any{})
+		d.setOptions(opts)
+		body := u.typ.field.Prune(u.Body, (*Field).OutputOnly)
+		for _, r := range group {
+			r.put(d, valueAt(body, r.field), live)
+		}
+		if err := d.apply(ctx, live, nil); err != nil {
+			return nil, err
+		}
+		return d.finish()
 	}
-	return setter{}, false
 }
 
-// set builds the call that gives the field its value in the change.
-func (m setter) set(ctx context.Context, s Subject, change Change, opts WriteOptions) (*Request, error) {
-	value := valueAt(m.owner.field.Prune(change.Body, (*Field).OutputOnly), m.field)
-	d := m.draft(s, map[string]any{})
-	d.setOptions(opts)
+// put writes a field's value where its setter takes it.
+func (r *route) put(d *draft, value any, live map[string]any) {
+	m := r.setter
 	switch {
 	case m.inQuery:
-		d.Query.Set(m.field[len(m.field)-1].Key, cmp.Or(scalarText(value), "false"))
+		d.Query.Set(r.field[len(r.field)-1].Key, cmp.Or(scalarText(value), "false"))
 	case len(m.place) == 0:
 		object, _ := value.(map[string]any)
-		d.Body = union(object, nil)
-		if fingerprint := valueAt(change.Live, m.field.Field("fingerprint")); fingerprint != nil {
+		maps.Copy(d.Body, object)
+		if fingerprint := valueAt(live, r.field.Field("fingerprint")); fingerprint != nil {
 			d.Body["fingerprint"] = fingerprint
 		}
 	default:
 		for _, name := range m.request.Names() {
-			if strings.HasSuffix(strings.ToLower(name), "fingerprint") && change.Live[name] != nil {
-				d.Body[name] = change.Live[name]
+			if strings.HasSuffix(strings.ToLower(name), "fingerprint") && live[name] != nil {
+				d.Body[name] = live[name]
 			}
 		}
-		if value == nil && m.declared { // a method for many fields must be told which one to clear
+		if value == nil && r.Method != "" { // a method for many fields must be told which one to clear
 			value = map[string]any{"object": map[string]any{}, "array": []any{}, "boolean": false}[schemaAt(m.request, m.place).Type()]
 		}
 		if value != nil {
 			d.Body = with(d.Body, m.place, conform(schemaAt(m.request, m.place), value))
 		}
 	}
-	if err := d.apply(ctx, change.Live, nil); err != nil {
-		return nil, err
-	}
-	return d.finish()
 }

@@ -40,6 +40,7 @@ const (
 	List      Verb = "list"
 	Update    Verb = "update"
 	Delete    Verb = "delete"
+	Undelete  Verb = "undelete"
 	IAM       Verb = "IAM"
 	GetPolicy Verb = "getIamPolicy"
 	SetPolicy Verb = "setIamPolicy"
@@ -69,7 +70,13 @@ type Type struct {
 	// parameters are the properties that steer a call and are no part of a body.
 	parameters   map[string]bool
 	precondition Precondition
-	setters      func() map[string]setter
+	// settings are the parameters that are compared like fields.
+	settings []string
+
+	steps func() []stepField
+	// essentialRoutes are inferred at once, because they change what the schema says of their fields.
+	essentialRoutes []*route
+	routes          func() []*route
 }
 
 func newType(p *Provider, e *edition, name string, collection *discovery.Collection, kind Kind, action *discovery.Method) (*Type, error) {
@@ -98,8 +105,11 @@ func newType(p *Provider, e *edition, name string, collection *discovery.Collect
 	}
 	t.inferSources()
 	t.precondition = t.inferPrecondition()
+	t.settings = t.settingParameters()
+	t.essentialRoutes = t.inferEssentialRoutes()
 	t.field = t.newField()
-	t.setters = sync.OnceValue(t.inferSetters)
+	t.steps = sync.OnceValue(t.spellOutSteps)
+	t.routes = sync.OnceValue(t.findRoutes)
 	return t, nil
 }
 
@@ -133,7 +143,7 @@ func (t *Type) Can(verb Verb) bool {
 	case Get:
 		return t.verbs[Get] != nil || t.ReadsByList()
 	case Update:
-		return t.verbs[Update] != nil || len(t.setters()) > 0
+		return t.verbs[Update] != nil || len(t.routes()) > 0
 	}
 	return t.verbs[verb] != nil
 }
@@ -214,9 +224,6 @@ func (t *Type) PolicyVersion() int { return cmp.Or(orZero(t.rules.PolicyVersion)
 
 // Each names the property, if any, that lets one declaration stand for a list of the type's resources.
 func (t *Type) Each() string { return orZero(t.rules.Each) }
-
-// SetAfterCreate lists the top-level fields that a create ignores and an update can set.
-func (t *Type) SetAfterCreate() []string { return t.rules.SetAfterCreate }
 
 // DeletesSlowly reports whether a resource outlives the answer to its delete, as Kubernetes objects do.
 func (t *Type) DeletesSlowly() bool { return t.resource.Child("metadata").Has("deletionTimestamp") }

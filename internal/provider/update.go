@@ -8,33 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
-
-// Change is one update of a live resource.
-type Change struct {
-	// Live is the resource as it was read, and Body the same with the changes merged in.
-	Live, Body map[string]any
-	// Paths are the leaves that are written or cleared.
-	Paths []document.Path
-}
-
-// Unchangeable returns the paths that no method of the type can update.
-func (t *Type) Unchangeable(paths []document.Path) []document.Path {
-	t = t.current()
-	return filter(paths, func(path document.Path) bool {
-		if len(path) == 0 || path[0].Key == t.Each() {
-			return !t.Can(Update)
-		}
-		if _, ok := t.setterFor(path); !ok && t.verbs[Update] == nil {
-			return true
-		}
-		return t.field.anyAlong(path, (*Field).Immutable)
-	})
-}
 
 // Restated returns the fields that the server may take back by itself, and that go with every write for that reason.
 func (t *Type) Restated() []document.Path {
@@ -52,129 +28,11 @@ func (t *Type) Restates(path document.Path) bool {
 		return true
 	}
 	m := t.verbs[Update]
-	if m == nil {
+	if m == nil || t.isSetting(path) || len(t.routesFor(path)) > 0 {
 		return false
 	}
 	mask, _ := m.mask()
 	return mask == "" && !m.mergesPatch()
-}
-
-// CheckChange refuses a change that a provider file says the resource cannot take as it now is.
-func (t *Type) CheckChange(ctx context.Context, s Subject, change Change) error {
-	for _, rule := range t.rules.refusals {
-		at := slices.IndexFunc(change.Paths, func(path document.Path) bool {
-			return slices.ContainsFunc(rule.Fields, func(field string) bool { return overlaps(path, pathOf(field)) })
-		})
-		if at < 0 {
-			continue
-		}
-		holds, err := evaluate(ctx, rule.when, t.input(s, t.valuesOf(s.Identity), change.Live))
-		if err != nil {
-			return Invalid("refuseUpdates of %s: %v", t.Name(), err)
-		}
-		if holds == true {
-			return Invalid("%s of %s cannot be changed now: %s", change.Paths[at], s.Identity, rule.Reason)
-		}
-	}
-	return nil
-}
-
-// UpdateRequests returns the calls that make a change, to be sent in order: the general update, then one for
-// each field that has a method of its own.
-func (t *Type) UpdateRequests(ctx context.Context, s Subject, change Change, opts WriteOptions) ([]*Request, error) {
-	t = t.current()
-	if !t.Can(Update) {
-		return nil, &UnsupportedError{Type: t.Name(), Verb: Update}
-	}
-	if err := t.CheckChange(ctx, s, change); err != nil {
-		return nil, err
-	}
-	general, bySetter, err := t.divide(s, change.Paths)
-	if err != nil {
-		return nil, err
-	}
-	var requests []*Request
-	if len(general) > 0 || len(bySetter) == 0 && t.verbs[Update] != nil {
-		body := change.Body
-		for _, name := range bySetter { // their own calls change these, under their own fingerprints
-			if body = without(body, pathOf(name)); valueAt(change.Live, pathOf(name)) != nil {
-				body = with(body, pathOf(name), valueAt(change.Live, pathOf(name)))
-			}
-		}
-		for _, paths := range t.batches(general, body) {
-			request, err := t.generalUpdate(ctx, s, Change{Live: change.Live, Body: body, Paths: paths}, opts)
-			if err != nil {
-				return nil, err
-			}
-			requests, opts = append(requests, request), nextRequest(opts)
-		}
-	}
-	for _, name := range bySetter {
-		opts = nextRequest(opts)
-		request, err := t.setters()[name].set(ctx, s, change, opts)
-		if err != nil {
-			return nil, err
-		}
-		requests = append(requests, request)
-	}
-	return requests, nil
-}
-
-// nextRequest derives another request id: the API would take a second call under one id for a repeat of the first.
-func nextRequest(opts WriteOptions) WriteOptions {
-	if opts.RequestID != "" {
-		opts.RequestID = uuid.NewSHA1(uuid.NameSpaceOID, []byte(opts.RequestID)).String()
-	}
-	return opts
-}
-
-// batches groups the paths that one general update can take.
-func (t *Type) batches(paths []document.Path, body map[string]any) [][]document.Path {
-	if !orZero(t.rules.OneMaskPath) || len(paths) == 0 {
-		return [][]document.Path{paths}
-	}
-	byName := map[string][]document.Path{}
-	for _, path := range paths {
-		name := t.maskName(path, body)
-		byName[name] = append(byName[name], path)
-	}
-	var batches [][]document.Path
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		batches = append(batches, byName[name])
-	}
-	return batches
-}
-
-// divide sorts changed paths into those for the general update and the fields for setters.
-func (t *Type) divide(s Subject, paths []document.Path) (general []document.Path, bySetter []string, err error) {
-	for _, path := range paths {
-		switch own, ok := t.setterFor(path); {
-		case len(path) == 0:
-		case ok && t.prefersSetter(s, own):
-			bySetter = append(bySetter, own.field.String())
-		case t.verbs[Update] == nil:
-			return nil, nil, Invalid("no method of %s can update %s", t.Name(), path)
-		default:
-			general = append(general, path)
-		}
-	}
-	slices.Sort(bySetter)
-	return general, slices.Compact(bySetter), nil
-}
-
-// prefersSetter chooses a field's own method over replacing the whole resource, unless the properties steer
-// the general update. A patch is as narrow as a setter, but leaves alone what has a fingerprint of its own.
-func (t *Type) prefersSetter(s Subject, own setter) bool {
-	update := t.verbs[Update]
-	if update == nil || own.declared || t.resource.Has(singular(own.field.String())+"Fingerprint") {
-		return true
-	}
-	for name := range s.Properties {
-		if update.passes(name) {
-			return false
-		}
-	}
-	return update.HttpMethod == http.MethodPut
 }
 
 // mask names the update's field mask, and says whether it goes in the query or beside the resource.
@@ -197,35 +55,41 @@ func (m *Method) mergesPatch() bool {
 	return m.HttpMethod == http.MethodPatch && mask == "" && !m.owner.naming.fullName
 }
 
-func (t *Type) generalUpdate(ctx context.Context, s Subject, change Change, opts WriteOptions) (*Request, error) {
-	m := t.verbs[Update]
-	d := m.draft(s, m.wrap(change.Body))
+// generalRequest sends the change through the type's update method. Unless a mask is given, the paths decide it.
+func (u update) generalRequest(ctx context.Context, masked []string, opts WriteOptions) (*Request, error) {
+	t, m := u.typ, u.typ.verbs[Update]
+	d := m.draft(u.subject, m.wrap(u.Body))
 	d.setOptions(opts)
-	etag := t.preconditionOf(change.Live)
+	u.setSettings(d)
+	u.Paths = filter(u.Paths, func(path document.Path) bool { return !t.isSetting(path) })
+	etag := t.preconditionOf(u.Live)
 	d.setPrecondition(etag)
-	if err := d.apply(ctx, change.Live, func(given *mapping.Mapping) bool { return !t.inDesired(given) }); err != nil {
+	if err := d.apply(ctx, u.Live, func(given *mapping.Mapping) bool { return !t.inDesired(given) }); err != nil {
 		return nil, err
 	}
 	body := m.unwrap(d.Body)
-	for _, path := range change.Paths { // the changes go over whatever the mappings copied
+	for _, path := range u.Paths { // the changes go over whatever the mappings copied
 		path = keysOnly(path)
-		if found := path.Lookup(change.Body); len(found) == 0 {
+		if found := path.Lookup(u.Body); len(found) == 0 {
 			body = without(body, path)
 		} else if !reflect.DeepEqual(path.Lookup(body), found) { // a copy for each path would be quadratic
 			body = with(body, path, found[0])
 		}
 	}
-	body, paths, err := t.dropStale(ctx, s, body, change.Paths)
+	body, paths, err := u.dropStale(ctx, body)
 	if err != nil {
 		return nil, err
 	}
-	body = t.writable(m, body, paths, change.Live)
+	body = t.writable(m, body, paths, u.Live)
 	d.Body = m.wrap(body)
+	if masked == nil {
+		masked = t.maskOf(paths, body)
+	}
 	switch mask, viaQuery := m.mask(); {
 	case viaQuery && !d.Query.Has(mask):
-		d.Query.Set(mask, t.maskOf(paths, body))
+		d.Query.Set(mask, strings.Join(masked, ","))
 	case mask != "" && !viaQuery && d.Body[mask] == nil:
-		d.Body[mask] = t.maskOf(paths, body)
+		d.Body[mask] = strings.Join(masked, ",")
 	case m.mergesPatch() && t.edition.OpenAPI && d.Header.Get("Content-Type") == "":
 		d.Header.Set("Content-Type", "application/merge-patch+json")
 	}
@@ -252,15 +116,16 @@ func (t *Type) inDesired(given *mapping.Mapping) bool {
 }
 
 // dropStale removes the undeclared fields that are true only of the old state, such as a revision's name.
-func (t *Type) dropStale(ctx context.Context, s Subject, body map[string]any, paths []document.Path) (map[string]any, []document.Path, error) {
+func (u update) dropStale(ctx context.Context, body map[string]any) (map[string]any, []document.Path, error) {
+	t, paths := u.typ, u.Paths
 	for _, field := range slices.Sorted(maps.Keys(t.rules.DropOnChange)) {
 		stale, scope := pathOf(field), pathOf(t.rules.DropOnChange[field])
-		changed := slices.ContainsFunc(paths, func(p document.Path) bool { return overlaps(p, scope) })
+		changed := u.WithoutEchoes || slices.ContainsFunc(paths, func(p document.Path) bool { return overlaps(p, scope) })
 		written := slices.ContainsFunc(paths, func(p document.Path) bool { return overlaps(p, stale) })
 		if !changed || written || valueAt(body, stale) == nil {
 			continue
 		}
-		desired, err := t.Desired(ctx, s)
+		desired, err := t.Desired(ctx, u.subject)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -271,10 +136,22 @@ func (t *Type) dropStale(ctx context.Context, s Subject, body map[string]any, pa
 	return body, paths, nil
 }
 
+// HasEchoes reports whether a live resource has a field of dropOnChange, which an update may be sending back.
+func (t *Type) HasEchoes(live map[string]any) bool {
+	for field := range t.rules.DropOnChange {
+		if valueAt(live, pathOf(field)) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // writable leaves in the body what the method takes: no output-only or create-only fields, and for a merge
 // patch only what changes. The identity and the precondition always stay.
 func (t *Type) writable(m *Method, body map[string]any, paths []document.Path, live map[string]any) map[string]any {
-	body = t.field.Prune(body, func(f *Field) bool { return f.OutputOnly() || f.marked().added != nil }).(map[string]any)
+	body = t.field.Prune(body, func(f *Field) bool {
+		return f.OutputOnly() || f.marked().added != nil || f.InputOnly() && f.Immutable()
+	}).(map[string]any)
 	if m.mergesPatch() {
 		body = mergePatch(body, paths, live)
 	}
@@ -326,7 +203,7 @@ func removal(old any) any {
 
 // maskOf names what changes; with no paths, all that is sent. The body holds the live value of everything
 // else, so a wider mask is harmless, and most APIs honour top-level names only.
-func (t *Type) maskOf(paths []document.Path, body map[string]any) string {
+func (t *Type) maskOf(paths []document.Path, body map[string]any) []string {
 	var names []string
 	for _, path := range paths {
 		names = append(names, t.maskName(path, body))
@@ -337,18 +214,14 @@ func (t *Type) maskOf(paths []document.Path, body map[string]any) string {
 		})
 	}
 	slices.Sort(names)
-	return strings.Join(slices.Compact(names), ",")
+	return slices.Compact(names)
 }
 
 // maskName is how a mask names a changed path.
 func (t *Type) maskName(path document.Path, body map[string]any) string {
 	path = keysOnly(path)
 	depth, field := 1, t.field.Child(path[0].Key)
-	for depth < len(path) && field.Has(path[depth].Key) {
-		nested := orZero(t.rules.NestedMasks) && valueAt(body, path[:depth]) != nil
-		if !nested && !slices.Contains(t.rules.MaskInside, path[:depth].String()) {
-			break
-		}
+	for orZero(t.rules.NestedMasks) && depth < len(path) && field.Has(path[depth].Key) && valueAt(body, path[:depth]) != nil {
 		depth, field = depth+1, field.Child(path[depth].Key)
 	}
 	return path[:depth].String()

@@ -6,6 +6,8 @@ collectionOverrides:
   immutable: [clusterName]
 - collection: "*.clusters"
   immutable: [network, networkConfig.network]
+  updates:
+  - {fields: [databaseVersion], method: "upgrade:version"}
 - collection: "*.instances"
   nestedMasks: true
   immutable: [instanceType, networkConfig.allocatedIpRangeOverride]

@@ -19,5 +19,21 @@ collectionOverrides:
 - collection: tables
   policyVersion: 1
   immutable: [timePartitioning.field, rangePartitioning.field, materializedView.query, biglakeConfiguration]
+  options:
+    inputMappings:
+    # A column's type is spelt as BigQuery answers with it.
+    - fieldName: schema
+      location: BODY
+      methodMatch: ^insert$
+      value: |
+        {INT64: "INTEGER", FLOAT64: "FLOAT", BOOL: "BOOLEAN", STRUCT: "RECORD", DECIMAL: "NUMERIC", BIGDECIMAL: "BIGNUMERIC"} as $legacy
+        | .resource.properties.schema | walk(if (.type? | strings) // false then .type |= ($legacy[ascii_upcase] // .) end)
+  updates:
+  # Terraform drops the column, or replaces the table. Either loses data, so here it is left to a statement of the user's.
+  - fields: [schema]
+    when: |
+      def columns: .fields[]? | (.name | ascii_downcase) as $name | $name, "\($name).\(columns)";
+      (.resource.self | .view // .materializedView // .externalDataConfiguration) == null and [.old | columns] - [.new | columns] != []
+    refuse: an update cannot drop or rename a column. Do that with ALTER TABLE first, and then apply again
 - collection: routines
   immutable: [routineType]

@@ -7,7 +7,8 @@ collectionOverrides:
   holdsData: true
   outputOnly: [projectNumber, lifecycleState, createTime]
 - collection: folders
-  setters: {parent: "move:destinationParent"}
+  updates:
+  - {fields: [parent], method: "move:destinationParent"}
 - collection: folders|tagKeys|tagValues|liens
   serverId: true
 - collection: tagBindings

@@ -1,8 +1,9 @@
 collectionOverrides:
 - collection: "*.environments"
   timeoutSeconds: 7200
-  oneMaskPath: true
-  maskInside: [config, config.softwareConfig, config.databaseConfig, config.webServerConfig, config.recoveryConfig]
+  updates:
+  - fields: [config.*, config.softwareConfig.*, config.databaseConfig.*, config.webServerConfig.*, config.recoveryConfig.*, "*"]
+    alone: true
   holdsData: true
 - collection: "*.userWorkloadsSecrets"
   holdsData: true

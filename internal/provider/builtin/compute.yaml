@@ -20,11 +20,67 @@ collectionOverrides:
   inputOnly: ["disks[*].initializeParams"]
   unordered: [tags.items, "serviceAccounts[*].scopes"]
   listKeys: {metadata.items: key, disks: deviceName}
+# An interface keeps its network and a disk its source, but addresses and further disks come and go.
+- collection: instances
+  immutable: ["-networkInterfaces[*].accessConfigs", "-networkInterfaces[*].aliasIpRanges", "-disks[*]", "disks[*].boot",
+    "disks[*].deviceName", "disks[*].diskEncryptionKey", "disks[*].diskSizeGb", "disks[*].guestOsFeatures",
+    "disks[*].initializeParams", "disks[*].interface", "disks[*].mode", "disks[*].source", "disks[*].type"]
+  updates:
   # With mostDisruptiveAllowedAction the general update takes these, and Compute stops and starts the VM itself.
-  refuseUpdates:
-  - fields: [machineType, minCpuPlatform, serviceAccounts, guestAccelerators, shieldedInstanceConfig, displayDevice, advancedMachineFeatures]
+  - fields: [machineType, minCpuPlatform, serviceAccounts, guestAccelerators, shieldedInstanceConfig, displayDevice,
+      advancedMachineFeatures, scheduling.preemptible, scheduling.provisioningModel, scheduling.nodeAffinities,
+      scheduling.minNodeCpus, scheduling.maxRunDuration]
     when: .resource.self.status != "TERMINATED" and .resource.properties.mostDisruptiveAllowedAction != "RESTART"
-    reason: "the VM must be stopped for that. Stop it first, or allow a restart with the property mostDisruptiveAllowedAction: RESTART"
+    refuse: "the VM must be stopped for that. Stop it first, or allow a restart with the property mostDisruptiveAllowedAction: RESTART"
+  - fields: ["networkInterfaces[*].aliasIpRanges"]
+    calls: |
+      [range(.old | length) as $i | .old[$i] as $nic | .new[$i] | select(.aliasIpRanges != $nic.aliasIpRanges)
+       | {method: "updateNetworkInterface", parameters: {networkInterface: ($nic.name // "nic\($i)")},
+          body: {aliasIpRanges: (.aliasIpRanges // []), fingerprint: $nic.fingerprint}}]
+  # Only the PTR record of an external address changes in place. An ephemeral address cannot be asked for again.
+  - fields: ["networkInterfaces[*].accessConfigs"]
+    calls: |
+      def fixed: map(del(.kind, .setPublicPtr, .publicPtrDomainName));
+      [range(.old | length) as $i
+       | {networkInterface: (.old[$i].name // "nic\($i)")} as $nic
+       | .resource.properties.networkInterfaces[$i]?.accessConfigs as $declared
+       | (.old[$i].accessConfigs // []) as $old | (.new[$i].accessConfigs // []) as $new
+       | if $old == $new then empty
+         elif ($old | fixed) == ($new | fixed) then $new[] | {method: "updateAccessConfig", parameters: $nic, body: .}
+         else
+           ($old[] | {method: "deleteAccessConfig", parameters: ($nic + {accessConfig: .name})}),
+           ($new[] | if $declared and $declared[0].natIP == null and .natIP == $old[0].natIP then del(.natIP) end
+            | {method: "addAccessConfig", parameters: $nic, body: .})
+         end]
+  - fields: ["disks[*]"]
+    when: |
+      [.old[].deviceName] as $old | [.new[]?.deviceName] as $new
+      | any(.new[]? | select(.deviceName | IN($old[]) | not); .boot or .source == null)
+        or any(.old[] | select(.deviceName | IN($new[]) | not); .boot)
+    replace: a VM keeps its boot disk, and can attach only a disk that exists and is named by its source
+  - fields: ["disks[*]"]
+    calls: |
+      (.old | INDEX(.deviceName)) as $old | [.new[].deviceName] as $new
+      | [(.old[] | select(.deviceName | IN($new[]) | not) | {method: "detachDisk", parameters: {deviceName}}),
+         (.new[] | $old[.deviceName // ""] as $was
+          | if $was == null then {method: "attachDisk", body: .}
+            elif ($was.autoDelete // false) == (.autoDelete // false) then empty
+            else {method: "setDiskAutoDelete", parameters: {deviceName, autoDelete: (.autoDelete // false)}} end)]
+- collection: instanceGroupManagers|regionInstanceGroupManagers
+  # The insert takes them, and from then on they belong to the group that the manager makes.
+  outputOnly: [-namedPorts]
+  unordered: [namedPorts]
+  updates:
+  - fields: [namedPorts]
+    calls: |
+      (if .identity.location | test("-[a-z]$") then "instanceGroups" else "regionInstanceGroups" end) as $groups
+      | [{method: "compute.\($groups).setNamedPorts", body: {namedPorts: (.new // [])},
+          parameters: {instanceGroup: (.resource.self.instanceGroup // .identity.id | split("/") | last)}}]
+  # Reads repeat the template under `versions`, which would win over a new one.
+  derivedDefaults: {versions: [instanceTemplate]}
+- collection: nodeGroups
+  updates:
+  - {fields: [nodeTemplate], method: setNodeTemplate}
 - collection: instanceTemplates|regionInstanceTemplates
   listKeys: {properties.metadata.items: key}
   ignoredProperties: ["properties.networkInterfaces[*].accessConfigs[*].natIp"]
@@ -33,7 +89,11 @@ collectionOverrides:
   immutable: [type, description, sourceImage, sourceSnapshot, sourceInstantSnapshot, sourceDisk, sourceStorageObject,
     physicalBlockSizeBytes, replicaZones, storagePool, asyncPrimaryDisk, enableConfidentialCompute, diskEncryptionKey,
     sourceImageEncryptionKey, sourceSnapshotEncryptionKey]
-  setters: {sizeGb: resize}
+  updates:
+  - fields: [sizeGb]
+    when: try ((.new | tonumber) < (.old | tonumber)) catch false
+    replace: a disk can only grow
+  - {fields: [sizeGb], method: resize}
   ignoredProperties: [machineType]
 - collection: "*napshots|*nstantSnapshotGroups|images|machineImages|storagePools"
   holdsData: true
@@ -49,9 +109,22 @@ collectionOverrides:
   immutable: [distributionPolicy.zones]
 - collection: networks
   immutable: [description, IPv4Range, autoCreateSubnetworks, networkProfile]
+  updates:
+  - {fields: [enableUlaInternalIpv6, internalIpv6Range], together: true}
+  - {fields: ["*"], alone: true}
 - collection: subnetworks
   immutable: [network, description, reservedInternalRange, resolveSubnetMask]
-  setters: {ipCidrRange: expandIpCidrRange, privateIpGoogleAccess: setPrivateIpGoogleAccess}
+  updates:
+  - fields: [ipCidrRange]
+    when: |
+      def bits: split("/")[1] | tonumber;
+      def block($bits): reduce (split("/")[0] | split(".")[] | tonumber) as $part (0; . * 256 + $part) / pow(2; 32 - $bits) | floor;
+      try ((.new | bits) as $bits | $bits > (.old | bits) or (.new | block($bits)) != (.old | block($bits))) catch false
+    replace: a subnetwork's range can only be widened
+  - {fields: [ipCidrRange], method: expandIpCidrRange}
+  - {fields: [privateIpGoogleAccess], method: setPrivateIpGoogleAccess}
+  - {fields: [stackType, ipv6AccessType], together: true}
+  - {fields: ["*"], alone: true}
   listKeys: {secondaryIpRanges: rangeName}
 - collection: firewalls
   immutable: [network, direction]
@@ -63,25 +136,45 @@ collectionOverrides:
   immutable: [shortName]
 - collection: "*irewallPolicies"
   immutable: [policyType]
+  updates:
+  - {fields: [rules, associations], afterCreate: true}
+- collection: firewallPolicies|organizationSecurityPolicies
+  outputOnly: [-parent]
+  immutable: [parent]
+  options:
+    inputMappings:
+    - {fieldName: parentId, location: QUERY, methodMatch: ^(insert|list)$, value: .resource.properties | .parentId // .parent}
 - collection: "*ecurityPolicies"
   immutable: [type]
 - collection: futureReservations
   immutable: [aggregateReservation]
 - collection: reservations
   immutable: [description, specificReservationRequired, specificReservation.instanceProperties]
-  setters: {specificReservation.count: "resize:specificSkuCount"}
+  updates:
+  - {fields: [specificReservation.count], method: "resize:specificSkuCount"}
 - collection: routers
   immutable: [network, encryptedInterconnectRouter, nccGateway]
   sensitive: ["md5AuthenticationKeys[*].key"]
   ignoredProperties: [asn]
 - collection: addresses|globalAddresses|forwardingRules|globalForwardingRules|vpnTunnels|securityPolicies
-  setAfterCreate: [labels]
+  updates:
+  - {fields: [labels], afterCreate: true}
 - collection: addresses|globalAddresses
   ignoredProperties: [resourceType]
 - collection: forwardingRules|globalForwardingRules
   immutable: [IPAddress, IPProtocol, ipVersion, ipCollection, portRange, ports, allPorts, network, subnetwork, description,
     isMirroringCollector, serviceLabel, serviceDirectoryRegistrations, noAutomateDnsZone]
-  setters: {target: setTarget}
+  updates:
+  - {fields: [target, backendService], method: "setTarget:target"}
+- collection: targetPools
+  updates:
+  - fields: [backupPool, failoverRatio]
+    calls: '[.resource.next | {method: "setBackup", parameters: {failoverRatio}, body: {target: .backupPool}}]'
+- collection: targetHttpProxies
+  updates:
+  - {fields: [urlMap], method: setUrlMap}
+- collection: vpnGateways
+  outputOnly: ["-vpnInterfaces[*].id"]
 # Only a global load balancer can move from the classic scheme to the managed one.
 - collection: forwardingRules|regionBackendServices
   immutable: [loadBalancingScheme]
@@ -92,11 +185,11 @@ collectionOverrides:
 - collection: backendServices|regionBackendServices
   listKeys: {backends: group}
   ignoredProperties: ["backends[*].name"]
-  setters: {securityPolicy: setSecurityPolicy, edgeSecurityPolicy: setEdgeSecurityPolicy}
 - collection: httpHealthChecks|httpsHealthChecks
   ignoredProperties: [proxyHeader]
 - collection: targetSslProxies|targetTcpProxies
-  setters: {service: setBackendService}
+  updates:
+  - {fields: [service], method: setBackendService}
 - collection: sslCertificates|regionSslCertificates
   inputOnly: [privateKey, selfManaged.privateKey]
 - collection: vpnTunnels

@@ -8,30 +8,35 @@ collectionOverrides:
   immutable: [privateClusterConfig.masterIpv4CidrBlock, privateClusterConfig.privateEndpointSubnetwork]
 # An update takes one field a call, under a name of its own.
 - collection: "*.clusters"
-  setters:
-    "*": update:update.desired{Field}
-    networkConfig.*: update:update.desired{Field}
-    autoscaling: update:update.desiredClusterAutoscaling
-    nodePoolAutoConfig.networkTags: update:update.desiredNodePoolAutoConfigNetworkTags
-    nodePoolAutoConfig.resourceManagerTags: update:update.desiredNodePoolAutoConfigResourceManagerTags
-    nodePoolDefaults.nodeConfigDefaults.loggingConfig: update:update.desiredNodePoolLoggingConfig
-    nodePoolDefaults.nodeConfigDefaults.gcfsConfig: update:update.desiredGcfsConfig
-    ipAllocationPolicy.stackType: update:update.desiredStackType
-    addonsConfig: update:update.desiredAddonsConfig
-    locations: update:update.desiredLocations
+  # Reads keep the version that the cluster began with.
+  inputOnly: [initialClusterVersion]
+  updates:
+  - fields: [initialClusterVersion]
+    calls: |
+      .new as $wanted | .resource.self
+      | if $wanted == null or $wanted == .initialClusterVersion
+          or ("\(.currentMasterVersion)." | startswith($wanted + ".") or startswith($wanted + "-")) then []
+        else [{method: "update", body: {update: {desiredMasterVersion: $wanted}}}] end
+  - {fields: [autoscaling], method: "update:update.desiredClusterAutoscaling"}
+  - {fields: [nodePoolAutoConfig.networkTags, nodePoolAutoConfig.resourceManagerTags], method: "update:update.desiredNodePoolAutoConfig{Field}"}
+  - {fields: [nodePoolDefaults.nodeConfigDefaults.loggingConfig], method: "update:update.desiredNodePoolLoggingConfig"}
+  - fields: [addonsConfig, locations, ipAllocationPolicy.stackType, nodePoolDefaults.nodeConfigDefaults.gcfsConfig, "*", networkConfig.*]
+    method: update:update.desired{Field}
+  - {fields: [loggingService, monitoringService], method: "update:update.desired{Field}", together: true}
 - collection: projects.locations.clusters
   aliases: [clusters]
-  setters: {loggingService: setLogging, monitoringService: setMonitoring, legacyAbac.enabled: setLegacyAbac}
+  updates:
+  - {fields: [legacyAbac.enabled], method: setLegacyAbac}
 - collection: projects.zones.clusters
-  setters: {loggingService: logging, monitoringService: monitoring, resourceLabels: resourceLabels, legacyAbac.enabled: legacyAbac}
+  updates:
+  - {fields: [resourceLabels], method: resourceLabels}
+  - {fields: [legacyAbac.enabled], method: legacyAbac}
 - collection: "*.nodePools"
-  setters:
-    "*": update:{field}
-    config.*: update:{field}
-    version: update:nodeVersion
-    config.labels: update:labels.labels
-    config.resourceLabels: update:resourceLabels.labels
-    config.tags: update:tags.tags
-    config.taints: update:taints.taints
+  updates:
+  - {fields: [version], method: "update:nodeVersion"}
+  - {fields: ["*", config.*], method: "update:{field}"}
+  - {fields: [config.labels, config.resourceLabels], method: "update:{field}.labels"}
+  - {fields: [config.tags, config.taints], method: "update:{field}.{field}"}
 - collection: projects.zones.clusters.nodePools
-  setters: {autoscaling: autoscaling}
+  updates:
+  - {fields: [autoscaling], method: autoscaling}

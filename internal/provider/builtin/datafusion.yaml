@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.instances"
   holdsData: true
+- collection: projects.locations.instances
+  outputOnly: [-accelerators]

@@ -9,3 +9,5 @@ collectionOverrides:
 - collection: resourceRecordSets
   each: records
   unordered: [rrdatas]
+  updates:
+  - {fields: [ttl, rrdatas, routingPolicy], together: true}

@@ -9,3 +9,6 @@ collectionOverrides:
   keptWhileUsed: true
   immutable: [metricDescriptor.metricKind, metricDescriptor.valueType, "metricDescriptor.labels[*].valueType"]
   listKeys: {metricDescriptor.labels: key}
+# An update that leaves these out asks for the shared writer again.
+- collection: "*sinks"
+  restate: [uniqueWriterIdentity, customWriterIdentity]

@@ -11,6 +11,10 @@ collectionOverrides:
   holdsData: true
   outputOnly: [name]
   inputOnly: [launchStage, metadata]
+  # A create updates a descriptor that exists, and never takes a label away.
+  methodMap: {update: create}
+  immutable: [metricKind, valueType, "labels[*].valueType"]
+  listKeys: {labels: key}
   options: {nameProperty: type}
 - collection: "*.uptimeCheckConfigs"
   nestedMasks: true

@@ -8,3 +8,6 @@ collectionOverrides:
   immutable: [topic, filter, enableMessageOrdering]
   inputOnly: [pushConfig.attributes]
   alternatives: [[pubsubWrapper, noWrapper]]
+# A new definition is a new revision of the schema.
+- collection: projects.schemas
+  methodMap: {update: commit}

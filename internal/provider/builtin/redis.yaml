@@ -7,3 +7,5 @@ collectionOverrides:
   sensitive: [authString]
 - collection: "*.clusters"
   immutable: [authorizationMode, transitEncryptionMode, zoneDistributionConfig, gcsSource, managedBackupSource]
+  outputOnly: [-crossClusterReplicationConfig.clusterRole, -crossClusterReplicationConfig.primaryCluster.cluster,
+    "-crossClusterReplicationConfig.secondaryClusters[*].cluster"]

@@ -20,6 +20,23 @@ collectionOverrides:
 - collection: "*.services|*.workerpools"
   dropOnChange: {spec.template.metadata.name: spec.template}
 - collection: "*.services"
+  listKeys: {spec.traffic: tag}
+  updates:
+  # Tags that others gave to revisions stay, and their shares make way for the config's.
+  - fields: [spec.traffic]
+    when: .resource.applied != null
+    send: |
+      (.resource.properties.spec.traffic // []) as $declared
+      | [$declared[].tag, .resource.applied.spec.traffic[]?.tag] as $ours
+      | [.old[]? | select(.tag and (.tag | IN($ours[]) | not))] as $theirs
+      | if $theirs == [] or ([$theirs[].tag] - [.new[]?.tag] == [] and ([.new[].percent] | add) == 100) then .new
+        else (if $declared == [] then [{latestRevision: true, percent: 100}] else $declared end) + ($theirs | map(del(.percent))) end
+  - fields: [spec.template]
+    when: |
+      .resource.next | .status.latestCreatedRevisionName as $latest
+      | [.spec.traffic[]? | select(.percent > 0)] | length > 0 and all(.revisionName != null and .revisionName != $latest)
+    warn: the new revision gets no traffic, because all of it is pinned to older ones
+- collection: "*.services"
   options:
     inputMappings:
     - {fieldName: apiVersion, location: BODY, methodMatch: ^create$, value: '.resource.properties.apiVersion // "serving.knative.dev/v1"'}

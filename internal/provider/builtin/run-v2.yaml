@@ -13,6 +13,23 @@ collectionOverrides:
 - collection: "*.services|*.workerPools"
   nestedMasks: true
   dropOnChange: {template.revision: template}
+- collection: "*.services"
+  listKeys: {traffic: tag}
+  updates:
+  # Tags that others gave to revisions stay, and their shares make way for the config's.
+  - fields: [traffic]
+    when: .resource.applied != null
+    send: |
+      (.resource.properties.traffic // []) as $declared
+      | [$declared[].tag, .resource.applied.traffic[]?.tag] as $ours
+      | [.old[]? | select(.tag and (.tag | IN($ours[]) | not))] as $theirs
+      | if $theirs == [] or ([$theirs[].tag] - [.new[]?.tag] == [] and ([.new[].percent] | add) == 100) then .new
+        else (if $declared == [] then [{type: "TRAFFIC_TARGET_ALLOCATION_TYPE_LATEST", percent: 100}] else $declared end) + ($theirs | map(del(.percent))) end
+  - fields: [template]
+    when: |
+      .resource.next | (.latestCreatedRevision // "" | split("/") | last) as $latest
+      | [.traffic[]? | select(.percent > 0)] | length > 0 and all(.revision != null and .revision != $latest)
+    warn: the new revision gets no traffic, because all of it is pinned to older ones
 - collection: "*.executions"
   readiness:
     fields: [conditions]

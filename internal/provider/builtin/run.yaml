@@ -4,8 +4,8 @@ collectionOverrides:
   timeoutSeconds: 1200
 - collection: "*.services|*.jobs|*.workerPools|*.workerpools|*.instances"
   secondKeys: {containers: image}
-  # The container that takes requests gets a port, and a probe of that port.
-  derivedDefaults: {ports: [ports], startupProbe: [ports]}
+  # The container that takes requests gets a port, and a probe of that port. Less than one CPU takes one request at a time.
+  derivedDefaults: {ports: [ports], startupProbe: [ports], maxInstanceRequestConcurrency: [cpu], containerConcurrency: [cpu]}
   alternatives:
   - [httpGet, tcpSocket, grpc]
   - [value, valueSource, valueFrom]

@@ -11,6 +11,32 @@ collectionOverrides:
   inputOnly: [rootPassword]
   outputOnly: [state, connectionName, ipAddresses, serverCaCert, serviceAccountEmailAddress, createTime]
   listKeys: {settings.ipConfiguration.authorizedNetworks: value}
+  updates:
+  # A stopped instance takes no other change.
+  - {fields: [settings.activationPolicy], when: .new == "ALWAYS", alone: true}
+  - {fields: [databaseVersion, maintenanceVersion], method: patch}
+  - fields: [settings.edition, settings.tier, settings.dataCacheConfig]
+    when: .resource.self.settings.edition != .resource.next.settings.edition
+    together: true
+  # requireSsl and sslMode must agree, so the one that is not declared follows the other.
+  - fields: [settings.ipConfiguration]
+    when: .new.sslMode != null
+    send: |
+      (if .resource.self.databaseVersion // "" | startswith("SQLSERVER") then "ENCRYPTED_ONLY"
+       else "TRUSTED_CLIENT_CERTIFICATE_REQUIRED" end) as $strict
+      | (.resource.properties.settings.ipConfiguration // {}) as $declared | .old as $old | .new
+      | (.requireSsl // false) as $required
+      | if (.sslMode == $strict) == $required then .
+        elif .sslMode != $old.sslMode and $declared.requireSsl == null then .requireSsl = (.sslMode == $strict)
+        elif $required != ($old.requireSsl // false) and $declared.sslMode == null
+        then .sslMode = if $required then $strict else "ALLOW_UNENCRYPTED_AND_ENCRYPTED" end
+        else . end
+  # The instance takes this only at its creation, for the engine's own administrator.
+  - fields: [rootPassword]
+    calls: |
+      (.resource.self.databaseVersion // "MYSQL" | split("_")[0]) as $engine
+      | {MYSQL: {name: "root", host: "%"}, POSTGRES: {name: "postgres"}, SQLSERVER: {name: "sqlserver"}}[$engine] as $user
+      | [.new // empty | {method: "sql.users.update", parameters: $user, body: ($user + {password: .})}]
 - collection: users
   identityFields: {host: host}
   immutable: [type]

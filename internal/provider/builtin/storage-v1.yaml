@@ -7,6 +7,11 @@ collectionOverrides:
   immutable: [location, customPlacementConfig, hierarchicalNamespace]
   outputOnly: [projectNumber, locationType, retentionPolicy.effectiveTime, softDeletePolicy.effectiveTime]
   ignoredProperties: [website.notFoundpage]
+- collection: buckets|objects
+  updates:
+  - fields: [predefinedAcl, predefinedDefaultObjectAcl]
+    when: .new == null and (.old | IN("publicRead", "publicReadWrite", "authenticatedRead"))
+    refuse: taking it out would leave the access that it gave. Set it to private or projectPrivate
 - collection: objects|folders|managedFolders
   slashInId: true
   holdsData: true

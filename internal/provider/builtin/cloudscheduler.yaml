@@ -1,0 +1,3 @@
+collectionOverrides:
+- collection: "*.jobs"
+  derivedDefaults: {audience: [uri]}
