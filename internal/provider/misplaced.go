@@ -1,0 +1,72 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// maxPlaces is how many places a message names for one misplaced field.
+const maxPlaces = 3
+
+// Misplaced returns the properties that ValidateConfig would drop with a warning although the type has such a
+// field somewhere else. Their author meant to set that one. Paths are relative to the properties.
+func (t *Type) Misplaced(properties map[string]any) (problems document.Problems) {
+	t = t.current()
+	if !t.ignoresUnknown() {
+		return nil
+	}
+	v := t.validate(properties)
+	for _, unknown := range v.unknown {
+		if !v.strays[unknown.Path] {
+			continue
+		}
+		path := pathOf(unknown.Path)
+		if places := t.field.placesFor(path); len(places) > 0 {
+			problems = append(problems, problemAt(path, "has no effect here; it belongs at %s", strings.Join(places, " or ")))
+		}
+	}
+	return problems
+}
+
+// placesFor finds the writable fields that have a stray's name, the nearest to it first.
+func (f *Field) placesFor(stray document.Path) []string {
+	name := stray[len(stray)-1].Key
+	var found []document.Path
+	var search func(block *Field, at document.Path, around []string)
+	search = func(block *Field, at document.Path, around []string) {
+		if block.Items() != nil {
+			search(block.Items(), append(slices.Clip(at), document.Step{Kind: document.Any}), around)
+			return
+		}
+		schema := block.described().SchemaName()
+		if schema != "" && slices.Contains(around, schema) {
+			return
+		}
+		for _, key := range block.Names() {
+			if block.Child(key).OutputOnly() {
+				continue
+			}
+			if strings.EqualFold(key, name) {
+				found = append(found, at.Field(key))
+			}
+			search(block.Child(key), at.Field(key), append(slices.Clip(around), schema))
+		}
+	}
+	search(f, nil, nil)
+
+	distance := func(place document.Path) int {
+		shared := 0
+		for shared < min(len(place), len(stray)) && matchesSoFar(place[:shared+1], stray) {
+			shared++
+		}
+		return len(place) + len(stray) - 2*shared
+	}
+	slices.SortStableFunc(found, func(a, b document.Path) int { return distance(a) - distance(b) })
+	var places []string
+	for _, place := range found[:min(len(found), maxPlaces)] {
+		places = append(places, place.String())
+	}
+	return places
+}
