@@ -8,15 +8,15 @@ resources:
   properties:
     image: us-central1-docker.pkg.dev/my-host-project/images/gateway:1
     region: us-central1
-    # What the gateway's own account may do, by project.
+    # What the gateway may do in each project, through an account that is made there.
     roles:
-      my-project: [roles/browser, roles/run.admin, roles/iam.serviceAccountAdmin, roles/iam.serviceAccountUser]
+      my-project: [roles/run.admin, roles/iam.serviceAccountAdmin, roles/iam.serviceAccountUser]
     # Who may call it: the content of an access file.
     access:
       grants:
       - role: editor
         projects: [my-project]
-        permission: deploymentmanager.deployments.update
+        permission: iam.serviceAccounts.actAs
 
 outputs:
 - name: url

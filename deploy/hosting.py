@@ -6,17 +6,19 @@ from typing import Any
 
 Resource = dict[str, Any]
 
-APIS = ["cloudresourcemanager", "iam", "run", "secretmanager", "sqladmin"]
+APIS = ["cloudresourcemanager", "iam", "iamcredentials", "run", "secretmanager", "sqladmin"]
 MEMBER = "serviceAccount:$(ref.account.email)"
 
 
 def generate_config(context: Any) -> dict[str, Any]:
     name, project, settings = context.env["deployment"], context.env["project"], context.properties
+    access = access_with_deployers(name, settings)
     needs = [
-        *(api(project, short) for short in APIS),
+        *(api(f"{short}-api", project, short) for short in APIS),
         *account(name, project, settings),
+        *(made for managed in sorted(settings["roles"]) for made in deployer(name, project, managed, access, settings)),
         *database(name, settings),
-        *access_file(name, settings),
+        *access_file(name, access),
     ]
     return {
         "resources": [*needs, service(name, settings, after=[need["name"] for need in needs])],
@@ -31,14 +33,22 @@ def resource(name: str, type_name: str, properties: dict[str, Any], *after: str)
     return {"name": name, "type": type_name, "properties": properties, "metadata": {"dependsOn": list(after)}}
 
 
-def api(project: str, short: str) -> Resource:
+def api(name: str, project: str, short: str) -> Resource:
     properties = {"consumerId": f"project:{project}", "serviceName": f"{short}.googleapis.com"}
-    return resource(f"{short}-api", "deploymentmanager.v2.virtual.enableService", properties)
+    return resource(name, "deploymentmanager.v2.virtual.enableService", properties)
+
+
+def grant(project: str, role: str, member: str, *after: str) -> Resource:
+    return resource(
+        f"{project}-{role}".replace("/", "-").replace(".", "-"),
+        "gcp-types/cloudresourcemanager-v1:virtual.projects.iamMemberBinding",
+        {"resource": project, "role": role, "member": member},
+        "cloudresourcemanager-api",
+        *after,
+    )
 
 
 def account(name: str, project: str, settings: dict[str, Any]) -> list[Resource]:
-    roles = {(project, "roles/cloudsql.client")}
-    roles |= {(managed, role) for managed, held in settings["roles"].items() for role in held}
     password = f"projects/{project}/secrets/{settings['passwordSecret']}"
     return [
         resource("account", "gcp-types/iam-v1:projects.serviceAccounts", {"accountId": name}, "iam-api"),
@@ -47,15 +57,47 @@ def account(name: str, project: str, settings: dict[str, Any]) -> list[Resource]
             "gcp-types/secretmanager-v1:virtual.projects.secrets.iamMemberBinding",
             {"resource": password, "role": "roles/secretmanager.secretAccessor", "member": MEMBER},
         ),
-        *(
-            resource(
-                f"{managed}-{role}".replace("/", "-").replace(".", "-"),
-                "gcp-types/cloudresourcemanager-v1:virtual.projects.iamMemberBinding",
-                {"resource": managed, "role": role, "member": MEMBER},
-                "cloudresourcemanager-api",
-            )
-            for managed, role in sorted(roles)
-        ),
+        {**grant(project, "roles/cloudsql.client", MEMBER), "name": "reaches-database"},
+    ]
+
+
+def deployer_address(name: str, project: str) -> str:
+    domain = ".".join(reversed(project.split(":")))  # Old ids begin with a domain and a colon.
+    return f"{name}-deployer@{domain}.iam.gserviceaccount.com"
+
+
+def access_with_deployers(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    projects = dict(settings["access"].get("projects", {}))
+    for managed in settings["roles"]:
+        projects[managed] = {"actAs": deployer_address(name, managed), **projects.get(managed, {})}
+    return {**settings["access"], "projects": projects}
+
+
+def deployer(name: str, host: str, project: str, access: dict[str, Any], settings: dict[str, Any]) -> list[Resource]:
+    """The account that the gateway acts as in a project. It is made here unless the access file names another."""
+    address = access["projects"][project]["actAs"]
+    # Google counts an account's calls against the account's own project.
+    made = [
+        api(f"{project}-{short}-api", project, short) for short in ["cloudresourcemanager", "iam"] if project != host
+    ]
+    if address == deployer_address(name, project):
+        properties = {"accountId": f"{name}-deployer", "project": project}
+        apis = [enabled["name"] for enabled in made]
+        made.append(
+            resource(f"{project}-deployer", "gcp-types/iam-v1:projects.serviceAccounts", properties, "iam-api", *apis)
+        )
+    after = [need["name"] for need in made]
+    impersonation = {
+        "resource": f"projects/{project}/serviceAccounts/{address}",
+        "role": "roles/iam.serviceAccountTokenCreator",
+        "member": MEMBER,
+    }
+    binding = "gcp-types/iam-v1:virtual.projects.serviceAccounts.iamMemberBinding"
+    roles = sorted({"roles/browser", *settings["roles"][project]})
+    return [
+        *made,
+        resource(f"{project}-impersonation", binding, impersonation, "iam-api", *after),
+        *(grant(project, role, f"serviceAccount:{address}", *after) for role in roles),
     ]
 
 
@@ -87,7 +129,7 @@ def database(name: str, settings: dict[str, Any]) -> list[Resource]:
     ]
 
 
-def access_file(name: str, settings: dict[str, Any]) -> list[Resource]:
+def access_file(name: str, access: dict[str, Any]) -> list[Resource]:
     secret = resource(
         "access",
         "gcp-types/secretmanager-v1:projects.secrets",
@@ -95,7 +137,7 @@ def access_file(name: str, settings: dict[str, Any]) -> list[Resource]:
         "secretmanager-api",
     )
     reader = {"role": "roles/secretmanager.secretAccessor", "members": [MEMBER]}
-    content = json.dumps(settings["access"], sort_keys=True).encode()
+    content = json.dumps(access, sort_keys=True).encode()
     return [
         {**secret, "accessControl": {"gcpIamPolicy": {"bindings": [reader]}}},
         {

@@ -22,7 +22,10 @@ import (
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
-const hostingSecrets = "secretmanager.googleapis.com/v1/projects/my-host-project/secrets"
+const (
+	hostingSecrets = "secretmanager.googleapis.com/v1/projects/my-host-project/secrets"
+	hostedDeployer = "gateway-deployer@my-project.iam.gserviceaccount.com"
+)
 
 func hostingFile(t *testing.T, name string) []byte {
 	t.Helper()
@@ -113,6 +116,14 @@ func TestHostingTemplateBootstrapsTheGateway(t *testing.T) {
 			t.Errorf("%s is %q, want %q", path, got, want)
 		}
 	}
+	policy := callDirectly(t, cloud.Sandbox, http.MethodPost, "iam.googleapis.com/v1/projects/my-project/serviceAccounts/"+hostedDeployer+":getIamPolicy", "")
+	if got := hostingValues(t, policy, "bindings[0].members[*]"); fmt.Sprint(got) != "[serviceAccount:gateway@my-host-project.iam.gserviceaccount.com]" {
+		t.Errorf("the project's account can be impersonated by %v", got)
+	}
+	policy = callDirectly(t, cloud.Sandbox, http.MethodPost, "cloudresourcemanager.googleapis.com/v1/projects/my-project:getIamPolicy", "{}")
+	if got := fmt.Sprint(hostingValues(t, policy, "bindings[*].members[*]")); !strings.Contains(got, hostedDeployer) || strings.Contains(got, "gateway@") {
+		t.Errorf("the managed project's roles are held by %s", got)
+	}
 	hostedGatewayStarts(t, cloud, hostingEnvironment(t, service, "template.containers[0].env", password))
 }
 
@@ -126,6 +137,9 @@ func hostedGatewayStarts(t *testing.T, cloud *remoteCloud, variables map[string]
 	version := callDirectly(t, cloud.Sandbox, http.MethodGet, hostingSecrets+"/gateway-access/versions/latest:access", "")
 	access, err := base64.StdEncoding.DecodeString(hostingValues(t, version, "payload.data")[0])
 	mustSucceed(t, err)
+	if !strings.Contains(string(access), `"my-project": {"actAs": "`+hostedDeployer+`"}`) {
+		t.Errorf("the access file does not name the project's account: %s", access)
+	}
 	variables["GATEWAY_STATE"], variables["GATEWAY_ACCESS"] = testenv.Postgres(t), filepath.Join(t.TempDir(), "access.json")
 	mustSucceed(t, os.WriteFile(variables["GATEWAY_ACCESS"], access, 0o600))
 	g := cloud.serveWith(t, variables).As(t, "")

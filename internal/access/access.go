@@ -97,6 +97,12 @@ func (c *Checker) Authenticate(ctx context.Context, bearer string) (*Caller, err
 // Projects returns the projects that the access file names. The list must not be changed.
 func (c *Checker) Projects() []string { return c.policy.projects }
 
+// Account returns the service account that makes a project's calls, or "" for the gateway's own.
+func (c *Checker) Account(project string) string { return c.policy.accounts[project] }
+
+// HasAccounts reports whether any project has an account of its own.
+func (c *Checker) HasAccounts() bool { return len(c.policy.accounts) > 0 }
+
 func fitsHeader(token string) bool {
 	return token != "" && len(token) <= maxTokenLength && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
 }

@@ -102,7 +102,10 @@ grants:
 
 func TestMistakesInTheAccessFile(t *testing.T) {
 	for text, want := range map[string]string{
-		"grants: []\ntokens: []\ngrants: []":  `:3: the key "grants" is already at `,
+		"grants: []\ntokens: []\ngrants: []":                      `:3: the key "grants" is already at `,
+		`projects: {a: {actAs: me@example.com}}`:                  "projects.a.actAs: must be a service account's address",
+		`projects: {a: {actAs: }}`:                                "projects.a.actAs: must be",
+		`projects: {"123": {actAs: d@a.iam.gserviceaccount.com}}`: "by its id",
 		`grant: []`:                           `did you mean "grants"`,
 		`tokens: [{name: a, token: hunter2}]`: ":1: tokens[0]: a token needs at least 16",
 		`tokens: [{name: a, sha256: abcd}]`:   "64 hexadecimal",

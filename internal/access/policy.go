@@ -3,9 +3,11 @@ package access
 import (
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -20,9 +22,14 @@ const (
 
 // accessFile is the operator's file as it is written.
 type accessFile struct {
-	Audiences []string     `json:"audiences"`
-	Tokens    []tokenEntry `json:"tokens"`
-	Grants    []grantEntry `json:"grants"`
+	Audiences []string                `json:"audiences"`
+	Tokens    []tokenEntry            `json:"tokens"`
+	Grants    []grantEntry            `json:"grants"`
+	Projects  map[string]projectEntry `json:"projects"`
+}
+
+type projectEntry struct {
+	ActAs string `json:"actAs"`
 }
 
 type tokenEntry struct {
@@ -45,6 +52,7 @@ type policy struct {
 	members     map[string]roles           // by token:NAME, or e-mail address in lower case
 	permissions map[string]map[string]Role // by project, then IAM permission
 	projects    []string                   // all that the file names, sorted
+	accounts    map[string]string          // the service account to act as, by project
 }
 
 func (p *policy) needsGoogle() bool {
@@ -67,7 +75,7 @@ func loadPolicy(path string) (*policy, error) {
 	r := policyReader{
 		policy: policy{
 			audiences: file.Audiences, tokens: map[digest]string{},
-			members: map[string]roles{}, permissions: map[string]map[string]Role{},
+			members: map[string]roles{}, permissions: map[string]map[string]Role{}, accounts: map[string]string{},
 		},
 		root:       root,
 		project:    regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`),
@@ -78,6 +86,9 @@ func loadPolicy(path string) (*policy, error) {
 	}
 	for i, grant := range file.Grants {
 		r.addGrant(fmt.Sprintf("grants[%d]", i), grant)
+	}
+	for _, project := range slices.Sorted(maps.Keys(file.Projects)) {
+		r.addSettings(project, file.Projects[project])
 	}
 	slices.Sort(r.projects)
 	r.projects = slices.Compact(r.projects)
@@ -162,6 +173,21 @@ func (r *policyReader) addProject(at, project string) {
 		r.report(at, "%q is not a project id", project)
 	}
 	r.projects = append(r.projects, project)
+}
+
+var serviceAccount = document.LazyPattern(`^[a-z0-9-]+@[a-z0-9.-]+\.gserviceaccount\.com$`)
+
+func (r *policyReader) addSettings(project string, entry projectEntry) {
+	at := document.Path{}.Field("projects").Field(project).String()
+	r.addProject(at, project)
+	if _, err := strconv.ParseUint(project, 10, 64); err == nil {
+		r.report(at, "name the project by its id, not its number")
+	}
+	// An entry that was cut short must not mean the gateway's own account.
+	if !serviceAccount().MatchString(entry.ActAs) {
+		r.report(at+".actAs", "must be a service account's address, such as deployer@%s.iam.gserviceaccount.com", project)
+	}
+	r.accounts[project] = entry.ActAs
 }
 
 func (r *policyReader) rolesOf(at, member string) roles {

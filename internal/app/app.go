@@ -109,7 +109,8 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 	if parts.Access, err = access.New(callers); err != nil {
 		return err
 	}
-	if parts.Catalog, err = provider.NewCatalog(provider.Options{Dir: opts.Providers, Upstream: a.upstream}); err != nil {
+	parts.Catalog, err = provider.NewCatalog(provider.Options{Dir: opts.Providers, Upstream: a.upstream, Account: parts.Access.Account})
+	if err != nil {
 		return err
 	}
 	parts.CRUD = crud.NewPool(crud.Options{Upstream: a.upstream, Catalog: parts.Catalog, Log: a.log})

@@ -22,7 +22,7 @@ type Options struct {
 	Log      *zap.Logger
 }
 
-// Pool is what a process's clients share: it batches their policy edits and remembers their recent writes.
+// Pool is what the clients of one Google identity share: it batches their policy edits and remembers their recent writes.
 type Pool struct {
 	upstream *upstream.Client
 	catalog  *provider.Catalog
@@ -32,6 +32,7 @@ type Pool struct {
 	policies policyQueues
 	flights  singleflight.Group
 	projects sync.Map // id or number to project
+	accounts sync.Map // the Pool of each account that the gateway acts as
 }
 
 // NewPool returns a Pool.
@@ -55,7 +56,20 @@ type Client struct {
 type pool Pool
 
 // For returns a client whose calls stay within the reach. There is no other way to a client.
-func (p *Pool) For(reach Reach) *Client { return &Client{pool: (*pool)(p), reach: reach} }
+func (p *Pool) For(reach Reach) *Client {
+	return &Client{pool: (*pool)(p.as(reach.Account())), reach: reach}
+}
+
+func (p *Pool) as(account string) *Pool {
+	if account == "" {
+		return p
+	}
+	known, ok := p.accounts.Load(account)
+	if !ok {
+		known, _ = p.accounts.LoadOrStore(account, NewPool(Options{Upstream: p.upstream.As(account), Catalog: p.catalog, Log: p.log}))
+	}
+	return known.(*Pool)
+}
 
 // Resource is what a caller says about one resource.
 type Resource struct {

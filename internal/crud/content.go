@@ -38,7 +38,8 @@ func (c *Client) AdmitChange(ctx context.Context, r Resource, live *Object, body
 	return c.admitMentions(ctx, withoutEchoes(mentionsIn(body), live.Body))
 }
 
-func (c *Client) checksContent() bool { return !c.reach.Unlimited() }
+// checksContent is false under a project's own account, since Google's IAM then bounds what a body can use.
+func (c *Client) checksContent() bool { return !c.reach.Unlimited() && c.reach.Account() == "" }
 
 // admitContent is AdmitChange for all that a request holds besides its path.
 func (c *Client) admitContent(ctx context.Context, r Resource, request *provider.Request) error {

@@ -19,6 +19,8 @@ type Reach interface {
 	Admit(project, name string) error
 	// OffLimits lists the projects whose accounts and resources a body may not use.
 	OffLimits() []string
+	// Account is the service account to make calls as. It is empty for the gateway's own.
+	Account() string
 }
 
 // Everywhere is the reach of the gateway's own work.
@@ -32,6 +34,9 @@ func (Everywhere) Admit(string, string) error { return nil }
 
 // OffLimits implements Reach.
 func (Everywhere) OffLimits() []string { return nil }
+
+// Account implements Reach.
+func (Everywhere) Account() string { return "" }
 
 // ReadsOnly returns a client that sends no write through a project's own provider, signed or not.
 // Whoever registered one chose the methods behind its reads.

@@ -185,6 +185,7 @@ func TestWhatWouldAlterAURLIsRefusedBeforeAnyCall(t *testing.T) {
 type reachFunc func(project string) error
 
 func (reachFunc) OffLimits() []string             { return nil }
+func (reachFunc) Account() string                 { return "" }
 func (reachFunc) Unlimited() bool                 { return false }
 func (f reachFunc) Admit(project, _ string) error { return f(project) }
 

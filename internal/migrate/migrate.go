@@ -12,7 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
-// Importer reads Deployment Manager with the gateway's own credentials.
+// Importer reads Deployment Manager as the account that makes the project's other calls.
 type Importer struct {
 	Upstream    *upstream.Client
 	Deployments *deployment.Service
@@ -34,8 +34,8 @@ type Report struct {
 }
 
 // List names the deployments that a project has in Deployment Manager.
-func (im *Importer) List(ctx context.Context, project string) ([]string, error) {
-	deployments, err := list[dmDeployment](ctx, im.source(project), "v2", "deployments", "deployments")
+func (im *Importer) List(ctx context.Context, t model.Target) ([]string, error) {
+	deployments, err := list[dmDeployment](ctx, im.source(t), "v2", "deployments", "deployments")
 	names := make([]string, len(deployments))
 	for i, d := range deployments {
 		names[i] = d.Name
@@ -45,7 +45,7 @@ func (im *Importer) List(ctx context.Context, project string) ([]string, error) 
 
 // Import takes over the deployment of the target's name.
 func (im *Importer) Import(ctx context.Context, t model.Target, r Request, dryRun bool) (*Report, error) {
-	foreign, err := im.source(t.Project).read(ctx, t.Name)
+	foreign, err := im.source(t).read(ctx, t.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (im *Importer) check(ctx context.Context, t model.Target, imported *model.I
 		users[project][permission] = append(users[project][permission], need.Resource)
 	}
 	for _, project := range slices.Sorted(maps.Keys(users)) {
-		lacked, unknown, err := im.lacks(ctx, project, slices.Sorted(maps.Keys(users[project])))
+		lacked, unknown, err := lacks(ctx, im.Upstream.As(t.Actor.ActAs).Do, project, slices.Sorted(maps.Keys(users[project])))
 		if err != nil {
 			report.Warnings = append(report.Warnings, note("the gateway's permissions in %s were not checked: %v", project, err))
 		} else if len(unknown) > 0 {
@@ -79,9 +79,9 @@ func permissionOf(need model.Need, irregular map[string]string) string {
 
 // lacks asks IAM. That refuses a whole list for one name that it does not know, so such a list is
 // halved until the name is found: a wrong guess is never reported as missing.
-func (im *Importer) lacks(ctx context.Context, project string, permissions []string) (lacked, unknown []string, err error) {
+func lacks(ctx context.Context, send access.Sender, project string, permissions []string) (lacked, unknown []string, err error) {
 	if len(permissions) <= maxTested {
-		held, err := access.HeldPermissions(ctx, im.Upstream.Do, project, permissions)
+		held, err := access.HeldPermissions(ctx, send, project, permissions)
 		switch {
 		case err == nil:
 			return slices.DeleteFunc(slices.Clone(permissions), func(p string) bool { return slices.Contains(held, p) }), nil, nil
@@ -92,7 +92,7 @@ func (im *Importer) lacks(ctx context.Context, project string, permissions []str
 		}
 	}
 	for half := range slices.Chunk(permissions, (len(permissions)+1)/2) {
-		more, moreUnknown, err := im.lacks(ctx, project, half)
+		more, moreUnknown, err := lacks(ctx, send, project, half)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -55,7 +55,9 @@ type source struct {
 	project string
 }
 
-func (im *Importer) source(project string) source { return source{im.Upstream, project} }
+func (im *Importer) source(t model.Target) source {
+	return source{im.Upstream.As(t.Actor.ActAs), t.Project}
+}
 
 // get reads a path under the project. Links in answers are never followed: only their last parts are used.
 func (s source) get(ctx context.Context, version, path, method string, into any) error {

@@ -40,11 +40,14 @@ type Options struct {
 	Fetch func(ctx context.Context, url string) ([]byte, error)
 	// Upstream gets descriptions, also those that need their provider's credentials.
 	Upstream *upstream.Client
+	// Account, if set, gives the service account that fetches the descriptions of a project's own providers.
+	Account func(project string) string
 }
 
 // Catalog finds providers by name. It is safe for concurrent use.
 type Catalog struct {
 	upstream     *upstream.Client
+	account      func(project string) string
 	descriptions *discovery.Cache
 	operators    map[string]*Definition
 	names        func() []string // sorted
@@ -59,7 +62,7 @@ type Catalog struct {
 
 // NewCatalog reads and checks the operator's files. Everything else is loaded on first use.
 func NewCatalog(opts Options) (*Catalog, error) {
-	c := &Catalog{upstream: opts.Upstream, operators: map[string]*Definition{}, compiled: map[[sha256.Size]byte]*Provider{}}
+	c := &Catalog{upstream: opts.Upstream, account: opts.Account, operators: map[string]*Definition{}, compiled: map[[sha256.Size]byte]*Provider{}}
 	c.names = sync.OnceValue(c.listNames)
 	if opts.Fetch == nil {
 		opts.Fetch = c.fetchPublic

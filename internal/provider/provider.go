@@ -55,7 +55,7 @@ func (c *Catalog) open(ctx context.Context, owner, descriptorURL string, own lay
 	} else if c.upstream != nil {
 		// What is fetched with one provider's credentials is not for others to read.
 		p.descriptions = discovery.NewCache(func(ctx context.Context, url string) ([]byte, error) {
-			return p.fetchDescription(ctx, c.upstream, url)
+			return p.fetchDescription(ctx, c.upstreamFor(p.owner), url)
 		})
 	}
 	if errors.Is(err, discovery.ErrUnknown) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // Reach is what a URL touches. It is read from the URL alone, since a caller's description or mappings could
@@ -56,6 +57,14 @@ func (c *Catalog) ReachOf(rawURL string) Reach {
 		reach.Project = projectIn(below[1])
 	}
 	return reach
+}
+
+// upstreamFor returns the client that makes a project's calls.
+func (c *Catalog) upstreamFor(project string) *upstream.Client {
+	if c.account == nil {
+		return c.upstream
+	}
+	return c.upstream.As(c.account(project))
 }
 
 // OnGoogle reports whether the type's resources are in one of Google's APIs.

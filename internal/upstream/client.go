@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -81,11 +82,15 @@ type Client struct {
 	hosts       hostRules
 	credentials *credentials
 	network     *network
-	throttles   throttles
+	throttles   *throttles
 	metrics     *metrics
 	log         *zap.Logger
 	timeout     time.Duration
 	firstPause  time.Duration
+
+	// own signs as the gateway itself, and accounts holds the client of each account that it acts as.
+	own      *Client
+	accounts *sync.Map
 }
 
 // purpose narrows where a call may go.
@@ -124,7 +129,7 @@ func New(ctx context.Context, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{
+	c := &Client{
 		hosts:       hosts,
 		credentials: credentials,
 		network:     network,
@@ -132,7 +137,11 @@ func New(ctx context.Context, opts Options) (*Client, error) {
 		log:         cmp.Or(opts.Log, zap.NewNop()),
 		timeout:     cmp.Or(opts.Timeout, defaultTimeout),
 		firstPause:  cmp.Or(opts.FirstPause, defaultFirstPause),
-	}, nil
+		throttles:   &throttles{},
+		accounts:    &sync.Map{},
+	}
+	c.own = c
+	return c, nil
 }
 
 // Do makes a call. Every failure, a reply other than 2xx included, is an *Error.

@@ -119,6 +119,9 @@ func (c *credentials) renew() (any, error) {
 }
 
 func tokenFailure(err error) *Error {
+	if explained, ok := errors.AsType[*Error](err); ok {
+		return new(*explained) // each call that waited completes its own
+	}
 	if status := refusalStatus(err); status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
 		status != http.StatusTooManyRequests && status != http.StatusRequestTimeout {
 		return &Error{

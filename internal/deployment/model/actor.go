@@ -11,6 +11,8 @@ type Actor struct {
 	Projects []string `json:"projects,omitempty"`
 	// Foreign are the other projects that the access file names.
 	Foreign []string `json:"foreign,omitempty"`
+	// ActAs is the service account that makes the calls, if the request's project has one.
+	ActAs string `json:"actAs,omitempty"`
 }
 
 // Reaches reports whether the actor may act in a project; "" stands for what is in none.
@@ -23,6 +25,9 @@ func (a Actor) Unlimited() bool { return a.Everywhere }
 
 // OffLimits returns the projects whose accounts and resources the actor may not use.
 func (a Actor) OffLimits() []string { return a.Foreign }
+
+// Account returns the service account that makes the calls, or "" for the gateway's own.
+func (a Actor) Account() string { return a.ActAs }
 
 // Admit refuses a call that lies beyond the actor's reach.
 func (a Actor) Admit(project, name string) error {

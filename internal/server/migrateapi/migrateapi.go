@@ -32,7 +32,11 @@ func Routes(importer *migrate.Importer) []rest.Route {
 }
 
 func (a api) importable(c *rest.Call) (any, error) {
-	names, err := a.List(c.Ctx, c.Project)
+	target, err := c.Target("")
+	if err != nil {
+		return nil, err
+	}
+	names, err := a.List(c.Ctx, target)
 	return rest.List("deployments", names, ""), err
 }
 

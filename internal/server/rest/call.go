@@ -188,7 +188,7 @@ func (c *Call) Actor() (model.Actor, error) {
 		// A viewer is here to read, and the server has let no write through.
 		projects = append(projects, c.Project)
 	}
-	actor := model.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects}
+	actor := model.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects, ActAs: c.Access.Account(c.Project)}
 	for _, project := range c.Access.Projects() {
 		if !actor.Reaches(project) {
 			actor.Foreign = append(actor.Foreign, project)
