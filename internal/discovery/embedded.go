@@ -20,6 +20,11 @@ import (
 //go:embed descriptions.zip
 var archiveData string
 
+// hints serve a fetched description too, since they go by the API's name.
+//
+//go:embed hints.tsv
+var hints []byte
+
 // ErrUnknown means that no embedded description has that name and version.
 var ErrUnknown = errors.New("no such API description")
 

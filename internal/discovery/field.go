@@ -24,11 +24,20 @@ type Field struct {
 	properties map[string]*Field
 	items      *Field
 	values     *Field
+	oneOf      [][]string
+	unordered  bool
 }
 
 func (d *Document) newNamedField(name string, schema *api.JsonSchema) *Field {
 	f := d.newField(schema)
 	f.schemaName = name
+	known := packed.FindHints(hints, packed.MemberName(d.Name, d.Version), name)
+	f.oneOf = known.OneOf
+	for _, list := range known.Unordered {
+		if f.properties[list] != nil {
+			f.properties[list].unordered = true
+		}
+	}
 	return f
 }
 
@@ -124,5 +133,11 @@ func (f *Field) Immutable() bool { return f.is(packed.Immutable) }
 
 // Required reports whether the description calls the field required.
 func (f *Field) Required() bool { return f.is(packed.Required) }
+
+// Unordered reports whether the order of a list's elements means nothing.
+func (f *Field) Unordered() bool { return f != nil && f.unordered }
+
+// OneOf returns the groups of properties of which an object takes only one.
+func (f *Field) OneOf() [][]string { return f.shape().oneOf }
 
 func (f *Field) is(fact packed.Facts) bool { return f != nil && f.facts&fact != 0 }

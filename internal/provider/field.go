@@ -204,19 +204,25 @@ func (f *Field) Restated() bool { return f.marked().restated }
 func (f *Field) ListKey() string { return f.marked().listKey }
 
 // Unordered reports whether the server may reorder a list.
-func (f *Field) Unordered() bool { return orZero(f.marked().unordered) }
+func (f *Field) Unordered() bool { return orElse(f.marked().unordered, f.described().Unordered()) }
 
 // Alternatives returns the names of the fields that cannot be set beside one of that name.
 func (f *Field) Alternatives(name string) (others []string) {
 	if f == nil || f.rules == nil || f.Open() {
 		return nil
 	}
-	for _, group := range f.rules.Alternatives {
-		if at := slices.Index(group, name); at >= 0 {
-			others = slices.Concat(others, group[:at], group[at+1:])
+	for _, groups := range [][][]string{f.schema.OneOf(), f.rules.Alternatives} {
+		for _, group := range groups {
+			if slices.Contains(group, name) {
+				others = append(others, group...)
+			}
+			if slices.Contains(group, takeBack+name) {
+				others = nil
+			}
+			others = append(others, filter(group, func(entry string) bool { return strings.HasPrefix(entry, takeBack) })...)
 		}
 	}
-	return others
+	return filter(inForce(others), func(other string) bool { return other != name })
 }
 
 // DerivedFrom returns the names of the fields from which the server works out the default for one of that name.

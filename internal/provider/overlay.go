@@ -25,7 +25,6 @@ func (o *Override) overlay(later *Override) {
 			key.Set(value)
 		}
 	}
-	o.Alternatives = withoutTakenGroups(o.Alternatives)
 	for _, list := range []*[]string{&o.FindBy, &o.Restate, &o.Sensitive, &o.IgnoredProperties} {
 		*list = inForce(*list)
 	}
@@ -54,18 +53,6 @@ func inForce(entries []string) (kept []string) {
 		} else {
 			kept = append(kept, entry)
 		}
-	}
-	return kept
-}
-
-// withoutTakenGroups lets a group such as [-value] take that name out of the groups before it.
-func withoutTakenGroups(groups [][]string) (kept [][]string) {
-	for _, group := range groups {
-		taken := filter(group, func(name string) bool { return strings.HasPrefix(name, takeBack) })
-		for i := range kept {
-			kept[i] = inForce(slices.Concat(kept[i], taken))
-		}
-		kept = append(kept, inForce(group))
 	}
 	return kept
 }

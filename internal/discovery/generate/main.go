@@ -1,5 +1,5 @@
 // Command generate packs the API descriptions of the google.golang.org/api module into the archive that
-// package discovery embeds. The same module and Go versions give the same bytes.
+// package discovery embeds, and writes the hints that go with them. The same module and Go versions give the same bytes.
 package main
 
 import (
@@ -15,6 +15,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	api "google.golang.org/api/discovery/v1"
 
 	"github.com/dm-gateway/gateway/internal/discovery/internal/packed"
 )
@@ -39,7 +41,10 @@ func generate(target string) error {
 	if err := pack(&out, module, files); err != nil {
 		return err
 	}
-	return os.WriteFile(target, out.Bytes(), 0o644)
+	if err := os.WriteFile(target, out.Bytes(), 0o644); err != nil {
+		return err
+	}
+	return writeHints("hints.tsv", module)
 }
 
 func descriptionFiles(module fs.FS) (files []string, err error) {
@@ -75,12 +80,16 @@ func pack(out io.Writer, module fs.FS, files []string) error {
 	return archive.Close()
 }
 
-func addDescription(archive *zip.Writer, module fs.FS, file string) (packed.Entry, error) {
+func readDescription(module fs.FS, file string) (*api.RestDescription, error) {
 	data, err := fs.ReadFile(module, file)
 	if err != nil {
-		return packed.Entry{}, err
+		return nil, err
 	}
-	d, err := packed.ReadDescription(data)
+	return packed.ReadDescription(data)
+}
+
+func addDescription(archive *zip.Writer, module fs.FS, file string) (packed.Entry, error) {
+	d, err := readDescription(module, file)
 	if err != nil {
 		return packed.Entry{}, err
 	}
