@@ -115,6 +115,10 @@ func TestFieldsWithAMethodOfTheirOwn(t *testing.T) {
 			filled: "initialClusterVersion: 1.30.1-gke.1, currentMasterVersion: 1.30.1-gke.1", want: "PUT thing {update:{desiredMasterVersion:1.31}}"},
 		{typ: "container.v1.cluster", base: "zone: us-east1-b", before: "initialClusterVersion: '1.30'", after: "initialClusterVersion: '1.31'",
 			since: "currentMasterVersion: 1.31.4-gke.1", want: ""},
+		{typ: "container.v1.cluster", base: "zone: us-east1-b", before: "nodePools: [{name: a}, {name: b}]",
+			after: "nodePools: [{name: a}, {name: b, autoscaling: {enabled: true}}]",
+			want:  "PUT thing {update:{desiredNodePoolAutoscaling:{enabled:true},desiredNodePoolId:b}}"},
+		{typ: account, after: "disabled: true", want: "POST thing@my-project.iam.gserviceaccount.com:disable {}"},
 		{typ: "gcp-types/pubsub-v1:schemas", before: "definition: a", after: "definition: b", want: "POST thing:commit {schema:{definition:b}}"},
 		{typ: "gcp-types/monitoring-v3:metricDescriptors", base: "type: custom.googleapis.com/a", before: "unit: s", after: "unit: ms",
 			filled: "type: custom.googleapis.com/a", want: "POST metricDescriptors {type:custom.googleapis.com/a,unit:ms}"},
@@ -137,6 +141,10 @@ func TestFieldsAloneOrWithTheirPartners(t *testing.T) {
 			PATCH thing {settings:{edition:ENTERPRISE,tier:a,userLabels:{a:b}}}`},
 		{typ: "sqladmin.v1beta4.instance", before: "settings: {tier: a}", after: "settings: {tier: b, userLabels: {a: b}}",
 			want: "PATCH thing {settings:{tier:b,userLabels:{a:b}}}"},
+		{typ: "gcp-types/cloudfunctions-v1:functions", base: here + ", vpcConnector: c", after: "vpcConnectorEgressSettings: ALL_TRAFFIC",
+			want: "PATCH thing?updateMask=vpcConnector,vpcConnectorEgressSettings {vpcConnector:c,vpcConnectorEgressSettings:ALL_TRAFFIC}"},
+		{typ: "spanner.v1.instance", before: "autoscalingConfig: {autoscalingLimits: {minNodes: 1}}", filled: "processingUnits: 1000",
+			want: "PATCH thing {fieldMask:autoscalingConfig,processingUnits,instance:{processingUnits:1000}}"},
 		{typ: "gcp-types/dns-v1:resourceRecordSets", base: "managedZone: z, name: a.b., type: A, rrdatas: [1.1.1.1]", before: "ttl: 1", after: "ttl: 2",
 			want: "PATCH A {rrdatas:[1.1.1.1],ttl:2}"},
 	})
@@ -147,6 +155,12 @@ func TestEachCallOfAnUpdateBuildsOnTheOneBefore(t *testing.T) {
 	r := w.create(w.resource("sqladmin.v1beta4.instance", "db", `{region: us-east1, databaseVersion: POSTGRES_15, settings: {tier: a, edition: ENTERPRISE}}`))
 	_, updated := w.update(r, `{region: us-east1, databaseVersion: POSTGRES_16, settings: {tier: b, edition: ENTERPRISE_PLUS, userLabels: {a: b}}}`)
 	equal(t, "result", at(updated.Body, "databaseVersion")+at(updated.Body, "settings.tier")+at(updated.Body, "settings.userLabels.a"), `"POSTGRES_16""b""b"`)
+
+	const subnet = `{region: us-east1, network: global/networks/default, ipCidrRange: 10.0.0.0/24, secondaryIpRanges: [{rangeName: a, ipCidrRange: 10.1.0.0/24}]}`
+	r = w.create(w.resource("compute.v1.subnetwork", "nodes", subnet))
+	w.sandbox.ResetCalls()
+	_, updated = w.update(r, strings.Replace(subnet, "rangeName: a", "rangeName: b", 1))
+	equal(t, "ranges", at(object(string(w.writes()[0].Body)), "secondaryIpRanges")+at(updated.Body, "secondaryIpRanges[*].rangeName"), `[]"b"`)
 }
 
 func TestListsWithMethodsForTheirElements(t *testing.T) {
@@ -210,6 +224,13 @@ func TestChangesThatDependOnTheValue(t *testing.T) {
 		{typ: "compute.v1.subnetwork", base: here, before: "ipCidrRange: 10.0.2.0/24", after: "ipCidrRange: 10.0.0.0/23", want: "replace: ipCidrRange"},
 		{typ: "compute.v1.subnetwork", base: here, before: "ipCidrRange: 10.0.0.0/24", after: "ipCidrRange: 10.0.0.0/25", want: "replace: ipCidrRange"},
 		{typ: "compute.v1.disk", base: "zone: us-east1-b", before: "sizeGb: 100", after: "sizeGb: 20", want: "replace: sizeGb"},
+		{typ: "sqladmin.v1beta4.instance", before: "settings: {dataDiskSizeGb: 10}", after: "settings: {dataDiskSizeGb: 20}",
+			since: "settings: {dataDiskSizeGb: '50'}", want: "refused: settings.dataDiskSizeGb of"},
+		{typ: "sqladmin.v1beta4.instance", before: "settings: {dataDiskSizeGb: 100, storageAutoResize: false}",
+			after: "settings: {dataDiskSizeGb: 90, storageAutoResize: false}", want: "POST performDiskShrink {targetSizeGb:90}"},
+		{typ: "logging.v2.metric", before: "metricDescriptor: {labels: [{key: a}]}", after: "metricDescriptor: {labels: [{key: b}]}", want: "replace: metricDescriptor.labels[0]"},
+		{typ: table, base: "datasetId: d", before: "schema: {fields: [{name: a, fields: [{name: b, type: STRING}]}]}",
+			after: "schema: {fields: [{name: a, fields: [{name: b, type: DATE}]}]}", want: "replace: schema.fields[0].fields[0].type"},
 		{typ: spanner, base: "instance: i", before: "extraStatements: [a]", after: "extraStatements: [a, b, c]", want: "PATCH ddl {statements:[b,c]}"},
 		{typ: spanner, base: "instance: i", after: "extraStatements: [a]", want: "PATCH ddl {statements:[a]}"},
 		{typ: spanner, base: "instance: i", before: "extraStatements: [a, b]", after: "extraStatements: [b, c]", want: "refused: extraStatements of"},
@@ -250,6 +271,22 @@ func TestValuesThatFollowOthers(t *testing.T) {
 		{typ: sql, after: "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}",
 			filled: "settings: {ipConfiguration: {requireSsl: true, sslMode: TRUSTED_CLIENT_CERTIFICATE_REQUIRED}}",
 			want:   "PATCH thing {settings:{ipConfiguration:{requireSsl:false,sslMode:ENCRYPTED_ONLY}}}"},
+		{typ: "compute.v1.backendBucket", before: "cdnPolicy: {cacheMode: CACHE_ALL_STATIC}", after: "cdnPolicy: {cacheMode: USE_ORIGIN_HEADERS}",
+			filled: "cdnPolicy: {cacheMode: CACHE_ALL_STATIC, maxTtl: 9}", want: "PATCH thing {cdnPolicy:{cacheMode:USE_ORIGIN_HEADERS,maxTtl:null}}"},
+		{typ: "compute.v1.subnetwork", base: here, before: "logConfig: {enable: true}", want: "PATCH thing {logConfig:{enable:false}}"},
+		{typ: "gcp-types/cloudscheduler-v1:jobs", base: here, before: "httpTarget: {uri: a, oidcToken: {serviceAccountEmail: e}}",
+			after: "httpTarget: {uri: b, oidcToken: {serviceAccountEmail: e}}", filled: "httpTarget: {uri: a, oidcToken: {serviceAccountEmail: e, audience: a}}",
+			want: "PATCH thing?updateMask=httpTarget {httpTarget:{oidcToken:{serviceAccountEmail:e},uri:b}}"},
+		{typ: "gcp-types/cloudfunctions-v2:functions", base: here, before: "buildConfig: {runtime: a, source: {storageSource: {object: mine}}}",
+			after:  "buildConfig: {runtime: b, source: {storageSource: {object: mine}}}",
+			filled: "buildConfig: {runtime: a, source: {storageSource: {object: copy, generation: '7'}}}",
+			want:   "PATCH thing?updateMask=buildConfig {buildConfig:{runtime:b,source:{storageSource:{object:mine}}}}"},
+		{typ: runV1, base: here, before: "spec: {template: {spec: {containers: [{resources: {limits: {cpu: '1'}}}]}}}",
+			after:  "spec: {template: {spec: {containers: [{resources: {limits: {cpu: 500m}}}]}}}",
+			filled: "spec: {template: {spec: {containerConcurrency: 80, containers: [{resources: {limits: {cpu: '1'}}}]}}}",
+			want:   "PUT thing {apiVersion:serving.knative.dev/v1,kind:Service,spec:{template:{spec:{containers:[{resources:{limits:{cpu:500m}}}]}}}}"},
+		{typ: runV2, base: here, after: "description: d", since: "terminalCondition: {state: CONDITION_FAILED}",
+			want: "PATCH thing?forceNewRevision=true&updateMask=description {description:d}"},
 		{typ: runV2, base: here, before: pinned, after: "traffic: [{revision: a, percent: 50}, {revision: c, percent: 50}]",
 			since: "traffic: [{revision: a, percent: 90}, {revision: b, percent: 10, tag: canary}]",
 			want:  "PATCH thing?updateMask=traffic {traffic:[{percent:50,revision:a},{percent:50,revision:c},{revision:b,tag:canary}]}"},
@@ -259,6 +296,15 @@ func TestValuesThatFollowOthers(t *testing.T) {
 			after: "spec: {traffic: [{revisionName: b, percent: 100}]}",
 			since: "spec: {traffic: [{revisionName: a, percent: 100}, {revisionName: a, tag: mine}, {revisionName: a, tag: theirs}]}",
 			want:  "PUT thing {apiVersion:serving.knative.dev/v1,kind:Service,spec:{traffic:[{revisionName:a,tag:theirs},{percent:100,revisionName:b}]}}"},
+	})
+}
+
+func TestDescriptorsTellAlternativesAndUnorderedLists(t *testing.T) {
+	runEdits(t, []edit{
+		{typ: "gcp-types/cloudfunctions-v1:functions", base: here, after: "sourceArchiveUrl: gs://b/o", since: "sourceUploadUrl: u",
+			want: "PATCH thing?updateMask=sourceArchiveUrl,sourceUploadUrl {sourceArchiveUrl:gs://b/o}"},
+		{typ: "gcp-types/eventarc-v1:triggers", base: here, before: "eventFilters: [{attribute: a}, {attribute: b}]",
+			after: "eventFilters: [{attribute: b}, {attribute: a}]", want: "no change"},
 	})
 }
 

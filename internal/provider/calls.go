@@ -299,9 +299,9 @@ func (u update) describedCalls(ctx context.Context, f stepField) ([]Call, error)
 	return calls, nil
 }
 
-// call sends a body to a method other than the general update.
+// call sends a body as it is. One for the general update also gets the precondition.
 func (u update) call(m *Method, parameters, body map[string]any) Call {
-	return func(ctx context.Context, _ map[string]any, opts WriteOptions) (*Request, error) {
+	return func(ctx context.Context, current map[string]any, opts WriteOptions) (*Request, error) {
 		d := m.draft(u.subject, conform(m.request, union(body, nil)).(map[string]any))
 		for name, value := range body {
 			if value == nil { // it clears the field
@@ -309,6 +309,9 @@ func (u update) call(m *Method, parameters, body map[string]any) Call {
 			}
 		}
 		d.setOptions(opts)
+		if m == u.typ.verbs[Update] {
+			d.guard(cmp.Or(u.typ.preconditionOf(current), u.typ.preconditionOf(u.Live)))
+		}
 		if err := d.apply(ctx, u.Live, nil); err != nil {
 			return nil, err
 		}

@@ -177,6 +177,8 @@ type Precondition struct {
 	Header string `json:"header,omitempty"`
 }
 
+func (p Precondition) inBody() bool { return p.Field != "" && p.Query == "" && p.Header == "" }
+
 // maxDefinitionSize bounds what is compiled and kept for one provider.
 const maxDefinitionSize = 1 << 20
 

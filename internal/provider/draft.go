@@ -227,3 +227,11 @@ func (d *draft) setPrecondition(etag string) {
 		d.Header.Set(precondition.Header, etag)
 	}
 }
+
+// guard sends the etag wherever the type's update takes it, be that in the body.
+func (d *draft) guard(etag string) {
+	d.setPrecondition(etag)
+	if p := d.method.owner.precondition; etag != "" && p.inBody() {
+		d.Body = with(d.Body, slices.Concat(pathOf(d.method.wrapper), pathOf(p.Field)), etag)
+	}
+}

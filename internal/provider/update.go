@@ -162,8 +162,8 @@ func (t *Type) writable(m *Method, body map[string]any, paths []document.Path, l
 	if !m.inPath(idKey) && t.naming.server {
 		kept = append(kept, "id")
 	}
-	if p := t.precondition; p.Field != "" && p.Query == "" && p.Header == "" {
-		kept = append(kept, p.Field)
+	if t.precondition.inBody() {
+		kept = append(kept, t.precondition.Field)
 	}
 	for _, field := range kept {
 		if value := valueAt(live, pathOf(field)); value != nil {

@@ -35,5 +35,12 @@ collectionOverrides:
       def columns: .fields[]? | (.name | ascii_downcase) as $name | $name, "\($name).\(columns)";
       (.resource.self | .view // .materializedView // .externalDataConfiguration) == null and [.old | columns] - [.new | columns] != []
     refuse: an update cannot drop or rename a column. Do that with ALTER TABLE first, and then apply again
+  - fields: [schema]
+    when: |
+      def types: .fields[]? | (.name | ascii_downcase) as $name | {$name, type}, (types | .name |= "\($name).\(.)");
+      INDEX(.old | types; .name) as $old
+      | (.resource.self | .view // .materializedView // .externalDataConfiguration) == null
+        and any(.new | types; .type != ($old[.name].type // .type))
+    replace: an update cannot change a column's type. ALTER TABLE can widen one
 - collection: routines
   immutable: [routineType]

@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.functions"
   immutable: [eventTrigger.eventType]
+  updates:
+  - {fields: [vpcConnector, vpcConnectorEgressSettings], together: true}

@@ -4,3 +4,7 @@ collectionOverrides:
   inputOnly: [buildConfig.source.storageSource]
   dropOnChange: {buildConfig.source.storageSource.generation: buildConfig}
   derivedDefaults: {availableCpu: [availableMemory]}
+  readiness:
+    fields: [state, stateMessages]
+    state: if .resource.self.state == "FAILED" then "FAILED" elif .resource.self.state == "DEPLOYING" then "PENDING" else "READY" end
+    reason: first(.resource.self.stateMessages[]?.message)

@@ -124,8 +124,15 @@ collectionOverrides:
   - {fields: [ipCidrRange], method: expandIpCidrRange}
   - {fields: [privateIpGoogleAccess], method: setPrivateIpGoogleAccess}
   - {fields: [stackType, ipv6AccessType], together: true}
+  # Flow logs stay on until they are turned off in so many words.
+  - {fields: [logConfig], when: .new == null and .old.enable, send: "{enable: false}"}
+  # One call cannot both add and remove a range.
+  - fields: [secondaryIpRanges]
+    when: (.old // []) - (.new // []) != [] and (.new // []) - (.old // []) != []
+    calls: '[.old - (.old - .new), .new] | map({method: "patch", body: {secondaryIpRanges: .}})'
   - {fields: ["*"], alone: true}
   listKeys: {secondaryIpRanges: rangeName}
+# Terraform sends a new network in a patch, which Compute refuses.
 - collection: firewalls
   immutable: [network, direction]
   # A rule with no source is given 0.0.0.0/0, which must not outlast the first source that is declared.
@@ -165,11 +172,13 @@ collectionOverrides:
   immutable: [IPAddress, IPProtocol, ipVersion, ipCollection, portRange, ports, allPorts, network, subnetwork, description,
     isMirroringCollector, serviceLabel, serviceDirectoryRegistrations, noAutomateDnsZone]
   updates:
+  # Terraform replaces the rule for a new backend service. gcloud's set-target takes one.
   - {fields: [target, backendService], method: "setTarget:target"}
 - collection: targetPools
   updates:
   - fields: [backupPool, failoverRatio]
     calls: '[.resource.next | {method: "setBackup", parameters: {failoverRatio}, body: {target: .backupPool}}]'
+# The other fields of proxies go in a patch, as gcloud sends them. Terraform calls their setters, or replaces the proxy.
 - collection: targetHttpProxies
   updates:
   - {fields: [urlMap], method: setUrlMap}
@@ -182,6 +191,7 @@ collectionOverrides:
   immutable: [network, haPolicy.fastIPMove]
 - collection: "*ackendServices|*ackendBuckets"
   sensitive: [keyValue, iap.oauth2ClientSecretSha256]
+  derivedDefaults: {clientTtl: [cacheMode], defaultTtl: [cacheMode], maxTtl: [cacheMode]}
 - collection: backendServices|regionBackendServices
   listKeys: {backends: group}
   ignoredProperties: ["backends[*].name"]

@@ -17,6 +17,11 @@ collectionOverrides:
       | if $wanted == null or $wanted == .initialClusterVersion
           or ("\(.currentMasterVersion)." | startswith($wanted + ".") or startswith($wanted + "-")) then []
         else [{method: "update", body: {update: {desiredMasterVersion: $wanted}}}] end
+  - fields: ["nodePools[*].autoscaling"]
+    calls: |
+      (.old | INDEX(.name)) as $old
+      | [.new[] | select(.autoscaling != $old[.name].autoscaling)
+         | {method: "update", body: {update: {desiredNodePoolId: .name, desiredNodePoolAutoscaling: (.autoscaling // {})}}}]
   - {fields: [autoscaling], method: "update:update.desiredClusterAutoscaling"}
   - {fields: [nodePoolAutoConfig.networkTags, nodePoolAutoConfig.resourceManagerTags], method: "update:update.desiredNodePoolAutoConfig{Field}"}
   - {fields: [nodePoolDefaults.nodeConfigDefaults.loggingConfig], method: "update:update.desiredNodePoolLoggingConfig"}

@@ -9,5 +9,6 @@ collectionOverrides:
 - collection: resourceRecordSets
   each: records
   unordered: [rrdatas]
+  # A record set is patched, as gcloud does it. Terraform makes a change that deletes and adds it.
   updates:
   - {fields: [ttl, rrdatas, routingPolicy], together: true}

@@ -7,7 +7,11 @@ collectionOverrides:
       else "\(.id)@\(.project // "" | split(":") | reverse | join(".")).iam.gserviceaccount.com" end
   settleSeconds: 90
   precondition: {field: ""}
-  outputOnly: [etag]
+  outputOnly: [etag, -disabled]
+  updates:
+  - fields: [disabled]
+    afterCreate: true
+    calls: '[{method: (if .new then "disable" else "enable" end)}]'
   sensitive: [signedJwt]
   options:
     inputMappings:

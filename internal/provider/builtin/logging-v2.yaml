@@ -9,6 +9,10 @@ collectionOverrides:
   keptWhileUsed: true
   immutable: [metricDescriptor.metricKind, metricDescriptor.valueType, "metricDescriptor.labels[*].valueType"]
   listKeys: {metricDescriptor.labels: key}
+  updates:
+  - fields: [metricDescriptor.labels]
+    when: "[.old[]?.key] - [.new[]?.key] != []"
+    replace: a metric's labels can be added to, but not removed or renamed
 # An update that leaves these out asks for the shared writer again.
 - collection: "*sinks"
   restate: [uniqueWriterIdentity, customWriterIdentity]

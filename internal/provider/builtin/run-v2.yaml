@@ -13,6 +13,13 @@ collectionOverrides:
 - collection: "*.services|*.workerPools"
   nestedMasks: true
   dropOnChange: {template.revision: template}
+  options:
+    inputMappings:
+    # A template that has not changed makes no revision, so a failed one would never be tried again.
+    - fieldName: forceNewRevision
+      location: QUERY
+      methodMatch: ^patch$
+      value: .resource | select(.self.terminalCondition.state == "CONDITION_FAILED" and .properties.template.revision == null) | true
 - collection: "*.services"
   listKeys: {traffic: tag}
   updates:

@@ -3,6 +3,15 @@ collectionOverrides:
   holdsData: true
 - collection: "projects.instances|*.instancePartitions"
   immutable: [config]
+- collection: projects.instances
+  updates:
+  # Autoscaling ends only in a call that also names a size.
+  - fields: [autoscalingConfig, processingUnits]
+    when: .resource | .self.autoscalingConfig != null and .next.autoscalingConfig == null and .properties.nodeCount == null
+    together: true
+  - fields: [autoscalingConfig, nodeCount]
+    when: .resource | .self.autoscalingConfig != null and .next.autoscalingConfig == null and .properties.nodeCount != null
+    together: true
 - collection: projects.instanceConfigs
   immutable: [baseConfig, replicas]
   keptWhileUsed: true

@@ -18,6 +18,13 @@ collectionOverrides:
   - fields: [settings.edition, settings.tier, settings.dataCacheConfig]
     when: .resource.self.settings.edition != .resource.next.settings.edition
     together: true
+  # To shrink a disk restarts the instance, which must not follow from a disk having grown by itself.
+  - fields: [settings.dataDiskSizeGb]
+    when: try ((.new | tonumber) < (.old | tonumber) and .resource.next.settings.storageAutoResize != false) catch false
+    refuse: the disk is larger than that. Raise the size or, to shrink the disk with a restart, set storageAutoResize to false
+  - fields: [settings.dataDiskSizeGb]
+    when: try ((.new | tonumber) < (.old | tonumber)) catch false
+    calls: '[{method: "sql.projects.instances.performDiskShrink", body: {targetSizeGb: .new}}]'
   # requireSsl and sslMode must agree, so the one that is not declared follows the other.
   - fields: [settings.ipConfiguration]
     when: .new.sslMode != null
