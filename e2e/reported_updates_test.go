@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -34,7 +35,7 @@ type reportedUpdate struct {
 	Filled  map[string]any `json:"filled"`
 	Outside map[string]any `json:"outside"`
 	Change  map[string]any `json:"change"`
-	// Sent is jq that must be true of the list of writes. Without it, the edit must ask for a replacement.
+	// Sent is jq that must be true of the list of writes. Without it, the plan must refuse to make the edit in place.
 	Sent string `json:"sent"`
 	// Unapplied is set where the sandbox takes the writes without making the change.
 	Unapplied bool `json:"unapplied"`
@@ -50,6 +51,8 @@ def clears($field):
     and if mask != [] then masks($field) or masks($path[0])
         elif .http == "PATCH" then .body | getpath($path[:-1]) | has($path[-1])
         else true end;`
+
+var notInPlace = regexp.MustCompile(`allowReplace|cannot be changed in place`)
 
 func TestReportedUpdates(t *testing.T) {
 	const file = "testdata/reported_updates.yaml"
@@ -69,8 +72,8 @@ func TestReportedUpdates(t *testing.T) {
 			edited := row.config(t, mergePatched(t, jsonOf(t, row.Before), row.Change))
 			op := g.Apply("app", model.Request{Source: &template.Source{Config: edited}})
 			if row.Sent == "" {
-				if !strings.Contains(op.Errors.Error(), "allowReplace") || len(g.Writes()) > 0 {
-					t.Fatalf("want a request for allowReplace; got %v, with the writes %v", op.Errors, g.Writes())
+				if !notInPlace.MatchString(op.Errors.Error()) || len(g.Writes()) > 0 {
+					t.Fatalf("want a refusal to make it in place; got %v, with the writes %v", op.Errors, g.Writes())
 				}
 				return
 			}

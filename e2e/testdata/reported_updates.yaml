@@ -18,6 +18,22 @@
   change: {deadLetterPolicy: null}
   sent: .[0].body | .updateMask == "deadLetterPolicy" and .subscription.deadLetterPolicy == null
 
+- report: https://github.com/hashicorp/terraform-provider-google/issues/15791
+  edit: a cache that follows the origin's headers has no times of its own
+  type: compute-v1:backendServices
+  before: {enableCDN: true, cdnPolicy: {cacheMode: CACHE_ALL_STATIC}}
+  filled: &ttls {cdnPolicy: {clientTtl: 3600, defaultTtl: 3600, maxTtl: 86400}}
+  change: {cdnPolicy: {cacheMode: USE_ORIGIN_HEADERS}}
+  sent: .[0] | clears("cdnPolicy.clientTtl") and clears("cdnPolicy.defaultTtl") and clears("cdnPolicy.maxTtl")
+
+- report: https://github.com/hashicorp/terraform-provider-google/issues/16935
+  edit: a cache of everything has no longest time
+  type: compute-v1:backendBuckets
+  before: {bucketName: files, enableCdn: true, cdnPolicy: {cacheMode: CACHE_ALL_STATIC}}
+  filled: *ttls
+  change: {cdnPolicy: {cacheMode: FORCE_CACHE_ALL}}
+  sent: .[0] | clears("cdnPolicy.maxTtl")
+
 - report: https://github.com/hashicorp/terraform-provider-google/issues/92
   edit: a health check's protocol
   type: compute-v1:healthChecks
@@ -33,6 +49,14 @@
   outside: {settings: {dataDiskSizeGb: "37"}}
   change: {settings: {tier: db-g1-small}}
   sent: length == 1 and (.[0].body.settings | .tier == "db-g1-small" and .dataDiskSizeGb != "10")
+
+- report: https://github.com/GoogleCloudPlatform/magic-modules/pull/18327
+  edit: a database's disk shrinks by a method of its own
+  type: sqladmin-v1:instances
+  before: {region: us-east1, databaseVersion: POSTGRES_16, settings: {tier: db-f1-micro, dataDiskSizeGb: "100", storageAutoResize: false}}
+  change: {settings: {dataDiskSizeGb: "90"}}
+  sent: map(.method) == ["performDiskShrink"]
+  unapplied: true
 
 - report: https://github.com/hashicorp/terraform-provider-google/issues/7967
   edit: a bucket's CORS rules are removed
@@ -61,6 +85,14 @@
   before: {allowed: [{IPProtocol: tcp}], sourceRanges: [10.1.0.0/20]}
   change: {sourceRanges: null, sourceServiceAccounts: [app@test-project.iam.gserviceaccount.com]}
   sent: .[0] | clears("sourceRanges") and (.body.sourceServiceAccounts | length) == 1
+
+- report: https://github.com/pulumi/pulumi-google-native/issues/404
+  edit: the least size of a pool that is declared within its cluster
+  type: container-v1:projects.locations.clusters
+  before: {location: us-east1, nodePools: [{name: main, autoscaling: {enabled: true, minNodeCount: 1, maxNodeCount: 10}}]}
+  change: {nodePools: [{name: main, autoscaling: {enabled: true, minNodeCount: 0, maxNodeCount: 10}}]}
+  sent: .[0].body.update | .desiredNodePoolId == "main" and .desiredNodePoolAutoscaling.minNodeCount == 0
+  unapplied: true
 
 - report: https://github.com/hashicorp/terraform-provider-google/issues/13577
   edit: a pool's node labels
@@ -112,6 +144,13 @@
   change: {vpcConnector: null, vpcConnectorEgressSettings: null}
   sent: .[0] | clears("vpcConnector") and clears("vpcConnectorEgressSettings")
 
+- report: https://github.com/GoogleCloudPlatform/magic-modules/pull/12145
+  edit: a function's egress is named together with its connector
+  type: cloudfunctions-v1:projects.locations.functions
+  before: *function
+  change: {vpcConnectorEgressSettings: PRIVATE_RANGES_ONLY}
+  sent: .[0] | masks("vpcConnector") and masks("vpcConnectorEgressSettings")
+
 - report: https://github.com/hashicorp/terraform-provider-google/issues/13204
   edit: a NAT's dynamic ports are turned off
   type: compute-v1:routers
@@ -144,6 +183,14 @@
       autoscalingTargets: {highPriorityCpuUtilizationPercent: 65, storageUtilizationPercent: 90}
   sent: .[0] | masks("autoscalingConfig")
 
+- report: https://github.com/hashicorp/terraform-provider-google/issues/21652
+  edit: Spanner's autoscaling is removed together with a size
+  type: spanner-v1:projects.instances
+  before: {config: projects/test-project/instanceConfigs/regional-us-east1, displayName: Main, autoscalingConfig: *autoscaling}
+  filled: {instance: {processingUnits: 1000}}
+  change: {autoscalingConfig: null, processingUnits: 1000}
+  sent: .[0] | masks("autoscalingConfig") and masks("processingUnits")
+
 - report: https://github.com/hashicorp/terraform-provider-google/issues/11950
   edit: a service's concurrency goes back to the default
   type: run-v1:namespaces.services
@@ -169,6 +216,36 @@
     disks: [{deviceName: boot, boot: true, autoDelete: true, initializeParams: &debian {sourceImage: projects/debian-cloud/global/images/family/debian-12}}]
   change: {scheduling: {automaticRestart: false}}
   sent: .[0].body | (.scheduling // .).automaticRestart == false
+
+- report: https://github.com/hashicorp/terraform-provider-google/issues/9981
+  edit: a VM gets a schedule
+  type: compute-v1:instances
+  before: *vm
+  change: {resourcePolicies: [regions/us-east1/resourcePolicies/nights]}
+  sent: .[0].body | (.resourcePolicies | length) == 1 and all(.disks[]?; .initializeParams == null)
+
+- report: https://github.com/hashicorp/terraform-provider-google/issues/6892
+  edit: a VM's boot disk is no longer deleted with it
+  type: compute-v1:instances
+  before: *vm
+  change: {disks: [{deviceName: boot, boot: true, autoDelete: false, initializeParams: *debian}]}
+  sent: '.[0] | .method == "setDiskAutoDelete" and .query.autoDelete == "false" and .query.deviceName == "boot"'
+
+- report: https://github.com/hashicorp/terraform-provider-google/issues/22289
+  edit: a subnet's flow logs are turned off in so many words
+  type: compute-v1:subnetworks
+  before: {region: us-east1, network: global/networks/default, ipCidrRange: 10.1.0.0/24, logConfig: {enable: true, flowSampling: 0.5}}
+  filled: {enableFlowLogs: true}
+  change: {logConfig: null}
+  sent: .[0].body.logConfig.enable == false
+
+- report: https://github.com/terraform-google-modules/terraform-google-project-factory/issues/75
+  edit: one secondary range goes and another comes, in two calls
+  type: compute-v1:subnetworks
+  before:
+    {region: us-east1, network: global/networks/default, ipCidrRange: 10.1.0.0/24, secondaryIpRanges: [{rangeName: old, ipCidrRange: 10.2.0.0/24}]}
+  change: {secondaryIpRanges: [{rangeName: new, ipCidrRange: 10.3.0.0/24}]}
+  sent: length == 2
 
 - report: https://github.com/hashicorp/terraform-provider-google/issues/1469
   edit: a subnet's flow logs are turned on under its fingerprint
@@ -210,12 +287,33 @@
     metricDescriptor: {labels: [{key: code, valueType: STRING}, {key: user, valueType: STRING}]}
   sent: .[0].body.metricDescriptor.labels | length == 2
 
+- report: https://github.com/hashicorp/terraform-provider-google/issues/9000
+  edit: a log metric's label is renamed
+  type: logging-v2:projects.metrics
+  before: *metric
+  change:
+    labelExtractors: {code: null, status: EXTRACT(jsonPayload.code)}
+    metricDescriptor: {labels: [{key: status, valueType: STRING}]}
+
 - report: https://github.com/hashicorp/terraform-provider-google/issues/4868
   edit: an account's description, which only the patch takes
   type: iam-v1:projects.serviceAccounts
   before: {accountId: builder, description: Old}
   change: {description: New}
   sent: .[0] | .method == "patch" and masks("description")
+
+- report: https://github.com/hashicorp/terraform-provider-google/issues/4903
+  edit: an account is disabled
+  type: iam-v1:projects.serviceAccounts
+  before: {accountId: builder}
+  change: {disabled: true}
+  sent: map(.method) == ["disable"]
+
+- report: https://github.com/hashicorp/terraform-provider-google/issues/1458
+  edit: a disk shrinks
+  type: compute-v1:disks
+  before: {zone: us-east1-b, sizeGb: "35"}
+  change: {sizeGb: "30"}
 
 - report: https://github.com/hashicorp/terraform-provider-google/issues/26315
   edit: a disk's two rates fall in one call

@@ -1,8 +1,10 @@
 package crud_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -206,10 +208,28 @@ func TestSpreadingGrants(t *testing.T) {
 		other := w.anotherProcess()
 		w.await(r)(other.Patch(t.Context(), r, crud.MergePatch, []byte(`{"metadata": {"labels": {"by": "someone"}}}`), ""))
 		w.calls()
-		w.answer(`services\.get`, 3, at(map[string]any{"body": failed}, "body"))
+		w.answer(`services\.get`, 3, string(must(json.Marshal(failed))))
 		equal(t, "state", w.await(r)(pending, nil).State, crud.Ready)
 		equal(t, "verb", pending.Verb, "create")
 		equal(t, "the other's label", at(w.get(r).Body, "metadata.labels.by"), `"someone"`)
 		equal(t, "a stale write and a fresh one", w.sent(".replaceService"), 2)
 	})
+	for _, row := range []struct{ collection, typeName, properties, failed, forced string }{
+		{"services", runV2, serviceV2, `{terminalCondition: {state: CONDITION_FAILED}}`, "true"},
+		{"functions", "gcp-types/cloudfunctions-v2:functions", `{location: us-east1, buildConfig: {runtime: go124}}`, `{state: FAILED}`, ""},
+	} {
+		withFakeClock(t, "what a failed operation left of "+row.collection+" is rolled out again", func(t *testing.T, w *world) {
+			w.grantRunner()
+			r := w.resource(row.typeName, "web", row.properties)
+			w.sandbox.Inject(sandbox.Fault{MethodID: row.collection + `\.create`, Status: http.StatusOK, Body: failedOperation(9, denied), AfterActing: true})
+			pending := must(w.Create(t.Context(), r, crud.WriteOptions{}))
+			left := w.get(r).Body
+			delete(left, "reconciling")
+			maps.Copy(left, object(row.failed))
+			w.answer(row.collection+`\.get`, 2, string(must(json.Marshal(left))))
+			equal(t, "state", w.await(r)(pending, nil).State, crud.Ready)
+			equal(t, "creates and updates", []int{w.sent(".create"), w.sent(".patch")}, []int{1, 1})
+			equal(t, "forceNewRevision", w.writes()[1].Query.Get("forceNewRevision"), row.forced)
+		})
+	}
 }
