@@ -71,6 +71,27 @@ func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, an
 	}
 }
 
+// distrustIfPartial makes Await read the resource if the answer to an update lacks a block or text that it
+// wrote. Some APIs leave labels out of it, and the change would seem to have been ignored.
+func (p *Pending) distrustIfPartial(t *provider.Type, change provider.Change) {
+	if p.written == nil || p.outcome == nil || p.outcome.err != nil || !t.Can(provider.Get) {
+		return
+	}
+	for _, path := range change.Paths {
+		if len(path) == 0 {
+			continue
+		}
+		name := path[0].Key
+		switch change.Body[name].(type) {
+		case map[string]any, []any, string:
+			if p.written[name] == nil && !t.Field().Child(name).InputOnly() {
+				p.written, p.outcome = nil, nil
+				return
+			}
+		}
+	}
+}
+
 // advance takes in the state of the operation.
 func (p *Pending) advance(ctx context.Context, r Resource, op *provider.Operation, answer map[string]any) {
 	if p.Verb == provider.Create && p.Identity.ID == "" {

@@ -102,6 +102,7 @@ func TestFieldsWithAMethodOfTheirOwn(t *testing.T) {
 		{typ: "compute.v1.instanceGroupManager", base: "zone: us-east1-b", before: "instanceTemplate: a", after: "instanceTemplate: b",
 			filled: "versions: [{instanceTemplate: a}]", want: "PATCH thing {instanceTemplate:b,versions:[]}"},
 		{typ: "compute.v1.forwardingRule", base: here, before: "backendService: a", after: "backendService: b", want: "POST setTarget {target:b}"},
+		{typ: "compute.v1.targetPool", base: here, after: "backupPool: b, failoverRatio: 0.5", want: "POST setBackup?failoverRatio=0.5 {target:b}"},
 		{typ: "gcp-types/memcache-v1:instances", base: here, before: "memcacheVersion: MEMCACHE_1_5", after: "memcacheVersion: MEMCACHE_1_6_15",
 			want: "POST thing:upgrade {memcacheVersion:MEMCACHE_1_6_15}"},
 		{typ: "gcp-types/alloydb-v1:clusters", base: here, before: "databaseVersion: POSTGRES_15", after: "databaseVersion: POSTGRES_16",
@@ -180,6 +181,9 @@ func TestListsWithMethodsForTheirElements(t *testing.T) {
 			filled: "instances: ['" + links + "zones/z/instances/a', '" + links + "zones/z/instances/b']", want: `
 			POST removeInstance {instances:[{instance:` + links + `zones/z/instances/a}]}
 			POST addInstance {instances:[{instance:zones/z/instances/c}]}`},
+		{typ: "gcp-types/cloudidentity-v1:groups.memberships", base: "name: groups/g/memberships/m",
+			before: "roles: [{name: MEMBER}, {name: OWNER}]", after: "roles: [{name: MEMBER}, {name: MANAGER}]",
+			want: "POST m:modifyMembershipRoles {addRoles:[{name:MANAGER}],removeRoles:[OWNER]}"},
 		{typ: "compute.v1.disk", base: "zone: us-east1-b", after: "resourcePolicies: [daily]", want: "POST addResourcePolicies {resourcePolicies:[daily]}"},
 	})
 }
@@ -240,6 +244,13 @@ func TestChangesThatDependOnTheValue(t *testing.T) {
 		{typ: spanner, base: "instance: i", after: "encryptionConfig: {kmsKeyName: k}", want: "replace: encryptionConfig.kmsKeyName"},
 		{typ: table, base: "datasetId: d", before: "schema: {fields: [{name: a, fields: [{name: b}, {name: c}]}]}",
 			after: "schema: {fields: [{name: a, fields: [{name: b}]}]}", want: "refused: schema.fields[0].fields[1] of"},
+		{typ: table, base: "datasetId: d", before: "schema: {fields: [{name: a}]}", after: "schema: {fields: [{name: a}, {name: b, mode: REQUIRED}]}",
+			want: "replace: schema.fields[1]"},
+		{typ: table, base: "datasetId: d", before: "schema: {fields: [{name: a, mode: REQUIRED}]}",
+			after: "schema: {fields: [{name: a}, {name: b, fields: [{name: c, mode: REQUIRED}]}]}",
+			want:  "PATCH thing {schema:{fields:[{name:a},{fields:[{mode:REQUIRED,name:c}],name:b}]}}"},
+		{typ: "gcp-types/eventarc-v1:triggers", base: here, before: "eventFilters: [{attribute: type, value: a}]",
+			after: "eventFilters: [{attribute: type, value: b}]", want: "replace: eventFilters[0].value"},
 		{typ: table, base: "datasetId: d", before: "schema: {fields: [{name: a, type: INTEGER}]}", after: "schema: {fields: [{name: a, type: int64}]}", want: "no change"},
 	})
 }
@@ -362,6 +373,14 @@ func TestDeletedNamesakeIsUndeleted(t *testing.T) {
 	_, err := w.Create(t.Context(), r, crud.WriteOptions{})
 	equal(t, "over one that is in use", statusOf(err), http.StatusConflict)
 	equal(t, "a project is revived", w.resource("cloudresourcemanager.v1.project", "p", "{}").Type.Revives(), false)
+}
+
+func TestAnswerThatLacksWhatWasWrittenIsNotTheResource(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	r := w.create(w.resource("gcp-types/secretmanager-v1:secrets", "key", `{replication: {automatic: {}}, labels: {a: b}}`))
+	w.answer(`secrets\.patch`, 1, `{"name": "projects/my-project/secrets/key"}`)
+	_, updated := w.update(r, `{replication: {automatic: {}}, labels: {a: b, c: d}}`)
+	equal(t, "labels", at(updated.Body, "labels.a"), `"b"`)
 }
 
 func TestTakenRevisionNameIsDroppedIfOnlyEchoed(t *testing.T) {

@@ -63,6 +63,9 @@ func (c *Client) sendChange(ctx context.Context, r Resource, live *Object, chang
 			return nil, err
 		}
 		pending, err = c.write(ctx, r, provider.Update, request, opts)
+		if err == nil {
+			pending.distrustIfPartial(r.Type, change)
+		}
 		opts = opts.Next()
 		switch {
 		case i == len(calls)-1:

@@ -12,15 +12,15 @@ type readBack int
 
 const (
 	meansIgnored readBack = iota
-	// mayMeanDefault is for a cleared value, which the server may have put back as its default.
-	mayMeanDefault
+	// provesLittle is for a cleared value, which may be the default, and for a field that reads seem to hide.
+	provesLittle
 	meansNothing
 )
 
-// Lingering lists the cleared fields that read back with their old value. Either that is the server's default,
-// or the server has ignored the change.
+// Lingering lists the changes that read back as before, where the server may have made them all the same:
+// it has put a cleared value back as its default, or it never shows the field.
 func Lingering(in Input, r Result, after map[string]any) []document.Path {
-	return unchanged(in, r, after, mayMeanDefault)
+	return unchanged(in, r, after, provesLittle)
 }
 
 // unchanged lists the changes of one kind that a merge with the resource after the write finds again.
@@ -50,6 +50,8 @@ func (m *merger) readBackOf(n node) readBack {
 		return meansNothing
 	case n.desired != nil && (n.hidden() || m.meansTheSame(n)):
 		return meansNothing
+	case n.desired != nil && n.seemsHidden():
+		return provesLittle
 	case n.desired != nil:
 		return meansIgnored
 	case n.live == nil:
@@ -61,7 +63,16 @@ func (m *merger) readBackOf(n node) readBack {
 	case n.hasNoDefault():
 		return meansIgnored
 	}
-	return mayMeanDefault
+	return provesLittle
+}
+
+var secretName = document.LazyPattern(`(?i)(password|secret|token|privateKey|accessKey)$`)
+
+// seemsHidden reports whether reads leave out a field that no description calls input-only: they did so after
+// the last write, or it is named as a secret.
+func (n node) seemsHidden() bool {
+	neverShown := n.observed == nil && !isZero(n.applied)
+	return n.live == nil && (neverShown || secretName().MatchString(n.name))
 }
 
 // hasNoDefault marks what only users fill in. Servers do add keys under a domain's name, and limits, to maps.

@@ -187,7 +187,10 @@ func (t *Type) Desired(ctx context.Context, s Subject) (map[string]any, error) {
 	if t.action != nil {
 		return t.callOf(d)
 	}
-	body := conform(t.resource, m.unwrap(d.Body)).(map[string]any)
+	body := m.unwrap(d.Body)
+	if !m.carriesResource() { // the request has not typed the fields that are set after it
+		body = conform(t.resource, body).(map[string]any)
+	}
 	if t.naming.parameter != "" {
 		body = without(body, pathOf(t.naming.parameter))
 	}

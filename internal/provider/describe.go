@@ -106,7 +106,7 @@ func describeSchema(f *Field, seen map[string]bool) *SchemaDescription {
 		ReadOnly: f.OutputOnly(), WriteOnly: f.InputOnly(), Immutable: f.Immutable(),
 	}
 	name := f.described().SchemaName()
-	if seen[name] {
+	if seen[name] && f.marked().children == nil { // what files say of its fields holds only here
 		d.Ref = name
 		return d
 	}

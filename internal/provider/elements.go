@@ -21,8 +21,7 @@ type elementMethods struct {
 // elementsRoute gives the route of a list that has methods such as addRule and removeRule, or nil. Newer APIs,
 // whose `name` is a path, have such methods only as a convenience.
 func (t *Type) elementsRoute(name string) *route {
-	items := t.resource.Child(name).Items()
-	if t.naming.fullName || items == nil {
+	if t.naming.fullName {
 		return nil
 	}
 	named := func(verb string) *Method {
@@ -32,10 +31,12 @@ func (t *Type) elementsRoute(name string) *route {
 		}
 		return nil
 	}
-	r, e := t.inferredRoute(name), &elementMethods{list: name, add: named("add"), patch: named("patch"), remove: named("remove")}
-	if r == nil || e.add == nil || e.remove == nil {
+	r := t.inferredRoute(name)
+	e := &elementMethods{list: name, add: named("add"), patch: named("patch"), remove: named("remove")}
+	if r == nil || e.add == nil || e.remove == nil || t.resource.Child(name).Type() != "array" {
 		return nil
 	}
+	items := t.resource.Child(name).Items()
 	if items.SchemaName() != "" && e.add.request.SchemaName() == items.SchemaName() {
 		e.key = e.remove.firstQuery(items.Names()...)
 	}

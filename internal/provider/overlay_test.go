@@ -2,10 +2,12 @@ package provider
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -53,6 +55,53 @@ func TestAFileWithdrawsFacts(t *testing.T) {
 		}
 		if got := row.fact(withFile(t, row.provider, row.collection, `{collection: "*", `+row.keys+"}")); got != row.stays {
 			t.Errorf("%s %s: after %s the fact is %v", row.provider, row.collection, row.keys, got)
+		}
+	}
+}
+
+func TestStepsAndTheKeysThatTheyReplaced(t *testing.T) {
+	change := Change{Live: yaml(t, `{name: a, labels: {a: b}}`), Body: yaml(t, `{name: a, sizeGb: "9", labels: {a: c}}`),
+		Paths: []document.Path{pathOf("sizeGb"), pathOf("labels.a")}}
+	for keys, want := range map[string]string{
+		"holdsData: true":                                       "[setLabels resize]",
+		"updates: [{fields: [-sizeGb]}]":                        "[update setLabels]",
+		"updates: [{fields: [-labels]}]":                        "[update resize]",
+		"updates: []":                                           "[update setLabels]",
+		`setters: {sizeGb: "", labels: ""}`:                     "[update]",
+		"updates: [], setters: {sizeGb: resize}":                "[setLabels resize]",
+		`updates: [], setters: {labels: ""}, oneMaskPath: true`: "[update update]",
+		"updates: [], methodMappings: [{pathSelector: {fieldName: sizeGb}, behavior: {field: {set: resize}}}]": "[setLabels resize]",
+		"refuseUpdates: [{fields: [labels], reason: no more}]":                                                 "no more",
+		`updates: [{fields: [labels], calls: '[{method: "shrink"}]'}]`:                                         `name "shrink"`,
+		`updates: [{fields: [labels], calls: '{method: "resize"}'}]`:                                           "must be a list",
+		`updates: [{fields: [labels], calls: '[{method: "resize", parameters: {disk: "../x"}}]'}]`:             "cannot be the disk",
+	} {
+		typ := withFile(t, "compute-v1", "disks", "{collection: disks, "+keys+"}")
+		calls, err := typ.UpdateCalls(t.Context(), Subject{Identity: Identity{Project: "p", Location: "z", ID: "a"}}, change)
+		var methods []string
+		for _, call := range calls {
+			request, failure := call(t.Context(), nil, WriteOptions{})
+			if err = errors.Join(err, failure); failure == nil {
+				methods = append(methods, request.Source.Name)
+			}
+		}
+		if got := fmt.Sprint(methods, err); !strings.Contains(got, want) {
+			t.Errorf("%s: %s; want %s", keys, got, want)
+		}
+	}
+}
+
+func TestMistakesInSteps(t *testing.T) {
+	for step, want := range map[string]string{
+		`{method: resize}`:                      "updates[0].fields: is required",
+		`{fields: [a]}`:                         "updates[0]: needs one of",
+		`{fields: ["a["], alone: true}`:         "updates[0].fields: invalid field path",
+		`{fields: [a], method: m, calls: "[]"}`: "updates[0].calls: cannot go with",
+		`{fields: [a], calls: "[range(1e9)]"}`:  "updates[0].calls",
+	} {
+		problems := validateDefinition(yaml(t, `{descriptorUrl: x, collectionOverrides: [{collection: a, updates: [`+step+`]}]}`))
+		if !strings.Contains(fmt.Sprint(problems), want) {
+			t.Errorf("%s: %v; want %s", step, problems, want)
 		}
 	}
 }

@@ -62,7 +62,8 @@ func (t *Type) inferEssentialRoutes() (routes []*route) {
 		var r *route
 		switch field := t.resource.Child(name); {
 		case field.OutputOnly():
-			if r = t.setterRoute(name, "set"+capitalized(name)); r != nil {
+			r = t.setterRoute(name, "set"+capitalized(name))
+			if r != nil {
 				r.AfterCreate = true
 			}
 		case upgraded.Has(name) && strings.HasSuffix(name, "Version"):
@@ -100,7 +101,8 @@ func (t *Type) newSetter(field document.Path, schema *discovery.Field, how strin
 		return nil
 	}
 	s := &setter{Method: t.bind(described)}
-	names, fits := s.request.Names(), s.addressesOne()
+	names := s.request.Names()
+	fits := s.addressesOne()
 	switch {
 	case placed:
 		s.place = pathOf(place)

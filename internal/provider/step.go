@@ -74,8 +74,8 @@ func (c *ruleCompiler) checkStep(where string, step Step) {
 		c.report(where+".fields", "is required, as a list of paths")
 	case !says && len(inForce(step.Fields)) > 0:
 		c.report(where, "needs one of method, calls, alone, together, afterCreate, send, refuse, replace or warn")
-	case step.Calls != "" && (step.Method != "" || step.Alone || step.Together):
-		c.report(where+".calls", "cannot go with method, alone or together")
+	case step.Calls != "" && (step.Method != "" || step.Alone):
+		c.report(where+".calls", "cannot go with method or alone")
 	case step.Alone && step.Together:
 		c.report(where+".alone", "cannot go with together")
 	}
@@ -146,7 +146,8 @@ type update struct {
 
 // evaluate runs one of a step's expressions. A field inside a list or map is seen with all its neighbours.
 func (u update) evaluate(ctx context.Context, f stepField, expression *mapping.Expression) (any, error) {
-	t, field := u.typ, keysOnly(f.field)
+	t := u.typ
+	field := keysOnly(f.field)
 	live, next, applied := asJSON(u.Live), asJSON(u.Body), asJSON(u.subject.Applied)
 	in := t.input(u.subject, t.valuesOf(u.subject.Identity), live)
 	resource := in["resource"].(map[string]any)
@@ -154,7 +155,8 @@ func (u update) evaluate(ctx context.Context, f stepField, expression *mapping.E
 	if u.subject.Applied != nil {
 		resource["applied"] = applied
 	}
-	in["old"], in["new"] = valueAt(live, field), valueAt(next, field)
+	in["old"] = valueAt(live, field)
+	in["new"] = valueAt(next, field)
 	if t.field.anyAlong(field, (*Field).InputOnly) {
 		in["old"] = valueAt(applied, field)
 	}

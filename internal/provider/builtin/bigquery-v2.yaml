@@ -37,10 +37,13 @@ collectionOverrides:
     refuse: an update cannot drop or rename a column. Do that with ALTER TABLE first, and then apply again
   - fields: [schema]
     when: |
-      def types: .fields[]? | (.name | ascii_downcase) as $name | {$name, type}, (types | .name |= "\($name).\(.)");
-      INDEX(.old | types; .name) as $old
-      | (.resource.self | .view // .materializedView // .externalDataConfiguration) == null
-        and any(.new | types; .type != ($old[.name].type // .type))
-    replace: an update cannot change a column's type. ALTER TABLE can widen one
+      def columns($parent): .fields[]? | "\($parent).\(.name | ascii_downcase)" as $name
+        | {$name, $parent, type, mode: (.mode // "NULLABLE" | ascii_upcase)}, columns($name);
+      INDEX(.old | columns(""); .name) as $old
+      | (.resource.self | .view // .materializedView // .externalDataConfiguration) == null and $old != {}
+        and any(.new | columns(""); $old[.name] as $was
+          | if $was == null then .mode == "REQUIRED" and (.parent == "" or $old[.parent] != null)
+            else .type != $was.type or .mode != $was.mode and [$was.mode, .mode] != ["REQUIRED", "NULLABLE"] end)
+    replace: an update can add an optional column or relax a required one, and no more. ALTER TABLE can widen a type
 - collection: routines
   immutable: [routineType]

@@ -27,6 +27,7 @@ collectionOverrides:
     "disks[*].initializeParams", "disks[*].interface", "disks[*].mode", "disks[*].source", "disks[*].type"]
   updates:
   # With mostDisruptiveAllowedAction the general update takes these, and Compute stops and starts the VM itself.
+  # It then takes tags and metadata in the same call. Terraform stops the VM and calls a setter for each.
   - fields: [machineType, minCpuPlatform, serviceAccounts, guestAccelerators, shieldedInstanceConfig, displayDevice,
       advancedMachineFeatures, scheduling.preemptible, scheduling.provisioningModel, scheduling.nodeAffinities,
       scheduling.minNodeCpus, scheduling.maxRunDuration]
@@ -162,6 +163,7 @@ collectionOverrides:
 - collection: routers
   immutable: [network, encryptedInterconnectRouter, nccGateway]
   sensitive: ["md5AuthenticationKeys[*].key"]
+  inputOnly: ["md5AuthenticationKeys[*].key"]
   ignoredProperties: [asn]
 - collection: addresses|globalAddresses|forwardingRules|globalForwardingRules|vpnTunnels|securityPolicies
   updates:
@@ -177,9 +179,10 @@ collectionOverrides:
 - collection: targetPools
   updates:
   - fields: [backupPool, failoverRatio]
+    together: true
     calls: '[.resource.next | {method: "setBackup", parameters: {failoverRatio}, body: {target: .backupPool}}]'
 # The other fields of proxies go in a patch, as gcloud sends them. Terraform calls their setters, or replaces the proxy.
-- collection: targetHttpProxies
+- collection: "*argetHttpProxies|*argetHttpsProxies"
   updates:
   - {fields: [urlMap], method: setUrlMap}
 - collection: vpnGateways
@@ -194,6 +197,7 @@ collectionOverrides:
   derivedDefaults: {clientTtl: [cacheMode], defaultTtl: [cacheMode], maxTtl: [cacheMode]}
 - collection: backendServices|regionBackendServices
   listKeys: {backends: group}
+  inputOnly: [iap.oauth2ClientSecret, securitySettings.awsV4Authentication.accessKey]
   ignoredProperties: ["backends[*].name"]
 - collection: httpHealthChecks|httpsHealthChecks
   ignoredProperties: [proxyHeader]

@@ -9,6 +9,7 @@ collectionOverrides:
   keptWhileUsed: true
   immutable: [metricDescriptor.metricKind, metricDescriptor.valueType, "metricDescriptor.labels[*].valueType"]
   listKeys: {metricDescriptor.labels: key}
+  inputOnly: [metricDescriptor.launchStage, metricDescriptor.metadata]
   updates:
   - fields: [metricDescriptor.labels]
     when: "[.old[]?.key] - [.new[]?.key] != []"

@@ -27,6 +27,7 @@ collectionOverrides:
         (if .resource.properties.databaseDialect == "POSTGRESQL" then "\"" else "`" end) as $quote
         | .resource.properties.createStatement // "CREATE DATABASE \($quote)\(.identity.id)\($quote)"
   updates:
+  # Terraform replaces the database when an earlier statement changes, and its data is lost.
   - fields: [extraStatements]
     when: .resource.applied == null or (.old // []) != (.new // [])[:.old | length]
     refuse: statements that have run cannot be changed or run again. In a deployment, add new ones at the end of the list
