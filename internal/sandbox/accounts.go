@@ -38,6 +38,11 @@ func iamBehaviour() *behaviour {
 			"serviceAccounts.keys": {id: func(*call, object) (string, error) { return fmt.Sprintf("%040x", rand.Uint64()), nil }, complete: completeKey},
 		},
 		methods: map[string]handler{
+			"roles.create":                createRole,
+			"roles.patch":                 patchRole,
+			"roles.delete":                markRole,
+			"roles.undelete":              markRole,
+			"roles.list":                  listRoles,
 			"serviceAccounts.get":         getAccount,
 			"serviceAccounts.patch":       patchAccount,
 			"serviceAccounts.update":      patchAccount,

@@ -41,7 +41,7 @@ func TestComputeLinksAndRepeats(t *testing.T) {
 }
 
 func TestInstanceChangesGoThroughSetMethods(t *testing.T) {
-	const zone, vm = compute + "/zones/us-central1-a", compute + "/zones/us-central1-a/instances/vm"
+	const vm = zone + "/instances/vm"
 	const larger = `{"machineType": "zones/us-central1-a/machineTypes/e2-medium"}`
 	c := newCloud(t, sandbox.Options{})
 	c.ok("POST", zone+"/instances", `{"name": "vm", "machineType": "zones/us-central1-a/machineTypes/e2-small", "networkInterfaces": [{"accessConfigs": [{}]}],
@@ -90,7 +90,7 @@ func TestCloudSQL(t *testing.T) {
 	c.ok("PUT", sql+"/db/users?name=app&host=%25", `{"password": "other"}`)
 	c.get(sql+"/db/users/app").has("name", "app", "host", "%", "password", "")
 	c.ok("DELETE", sql+"/db/users?name=app&host=%25", "")
-	c.get(sql+"/db/users").has("items", "")
+	c.get(sql+"/db/users").has("items 0 name", "root", "items 1", "")
 	c.get(sql + "/db/sslCerts/" + c.ok("POST", sql+"/db/sslCerts", `{"commonName": "app"}`).at("clientCert certInfo sha1Fingerprint"))
 	c.ok("DELETE", sql+"/db", "")
 	c.refuses("GET", sql+"/db", "", 403, "notAuthorized")

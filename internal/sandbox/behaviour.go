@@ -15,8 +15,6 @@ type behaviour struct {
 	kindPrefix string   // what kind fields begin with, if not the API's name
 	optional   []string // proto3 fields that keep a zero value
 
-	echoed []string // fields that are returned although the description calls them input only
-
 	// admit sees every call first. It may refuse it or respell its path.
 	admit func(*call) error
 	// missing, exists and stale word the three common refusals.
@@ -52,8 +50,6 @@ type kind struct {
 	inUse func(c *call, body object) error
 	// removed tidies up when a delete is accepted.
 	removed func(c *call, body object)
-	// immutable names top-level fields that the description does not mark.
-	immutable []string
 	// returnsDeleted puts the resource in the response of its delete.
 	returnsDeleted bool
 	// grantedUnseen lets a resource that the sandbox never saw have a policy: templates grant on others' resources.
@@ -77,7 +73,9 @@ func behaviourOf(name string) *behaviour {
 		"container":            containerBehaviour,
 		"dataproc":             dataprocBehaviour,
 		"dns":                  dnsBehaviour,
+		"eventarc":             eventarcBehaviour,
 		"iam":                  iamBehaviour,
+		"iamcredentials":       credentialsBehaviour,
 		"logging":              loggingBehaviour,
 		"monitoring":           monitoringBehaviour,
 		"pubsub":               pubSubBehaviour,
@@ -85,16 +83,25 @@ func behaviourOf(name string) *behaviour {
 		"run":                  runBehaviour,
 		"runtimeconfig":        runtimeConfigBehaviour,
 		"secretmanager":        secretBehaviour,
+		"servicenetworking":    peeringBehaviour,
 		"serviceusage":         usageBehaviour,
 		"spanner":              spannerBehaviour,
 		"sqladmin":             sqlBehaviour,
 		"storage":              storageBehaviour,
 		"tpu":                  tpuBehaviour,
+		"vpcaccess":            connectorBehaviour,
 	}
 	if build := known[name]; build != nil {
 		return build()
 	}
 	return &behaviour{}
+}
+
+// share files one value under several keys.
+func share[T any](table map[string]T, value T, keys ...string) {
+	for _, key := range keys {
+		table[key] = value
+	}
 }
 
 // bySuffix looks a dotted name up by ever shorter endings.

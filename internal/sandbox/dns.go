@@ -18,7 +18,7 @@ func dnsBehaviour() *behaviour {
 			return nil
 		},
 		kinds: map[string]*kind{
-			"managedZones": {id: nameField, complete: completeZone, inUse: refuseFullZone, immutable: []string{"dnsName", "visibility"}},
+			"managedZones": {id: nameField, complete: completeZone, inUse: refuseFullZone},
 			"resourceRecordSets": {
 				id: func(_ *call, sent object) (string, error) { return recordSetID(sent), nil },
 				complete: func(c *call, body, _ object) error {

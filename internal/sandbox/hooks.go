@@ -20,6 +20,8 @@ type Call struct {
 	Body       []byte
 	Status     int  // zero in a Before hook
 	Authorized bool // it carried a bearer token
+	// Account is the service account that the call was made as, if its token came from generateAccessToken.
+	Account string
 }
 
 // Fault makes matching calls go wrong.
@@ -111,7 +113,7 @@ func (c *call) summary(status int) Call {
 	return Call{
 		Method: c.request.Method, Host: c.host, Path: "/" + c.urlPath, Query: c.request.URL.Query(),
 		MethodID: c.methodID(), Write: c.route != nil && c.route.writes && !c.validateOnly(),
-		Body: c.rawBody, Status: status, Authorized: c.authorized(),
+		Body: c.rawBody, Status: status, Authorized: c.authorized(), Account: c.impersonated(),
 	}
 }
 

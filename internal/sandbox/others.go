@@ -1,14 +1,13 @@
 package sandbox
 
 import (
-	"cmp"
-	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 )
 
-// The APIs in this file are served generically, plus the ids and server-made fields that templates refer to.
+// The APIs in this file are served generically, plus an id, a few server-made fields or one rule.
 
 func kindsOnly(kinds map[string]*kind) *behaviour { return &behaviour{kinds: kinds} }
 
@@ -16,13 +15,17 @@ func schedulerBehaviour() *behaviour {
 	return kindsOnly(map[string]*kind{"jobs": {complete: func(c *call, body, _ object) error {
 		body["userUpdateTime"] = timestamp(c.now)
 		fill(body, object{"timeZone": "Etc/UTC"})
+		// The default is stored, so it stays when the address changes later.
+		if token := child(body, "httpTarget", "oidcToken"); token != nil {
+			fill(token, object{"audience": at(body, "httpTarget", "uri")})
+		}
 		return nil
 	}}})
 }
 
 func registryBehaviour() *behaviour {
 	return kindsOnly(map[string]*kind{
-		"repositories": defaults(func(*call, object) object { return object{"mode": "STANDARD_REPOSITORY"} }, "format", "mode"),
+		"repositories": defaults(func(*call, object) object { return object{"mode": "STANDARD_REPOSITORY"} }),
 	})
 }
 
@@ -50,16 +53,6 @@ func loggingBehaviour() *behaviour {
 	})
 }
 
-func monitoringBehaviour() *behaviour {
-	numbered := &kind{id: serverNumbered}
-	b := kindsOnly(map[string]*kind{
-		"groups": numbered, "alertPolicies": numbered, "notificationChannels": numbered, "uptimeCheckConfigs": numbered,
-		"metricDescriptors": {id: func(c *call, sent object) (string, error) { return nameField(c, object{"name": sent["type"]}) }},
-	})
-	b.optional = []string{"enabled"}
-	return b
-}
-
 func runtimeConfigBehaviour() *behaviour {
 	// No machine reports back here, so a waiter is satisfied at once.
 	return kindsOnly(map[string]*kind{"waiters": defaults(func(*call, object) object { return object{"done": true} })})
@@ -74,62 +67,6 @@ func kmsBehaviour() *behaviour {
 		}
 		return values
 	})})
-}
-
-func containerBehaviour() *behaviour {
-	return &behaviour{
-		// A zone's clusters are also served under locations.
-		admit: func(c *call) error {
-			c.path = strings.Replace(c.path, c.project()+"/zones/", c.project()+"/locations/", 1)
-			return nil
-		},
-		kinds: map[string]*kind{
-			"nodePools": {id: nameField, complete: keepShortName},
-			"clusters": {id: nameField, complete: func(c *call, body, old object) error {
-				fill(body, object{
-					"endpoint": address("35.184", c.path), "location": c.location(), "zone": c.location(), "network": "default",
-					"currentMasterVersion": cmp.Or(text(body, "initialClusterVersion"), "1.33.5-gke.1000"),
-					"masterAuth":           object{"clusterCaCertificate": base64.StdEncoding.EncodeToString([]byte(placeholderCertificate))},
-				})
-				return keepShortName(c, body, old)
-			}},
-		},
-		methods: map[string]handler{"clusters.update": updateCluster, "nodePools.update": setResourceFields},
-	}
-}
-
-// updateCluster takes each change under the name of its field with "desired" in front.
-func updateCluster(c *call) (any, error) {
-	changes := object{}
-	for name, value := range child(c.body, "update") {
-		changes[uncapitalised(strings.TrimPrefix(name, "desired"))] = value
-	}
-	c.body = changes
-	return setResourceFields(c)
-}
-
-func functionsBehaviour() *behaviour {
-	return kindsOnly(map[string]*kind{"functions": defaults(func(c *call, body object) object {
-		url := "https://" + c.location() + "-" + c.project() + ".cloudfunctions.net/" + lastSegment(c.path)
-		if c.resourceSchema().Has("serviceConfig") {
-			return object{"url": url, "environment": "GEN_2", "serviceConfig": object{"uri": url, "serviceAccountEmail": c.defaultAccount()}}
-		}
-		values := object{"availableMemoryMb": number(256), "timeout": "60s", "versionId": "1", "serviceAccountEmail": c.project() + "@appspot.gserviceaccount.com"}
-		if body["httpsTrigger"] != nil {
-			values["httpsTrigger"] = object{"url": url}
-		}
-		return values
-	})})
-}
-
-func spannerBehaviour() *behaviour {
-	return kindsOnly(map[string]*kind{"databases": {id: func(c *call, _ object) (string, error) {
-		words := strings.Fields(text(c.body, "createStatement"))
-		if len(words) != 3 {
-			return "", invalid("createStatement must read CREATE DATABASE and the database's id.")
-		}
-		return strings.Trim(words[2], "`\""), nil
-	}}})
 }
 
 func buildBehaviour() *behaviour {
@@ -159,10 +96,33 @@ func dataprocBehaviour() *behaviour {
 	})})
 }
 
-func redisBehaviour() *behaviour {
-	return kindsOnly(map[string]*kind{"instances": defaults(func(c *call, _ object) object {
-		return object{"host": address("10.0", c.path), "port": number(6379)}
-	})})
+func connectorBehaviour() *behaviour {
+	return kindsOnly(map[string]*kind{"connectors": {complete: func(c *call, body, _ object) error {
+		mask := strings.Split(camelCase(c.mask()), ",")
+		if slices.Contains(mask, "minInstances") != slices.Contains(mask, "maxInstances") {
+			return invalid("The update mask must name both min_instances and max_instances, or neither.")
+		}
+		fill(body, object{"machineType": "e2-micro", "minInstances": number(2), "maxInstances": number(10)})
+		if integer(body, "minInstances") >= integer(body, "maxInstances") {
+			return invalid("The minimum number of instances must be less than the maximum.")
+		}
+		return nil
+	}}})
+}
+
+func eventarcBehaviour() *behaviour {
+	eventType := func(trigger object) string {
+		if i := indexBy(trigger, "eventFilters", "attribute", "type"); i >= 0 {
+			return text(list(trigger, "eventFilters")[i], "value")
+		}
+		return ""
+	}
+	return kindsOnly(map[string]*kind{"triggers": {complete: func(_ *call, body, old object) error {
+		if old != nil && eventType(body) != eventType(old) {
+			return invalid("The event type of a trigger cannot be changed.")
+		}
+		return nil
+	}}})
 }
 
 func tpuBehaviour() *behaviour {

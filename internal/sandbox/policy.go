@@ -119,6 +119,7 @@ func setPolicy(c *call) (any, error) {
 	if hasConditions(policy) {
 		policy["version"] = number(3)
 	}
+	c.noteNewGrants(c.key(path), current, policy)
 	stored := with(policy, object{"accounts": c.store.accountIDs(policy)})
 	c.store.put(c.key(path), r.edited(func(r *record) { r.Policy = stored }))
 	return c.policyAnswer(path, policy), nil
@@ -153,7 +154,7 @@ func (c *call) checkedBindings(sent []object, current object) (any, error) {
 	var bindings []any
 	principals := 0
 	for _, binding := range sent {
-		if err := checkRole(binding); err != nil {
+		if err := cmp.Or(checkRole(binding), c.checkRoleLives(binding, current)); err != nil {
 			return nil, err
 		}
 		for _, member := range list(binding, "members") {

@@ -132,9 +132,9 @@ func (c *call) newID(sent object) (string, error) {
 		return id, nil
 	}
 	switch {
-	case schema.Child("name").OutputOnly() && !schema.Child("id").OutputOnly() && text(sent, "id") != "":
+	case c.serverSets("name") && !c.serverSets("id") && text(sent, "id") != "":
 		return text(sent, "id"), nil
-	case name == "" || schema.Child("name").OutputOnly():
+	case name == "" || c.serverSets("name"):
 		return newDigits(18), nil
 	case strings.Contains(name, "/") && c.namesArePaths():
 		return "", invalid("The name %q must begin with %q.", name, c.path+"/")
@@ -182,7 +182,7 @@ func (c *call) idField(schema *discovery.Field) string {
 				return name
 			}
 		}
-		if schema.Has("id") && (strings.HasSuffix(parameter, "Id") && !schema.Has("name") || schema.Child("name").OutputOnly() && !c.namesArePaths()) {
+		if schema.Has("id") && (strings.HasSuffix(parameter, "Id") && !schema.Has("name") || c.serverSets("name") && !c.namesArePaths()) {
 			return "id"
 		}
 	}
@@ -221,7 +221,7 @@ func (c *call) create(sent object) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ready := readyState(body, c.resourceSchema(), c.operationDialect() != noOperation)
+	ready := c.readyState(body)
 	if !c.validateOnly() {
 		c.store.put(c.key(c.path), &record{Body: body})
 		if c.route.kind.created != nil {
@@ -234,8 +234,8 @@ func (c *call) create(sent object) (any, error) {
 // completed returns what the server makes of a body that is to replace old, which is nil on a create.
 func (c *call) completed(sent, old object) (object, error) {
 	schema := c.resourceSchema()
-	body := c.api.settable(sent, schema)
-	keepOutputs(body, old, schema)
+	body := c.settable(sent, schema)
+	c.route.facts.keepOutputs(body, old, schema, "")
 	c.identify(body, schema)
 	c.stamp(body, old, schema)
 	for _, complete := range [...]func(*call, object, object) error{c.route.kind.complete, c.api.complete} {
@@ -246,7 +246,7 @@ func (c *call) completed(sent, old object) (object, error) {
 			return nil, err
 		}
 	}
-	return c.api.readable(body, schema), nil
+	return c.readable(body, schema), nil
 }
 
 func deleteResource(c *call) (any, error) {

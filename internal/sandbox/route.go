@@ -36,6 +36,7 @@ type route struct {
 	writes   bool
 	required []string // query parameters
 	kind     *kind
+	facts    *fieldFacts
 	handle   handler
 }
 
@@ -68,8 +69,9 @@ func (a *api) newRoute(m *discovery.Method) *route {
 			r.greedy = p.Pattern == "" || strings.HasSuffix(p.Pattern, ".*$") || strings.HasSuffix(p.Pattern, ".+$")
 		}
 	}
-	r.writes = m.HttpMethod != http.MethodGet && !hasAnyPrefix(m.Name, "get", "list", "test", "wait", "watch", "search")
+	r.writes = m.HttpMethod != http.MethodGet && !hasAnyPrefix(m.Name, "get", "list", "test", "wait", "watch", "search", "generateAccessToken")
 	r.kind = a.kindOf(m.Collection.Name)
+	r.facts, _ = bySuffix(listedFacts()[a.doc.Name], m.Collection.Name)
 	r.handle = a.handlerOf(r)
 	return r
 }

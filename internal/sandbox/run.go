@@ -220,7 +220,7 @@ func (c *call) writeV2(next object, old *record) (any, error) {
 	if err := refuseReservedKeys(c.body); err != nil {
 		return nil, err
 	}
-	_, operation, err := c.writeWorkload(c.api.settable(next, c.resourceSchema()), old)
+	_, operation, err := c.writeWorkload(c.settable(next, c.resourceSchema()), old)
 	return operation, err
 }
 
@@ -242,10 +242,10 @@ func (c *call) writeWorkload(spec object, old *record) (written *record, operati
 		r.Body = c.nextGeneration(spec, old.Body)
 		r.Notes = with(r.Notes, object{"operation": uuid.NewString()})
 	})
-	if collectionOf(c.path) != jobs {
-		if err := c.reviseTemplate(written, old); err != nil {
-			return nil, nil, err
-		}
+	if collectionOf(c.path) == jobs {
+		written.Notes["denial"] = c.secretDenial(written.Body)
+	} else if err := c.reviseTemplate(written, old); err != nil {
+		return nil, nil, err
 	}
 	c.save(written, written.Body)
 	return written, c.startRollout(written, false), nil

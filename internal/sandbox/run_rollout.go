@@ -14,6 +14,8 @@ import (
 type rollout struct {
 	Body     object `json:"body"`
 	Revision string `json:"revision,omitempty"`
+	// Denial says which secret the workload could not read.
+	Denial string `json:"denial,omitempty"`
 }
 
 // reviseTemplate gives a changed template a new revision, and checks that traffic goes to revisions that exist.
@@ -29,6 +31,9 @@ func (c *call) reviseTemplate(written, old *record) error {
 		existing := c.lookup(c.path + "/revisions/" + id)
 		if fresh = existing == nil; !fresh && existing.Notes["template"] != tag(digest(template)) {
 			return failure(codeExists, "Revision named '%s' with different configuration already exists.", id)
+		}
+		if fresh { // a revision that failed stays so, whatever is granted later
+			written.Notes["denial"] = c.secretDenial(written.Body)
 		}
 		written.Notes["revision"], written.Notes["revisions"] = id, number(count)
 	}
@@ -88,7 +93,7 @@ func (c *call) startRollout(r *record, remove bool) object {
 	name := "projects/" + c.project() + "/locations/" + c.location() + "/operations/" + text(r.Notes, "operation")
 	return c.start(&operation{
 		Key: c.key(name), Target: c.key(path),
-		Effect: effect{Remove: remove, Rollout: &rollout{Body: r.Body, Revision: text(r.Notes, "revision")}},
+		Effect: effect{Remove: remove, Rollout: &rollout{Body: r.Body, Revision: text(r.Notes, "revision"), Denial: text(r.Notes, "denial")}},
 		Answer: object{"name": name, "metadata": runMessage(r.Body)},
 		Ending: object{"done": true, "response": runMessage(r.Body)},
 	})
@@ -103,7 +108,11 @@ type verdict struct {
 
 // judge fails the images whose last part, name and tag, holds "missing" or "crash". A job's image is not
 // started until the job is run.
-func judge(body object, revision string) verdict {
+func (r *rollout) judge() verdict {
+	if r.Denial != "" {
+		return verdict{reason: "SecretsAccessCheckFailed", code: codePrecondition, message: r.Denial}
+	}
+	body, revision := r.Body, r.Revision
 	for _, container := range children(taskOf(body), "containers") {
 		image := text(container, "image")
 		crashes := strings.Contains(lastSegment(image), "crash")
@@ -129,6 +138,8 @@ func (v verdict) condition(kind string) object {
 		return condition
 	case "ContainerMissing":
 		condition["reason"] = "CONTAINER_MISSING"
+	case "SecretsAccessCheckFailed":
+		condition["reason"] = "SECRETS_ACCESS_CHECK_FAILED"
 	case "HealthCheckContainerError":
 		condition["revisionReason"] = "HEALTH_CHECK_CONTAINER_ERROR"
 	case "NonZeroExitCode":
@@ -148,7 +159,7 @@ func (s *store) finishRollout(op *operation) object {
 	}
 	var v verdict
 	if !op.Effect.Remove {
-		v = judge(body, op.Effect.Rollout.Revision)
+		v = op.Effect.Rollout.judge()
 	}
 	v.time = timestamp(op.Due)
 	if collectionOf(op.Target) == executions {

@@ -124,11 +124,19 @@ func completeService(spec, task object, containers []object) {
 		}
 	}
 	concurrency := 80
-	if cpu, _ := quantity(text(ingress, "resources", "limits", "cpu")); cpu < 1 {
+	if totalCPU(task) < 1 {
 		concurrency = 1
 	}
 	fill(task, object{"timeout": "300s", "maxInstanceRequestConcurrency": number(concurrency)})
 	fill(spec, object{"ingress": "INGRESS_TRAFFIC_ALL", "scaling": object{"maxInstanceCount": number(100)}})
+}
+
+func totalCPU(task object) (total float64) {
+	for _, container := range children(task, "containers") {
+		cpu, _ := quantity(text(container, "resources", "limits", "cpu"))
+		total += cpu
+	}
+	return total
 }
 
 func checkLimits(spec, task object, collection string) error {
@@ -139,6 +147,9 @@ func checkLimits(spec, task object, collection string) error {
 	}
 	if seconds, _ := strconv.ParseFloat(strings.TrimSuffix(text(task, "timeout"), "s"), 64); collection == services && seconds > 3600 {
 		return invalid("template.timeout: must be between 0 and 3600 seconds.")
+	}
+	if integer(task, "maxInstanceRequestConcurrency") > 1 && totalCPU(task) < 1 {
+		return invalid("template.containers.resources.limits.cpu: Invalid value specified for cpu. Total cpu < 1 is not supported with concurrency > 1.")
 	}
 	if integer(task, "maxInstanceRequestConcurrency") > 1000 {
 		return invalid("template.max_instance_request_concurrency: must be between 0 and 1000.")

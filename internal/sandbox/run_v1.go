@@ -173,7 +173,7 @@ func resourceVersion(r *record) string {
 }
 
 func (c *call) writeKnative(old *record) (any, error) {
-	spec, err := fromKnative(c.api.settable(c.body, c.requestSchema()), c.path)
+	spec, err := fromKnative(c.settable(c.body, c.requestSchema()), c.path)
 	if err != nil {
 		return nil, err
 	}
@@ -226,7 +226,7 @@ func cancelKnative(c *call) (any, error) {
 
 // createDomainMapping makes a mapping that rests waiting for its certificate, as one does until DNS is set.
 func createDomainMapping(c *call) (any, error) {
-	sent := c.api.settable(c.body, c.requestSchema())
+	sent := c.settable(c.body, c.requestSchema())
 	domain, route := lastSegment(c.path), text(sent, "spec", "routeName")
 	if !strings.Contains(domain, ".") || strings.Trim(domain, "abcdefghijklmnopqrstuvwxyz0123456789-.") != "" || route == "" {
 		return nil, invalid("A domain mapping needs a domain as metadata.name, and spec.routeName.")

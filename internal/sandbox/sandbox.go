@@ -28,6 +28,10 @@ type Options struct {
 	WritesPerMinute int
 	// EventualConsistency makes new service accounts, new subscriptions and newly enabled APIs flap, as Google's do.
 	EventualConsistency bool
+	// MonitoringWrite is how long a write to Monitoring takes. Another write in that project is ABORTED meanwhile.
+	MonitoringWrite time.Duration
+	// GrantDelay, if set, is how old a grant must be before a Cloud Run workload can read a secret by it.
+	GrantDelay time.Duration
 	// DenyDeleted makes Cloud SQL answer 403, not 404, for an instance that was deleted.
 	DenyDeleted bool
 	// RequireToken answers 401 to an API call without a bearer token.
@@ -45,11 +49,13 @@ type Sandbox struct {
 	mu     sync.Mutex // held while a call reads or changes the fields below
 	store  *store
 	quotas map[string]*quotaWindow
+	// monitoringBusy holds the end of each project's write.
+	monitoringBusy map[string]time.Time
 }
 
 // New returns a sandbox. Descriptions and saved resources are read on first use.
 func New(options Options) (*Sandbox, error) {
-	s := &Sandbox{options: options, store: newStore(), quotas: map[string]*quotaWindow{}}
+	s := &Sandbox{options: options, store: newStore(), quotas: map[string]*quotaWindow{}, monitoringBusy: map[string]time.Time{}}
 	if options.StateFile != "" {
 		journal, err := openJournal(options.StateFile)
 		if err != nil {

@@ -145,23 +145,23 @@ func decodeBytes(s string) ([]byte, error) {
 }
 
 // without returns a deep copy of a body that lacks the fields for which drop holds.
-func without(o object, schema *discovery.Field, drop func(name string, field *discovery.Field, value any) bool) object {
+func without(o object, schema *discovery.Field, where string, drop func(path string, field *discovery.Field, value any) bool) object {
 	result := make(object, len(o))
 	for key, value := range o {
-		field := schema.Child(key)
+		field, path := schema.Child(key), pathTo(where, key)
 		switch v := value.(type) {
 		case object:
-			value = without(v, field, drop)
+			value = without(v, field, path, drop)
 		case []any:
 			items := slices.Clone(v)
 			for i, item := range items {
 				if nested, ok := item.(object); ok {
-					items[i] = without(nested, field.Items(), drop)
+					items[i] = without(nested, field.Items(), path, drop)
 				}
 			}
 			value = items
 		}
-		if value != nil && (!schema.Has(key) || !drop(key, field, value)) {
+		if value != nil && (!schema.Has(key) || !drop(path, field, value)) {
 			result[key] = value
 		}
 	}
@@ -170,15 +170,19 @@ func without(o object, schema *discovery.Field, drop func(name string, field *di
 
 // settable returns what Google keeps of a body: no nulls, empty lists or output-only fields and, where
 // the API is built on proto3, no zero values.
-func (a *api) settable(body object, schema *discovery.Field) object {
-	return without(body, schema, func(name string, field *discovery.Field, value any) bool {
+func (c *call) settable(body object, schema *discovery.Field) object {
+	facts := c.factsOf(schema)
+	return without(body, schema, "", func(path string, field *discovery.Field, value any) bool {
+		if facts.outputOnly(path, field) {
+			return true
+		}
 		switch v := value.(type) {
 		case []any:
-			return len(v) == 0 || field.OutputOnly()
+			return len(v) == 0
 		case object:
-			return len(v) == 0 && field.Open() || field.OutputOnly()
+			return len(v) == 0 && field.Open()
 		}
-		return field.OutputOnly() || !a.legacy && isZero(value, field) && !slices.Contains(a.optional, name)
+		return !c.api.legacy && isZero(value, field) && !slices.Contains(c.api.optional, lastKey(path))
 	})
 }
 
@@ -189,8 +193,9 @@ func isZero(v any, field *discovery.Field) bool {
 	return v == false || v == "" || v == json.Number("0") || v == "0" && field.Format() == "int64"
 }
 
-func (a *api) readable(body object, schema *discovery.Field) object {
-	return without(body, schema, func(name string, field *discovery.Field, _ any) bool {
-		return field.InputOnly() && !slices.Contains(a.echoed, name)
+func (c *call) readable(body object, schema *discovery.Field) object {
+	facts := c.factsOf(schema)
+	return without(body, schema, "", func(path string, field *discovery.Field, _ any) bool {
+		return facts.inputOnly(path, field)
 	})
 }

@@ -11,8 +11,7 @@ const maxSecretBytes = 64 << 10
 
 func secretBehaviour() *behaviour {
 	return &behaviour{
-		echoed: []string{"rotationPeriod"},
-		admit:  resolveVersionAlias,
+		admit: resolveVersionAlias,
 		missing: func(c *call, path string) error {
 			if segmentAfter(path, "versions") != "" && c.lookup(ownerPath(path)) != nil {
 				return failure(codeNotFound, "Secret Version [%s] not found.", c.store.withProjectNumber(path))

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 )
 
 func sqlBehaviour() *behaviour {
@@ -23,19 +24,26 @@ func sqlBehaviour() *behaviour {
 			return nil
 		},
 		kinds: map[string]*kind{
-			"instances": {id: nameField, complete: completeSQLInstance, created: createAdminUser, inUse: refuseProtectedInstance, immutable: []string{"region"}},
+			"instances": {id: nameField, complete: completeSQLInstance, created: createAdminUser, inUse: refuseProtectedInstance},
 			"databases": defaults(func(*call, object) object { return object{"charset": "UTF8", "collation": "en_US.UTF8"} }),
 			"users": {
 				id: func(_ *call, sent object) (string, error) { return userID(text(sent, "name"), text(sent, "host")), nil },
 				complete: func(c *call, body, _ object) error {
-					delete(body, "password")
+					if password := text(body, "password"); password != "" {
+						c.notePassword(lastSegment(c.path), password)
+					}
 					at := strings.LastIndexByte(lastSegment(c.path), '@')
 					body["name"], body["host"] = lastSegment(c.path)[:at], plainPath(lastSegment(c.path)[at+1:])
 					return nil
 				},
 			},
 		},
-		methods: map[string]handler{"users.update": updateResource, "users.delete": deleteResource, "sslCerts.insert": insertCertificate},
+		methods: map[string]handler{
+			"instances.performDiskShrink": editing(copying("targetSizeGb", "settings.dataDiskSizeGb")),
+			"users.update":                updateResource,
+			"users.delete":                deleteResource,
+			"sslCerts.insert":             insertCertificate,
+		},
 	}
 }
 
@@ -96,10 +104,13 @@ func completeSQLInstance(c *call, body, old object) error {
 	case old != nil && (version != "" || c.request.Method == http.MethodPut) && version != text(old, "settings", "settingsVersion"):
 		return conditionNotMet("Precondition check failed: settings.settingsVersion is not the current one.").withReason("staleData")
 	}
-	delete(body, "rootPassword")
 	fill(body, pick(old, "region", "databaseVersion", "state"))
 	fill(body, object{"region": "us-central1", "databaseVersion": "MYSQL_8_0"})
+	if err := settleTLS(c, body); err != nil {
+		return err
+	}
 	fill(body, sqlInstanceDefaults(c, body))
+	body["databaseInstalledVersion"] = body["databaseVersion"]
 	assign(body, strconv.Itoa(integer(old, "settings", "settingsVersion")+1), "settings", "settingsVersion")
 	for _, network := range children(body, "settings", "ipConfiguration", "authorizedNetworks") {
 		fill(network, object{"kind": "sql#aclEntry", "name": ""})
@@ -107,14 +118,14 @@ func completeSQLInstance(c *call, body, old object) error {
 	if master := text(body, "masterInstanceName"); master != "" && !strings.Contains(master, ":") {
 		body["masterInstanceName"] = c.project() + ":" + master
 	}
-	return nil
+	return checkSQLUpdate(c, body, old)
 }
 
 func sqlInstanceDefaults(c *call, body object) object {
 	name, zone := lastSegment(c.path), cmp.Or(text(body, "settings", "locationPreference", "zone"), text(body, "region")+"-a")
 	return object{
 		"backendType": "SECOND_GEN", "instanceType": "CLOUD_SQL_INSTANCE", "gceZone": zone, "state": "RUNNABLE",
-		"connectionName": c.project() + ":" + text(body, "region") + ":" + name, "databaseInstalledVersion": body["databaseVersion"],
+		"connectionName":             c.project() + ":" + text(body, "region") + ":" + name,
 		"ipAddresses":                []any{object{"type": "PRIMARY", "ipAddress": address("34.72", c.path)}},
 		"serviceAccountEmailAddress": "p" + c.store.projectNumber(c.project()) + "-" + letters(digest(name), 6) + "@gcp-sa-cloud-sql" + accountDomain,
 		"serverCaCert":               object{"kind": "sql#sslCert", "instance": name, "cert": placeholderCertificate},
@@ -136,11 +147,36 @@ func sqlInstanceDefaults(c *call, body object) object {
 const placeholderCertificate = "-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----\n"
 
 func createAdminUser(c *call, instance object) {
-	if strings.HasPrefix(text(instance, "databaseVersion"), "POSTGRES") {
-		c.store.put(c.key(c.path+"/users/"+userID("postgres", "")), &record{Implied: true, Body: object{
-			"kind": "sql#user", "name": "postgres", "host": "", "instance": instance["name"], "project": c.project(), "etag": newTag(),
-		}})
+	var name, host string
+	switch engineOf(instance) {
+	case "POSTGRES":
+		name = "postgres"
+	case "SQLSERVER":
+		name = "sqlserver"
+	default:
+		if c.body["rootPassword"] == nil {
+			return
+		}
+		name, host = "root", "%"
 	}
+	c.notePassword(userID(name, host), text(c.body, "rootPassword"))
+	c.store.put(c.key(c.path+"/users/"+userID(name, host)), &record{Implied: true, Body: object{
+		"kind": "sql#user", "name": name, "host": host, "instance": instance["name"], "project": c.project(), "etag": newTag(),
+	}})
+}
+
+func (c *call) notePassword(id, password string) {
+	name := id[:strings.LastIndexByte(id, '@')]
+	c.store.setNote("password", sqlInstancePath(c.path)+"/users/"+name, password)
+}
+
+// SQLPassword returns the password that a user of a Cloud SQL instance was last given, which no API call does.
+func (s *Sandbox) SQLPassword(project, instance, user string) (password string) {
+	_ = s.transact(func(time.Time) error { // a state file that cannot be read has no password
+		password = text(s.store.note("password", "projects/"+project+"/instances/"+instance+"/users/"+user))
+		return nil
+	})
+	return password
 }
 
 func refuseProtectedInstance(c *call, body object) error {

@@ -12,12 +12,12 @@ import (
 )
 
 // keepOutputs carries over what the server set, at any depth outside lists.
-func keepOutputs(body, old object, schema *discovery.Field) {
+func (f *fieldFacts) keepOutputs(body, old object, schema *discovery.Field, where string) {
 	for key, value := range old {
-		if field := schema.Child(key); field.OutputOnly() {
+		if field := schema.Child(key); f.outputOnly(pathTo(where, key), field) {
 			body[key] = cloneValue(value)
 		} else if nested := child(body, key); nested != nil {
-			keepOutputs(nested, child(value), field)
+			f.keepOutputs(nested, child(value), field, pathTo(where, key))
 		}
 	}
 }
@@ -68,11 +68,12 @@ func (c *call) kindName(schema *discovery.Field) string {
 
 // readyState returns the change that marks a new resource as ready. If it is made by an operation, the body
 // says meanwhile that it is being made.
-func readyState(body object, schema *discovery.Field, slow bool) object {
+func (c *call) readyState(body object) object {
+	schema, slow := c.resourceSchema(), c.operationDialect() != noOperation
 	for _, name := range [...]string{"state", "status", "lifecycleState"} {
 		values := schema.Child(name).Enum()
 		ready := firstAmong(values, "ACTIVE", "READY", "RUNNING", "RUNNABLE", "ENABLED")
-		if ready == "" || body[name] != nil || !schema.Child(name).OutputOnly() {
+		if ready == "" || body[name] != nil || !c.serverSets(name) {
 			continue
 		}
 		body[name] = ready

@@ -28,7 +28,7 @@ func storageBehaviour() *behaviour {
 		},
 		view: viewAccessLists,
 		kinds: map[string]*kind{
-			"buckets": {id: bucketName, complete: completeBucket, created: grantProjectTeams, inUse: refuseFullBucket, immutable: []string{"location"}},
+			"buckets": {id: bucketName, complete: completeBucket, created: grantProjectTeams, inUse: refuseFullBucket},
 			"notifications": {id: serverNumbered, complete: func(c *call, body, _ object) error {
 				body["id"] = lastSegment(c.path)
 				if topic := text(body, "topic"); !strings.HasPrefix(topic, "//") {
@@ -79,7 +79,7 @@ func completeBucket(c *call, body, old object) error {
 	if reflect.DeepEqual(body["lifecycle"], object{}) {
 		delete(body, "lifecycle")
 	}
-	return nil
+	return cmp.Or(applyCannedACL(c, body, "predefinedAcl", "acl"), applyCannedACL(c, body, "predefinedDefaultObjectAcl", "defaultObjectAcl"))
 }
 
 func grantProjectTeams(c *call, _ object) {
@@ -90,29 +90,6 @@ func grantProjectTeams(c *call, _ object) {
 			object{"role": "roles/storage.legacyBucketReader", "members": []any{"projectViewer:" + project}},
 		}}
 	})
-}
-
-// viewAccessLists shows a bucket's access lists in the full projection only, which is the default of an update.
-func viewAccessLists(c *call, body object) object {
-	if body["kind"] != "storage#bucket" {
-		return body
-	}
-	projection := c.query.Get("projection")
-	full := projection == "full" || projection == "" && (c.route.Name == "patch" || c.route.Name == "update")
-	if !full || at(body, "iamConfiguration", "uniformBucketLevelAccess", "enabled") == true {
-		return with(body, object{"acl": nil, "defaultObjectAcl": nil})
-	}
-	number, bucket := text(body, "projectNumber"), text(body, "name")
-	var acl, objectACL []any
-	for _, grant := range [...][2]string{{"owners", "OWNER"}, {"editors", "OWNER"}, {"viewers", "READER"}} {
-		entity := "project-" + grant[0] + "-" + number
-		entry := object{"entity": entity, "role": grant[1], "etag": body["etag"], "projectTeam": object{"projectNumber": number, "team": grant[0]}}
-		objectACL = append(objectACL, with(entry, object{"kind": "storage#objectAccessControl"}))
-		acl = append(acl, with(entry, object{
-			"kind": "storage#bucketAccessControl", "bucket": bucket, "id": bucket + "/" + entity, "selfLink": text(body, "selfLink") + "/acl/" + entity,
-		}))
-	}
-	return with(object{"acl": acl, "defaultObjectAcl": objectACL, "owner": object{"entity": "project-owners-" + number}}, body)
 }
 
 func refuseFullBucket(c *call, _ object) error {

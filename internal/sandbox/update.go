@@ -3,8 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"net/http"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
@@ -40,6 +38,9 @@ func (c *call) mask() string { return cmp.Or(c.parameter("updateMask"), c.parame
 
 // updated returns a body with the request's changes in it.
 func (c *call) updated(old, sent object) (object, error) {
+	if err := c.route.facts.checkMask(c.mask()); err != nil {
+		return nil, err
+	}
 	switch mask := c.mask(); {
 	case mask == "" && c.route.kind.maskRequired:
 		return nil, invalid("The update_mask must be set, and must contain a non-empty paths list.")
@@ -50,16 +51,16 @@ func (c *call) updated(old, sent object) (object, error) {
 	case c.api.legacy:
 		return mergePatch(old, sent), nil
 	}
-	return mergePatch(old, c.api.settable(sent, c.resourceSchema())), nil
+	return mergePatch(old, c.settable(sent, c.resourceSchema())), nil
 }
 
 // replace stores a new body for the resource at c.path.
 func (c *call) replace(r *record, next object) (any, error) {
-	body, err := c.completed(next, r.Body)
+	body, err := c.completed(c.route.facts.keepCreateOnly(next, r.Body), r.Body)
 	if err != nil {
 		return nil, err
 	}
-	if err := keepImmutable(body, r.Body, c.resourceSchema(), c.route.kind.immutable); err != nil {
+	if err := c.route.facts.checkUpdate(body, r.Body, c.resourceSchema()); err != nil {
 		return nil, err
 	}
 	c.save(r, body)
@@ -71,26 +72,6 @@ func (c *call) save(r *record, body object) {
 	if !c.validateOnly() {
 		c.store.put(c.key(c.path), r.edited(func(r *record) { r.Body = body }))
 	}
-}
-
-// keepImmutable refuses a change to an immutable field, and restores one that was left out.
-func keepImmutable(body, old object, schema *discovery.Field, also []string) error {
-	for key, before := range old {
-		field := schema.Child(key)
-		switch {
-		case !field.Immutable() && !slices.Contains(also, key):
-			if nested := child(body, key); nested != nil {
-				if err := keepImmutable(nested, child(before), field, nil); err != nil {
-					return err
-				}
-			}
-		case body[key] == nil:
-			body[key] = before
-		case !reflect.DeepEqual(body[key], before):
-			return invalid("The field '%s' is immutable and cannot be updated.", key)
-		}
-	}
-	return nil
 }
 
 // checkVersion refuses a write whose etag or fingerprint is not the resource's.

@@ -11,6 +11,7 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,6 +77,20 @@ func children(v any, keys ...string) []object {
 		}
 	}
 	return objects
+}
+
+// indexBy returns the place in o's list of the element whose key field has a value, or -1.
+func indexBy(o object, field, key, value string) int {
+	return slices.IndexFunc(list(o, field), func(item any) bool { return text(item, key) == value })
+}
+
+// removeBy takes that element out, and reports whether there was one.
+func removeBy(o object, field, key, value string) bool {
+	i := indexBy(o, field, key, value)
+	if i >= 0 {
+		assign(o, nilIfNone(slices.Delete(list(o, field), i, i+1)), field)
+	}
+	return i >= 0
 }
 
 func number(n int) json.Number { return json.Number(strconv.Itoa(n)) }

@@ -100,13 +100,43 @@ func (c *call) setFields(r *record) (any, error) {
 			return nil, conditionNotMet("Supplied fingerprint does not match current " + field + " fingerprint.")
 		}
 	}
-	// A set method may write what an update may not.
-	body, err := c.completed(with(r.Body, changes), with(r.Body, changes))
+	return c.overwrite(r, with(r.Body, changes))
+}
+
+// overwrite stores what a custom method made of a resource. Such a method may write what an update may not.
+func (c *call) overwrite(r *record, next object) (any, error) {
+	body, err := c.completed(next, next)
 	if err != nil {
 		return nil, err
 	}
 	c.save(r, body)
 	return c.conclude(effect{}, body)
+}
+
+// editor is what one custom method does to a copy of its resource, whose path is c.path.
+type editor func(c *call, body object) error
+
+func editing(edit editor) handler {
+	return func(c *call) (any, error) {
+		c = c.at(c.target())
+		r, err := c.find(c.path)
+		if err != nil {
+			return nil, err
+		}
+		next := clone(r.Body)
+		if err := edit(c, next); err != nil {
+			return nil, err
+		}
+		return c.overwrite(r, next)
+	}
+}
+
+// copying puts one field of the request at a dotted path. Left out, it is cleared.
+func copying(requestField, path string) editor {
+	return func(c *call, body object) error {
+		assign(body, c.body[requestField], strings.Split(path, ".")...)
+		return nil
+	}
 }
 
 // isSingleton recognises settings that always exist at a fixed path, where they are read and written.
@@ -135,7 +165,7 @@ func singleton(c *call) (any, error) {
 			return nil, err
 		}
 	}
-	body = with(c.api.settable(next, schema), pick(body, "name"))
+	body = with(c.settable(next, schema), pick(body, "name"))
 	c.save(&record{Implied: true}, body)
 	return c.conclude(effect{}, body)
 }
