@@ -182,7 +182,7 @@ collectionOverrides:
     together: true
     calls: '[.resource.next | {method: "setBackup", parameters: {failoverRatio}, body: {target: .backupPool}}]'
 # The other fields of proxies go in a patch, as gcloud sends them. Terraform calls their setters, or replaces the proxy.
-- collection: "*argetHttpProxies|*argetHttpsProxies"
+- collection: targetHttpProxies|regionTargetHttpProxies|regionTargetHttpsProxies
   updates:
   - {fields: [urlMap], method: setUrlMap}
 - collection: vpnGateways
