@@ -37,8 +37,6 @@ type reportedUpdate struct {
 	Change  map[string]any `json:"change"`
 	// Sent is jq that must be true of the list of writes. Without it, the plan must refuse to make the edit in place.
 	Sent string `json:"sent"`
-	// Unapplied is set where the sandbox takes the writes without making the change.
-	Unapplied bool `json:"unapplied"`
 }
 
 // aboutWrites is what a Sent expression may ask of a write, beside its method, query and body.
@@ -78,9 +76,6 @@ func TestReportedUpdates(t *testing.T) {
 				return
 			}
 			requireOfWrites(t, g.Sandbox.Calls(), row.Sent)
-			if row.Unapplied {
-				return
-			}
 			if len(op.Errors) > 0 {
 				t.Fatal(op.Errors)
 			}

@@ -56,7 +56,6 @@
   before: {region: us-east1, databaseVersion: POSTGRES_16, settings: {tier: db-f1-micro, dataDiskSizeGb: "100", storageAutoResize: false}}
   change: {settings: {dataDiskSizeGb: "90"}}
   sent: map(.method) == ["performDiskShrink"]
-  unapplied: true
 
 - report: https://github.com/hashicorp/terraform-provider-google/issues/7967
   edit: a bucket's CORS rules are removed
@@ -92,7 +91,6 @@
   before: {location: us-east1, nodePools: [{name: main, autoscaling: {enabled: true, minNodeCount: 1, maxNodeCount: 10}}]}
   change: {nodePools: [{name: main, autoscaling: {enabled: true, minNodeCount: 0, maxNodeCount: 10}}]}
   sent: .[0].body.update | .desiredNodePoolId == "main" and .desiredNodePoolAutoscaling.minNodeCount == 0
-  unapplied: true
 
 - report: https://github.com/hashicorp/terraform-provider-google/issues/13577
   edit: a pool's node labels
@@ -101,7 +99,6 @@
   before: {location: us-east1, cluster: $(ref.main.name), initialNodeCount: 1, config: {labels: {team: a}}}
   change: {config: {labels: {team: b}}}
   sent: '.[0].body.labels == {labels: {team: "b"}}'
-  unapplied: true
 
 - report: https://github.com/GoogleCloudPlatform/deploymentmanager-samples/issues/478
   edit: the networks that may reach a cluster
@@ -124,7 +121,6 @@
   before: {location: us-east1, initialNodeCount: 1, networkConfig: {enableCiliumClusterwideNetworkPolicy: true}}
   change: {networkConfig: {enableCiliumClusterwideNetworkPolicy: false}}
   sent: .[0].body.update.desiredEnableCiliumClusterwideNetworkPolicy == false
-  unapplied: true
 
 - report: https://github.com/googleapis/google-cloud-go/issues/764
   edit: a view's query goes without the old query's columns
