@@ -174,8 +174,21 @@ collectionOverrides:
   immutable: [IPAddress, IPProtocol, ipVersion, ipCollection, portRange, ports, allPorts, network, subnetwork, description,
     isMirroringCollector, serviceLabel, serviceDirectoryRegistrations, noAutomateDnsZone]
   updates:
-  # Terraform replaces the rule for a new backend service. gcloud's set-target takes one.
-  - {fields: [target, backendService], method: "setTarget:target"}
+  # Google documents setTarget for a move to or from a backend service. Between two of them, neither Terraform
+  # nor Config Connector makes the change in place.
+  - fields: [backendService]
+    when: .old != null and .new != null
+    replace: a rule keeps its backend service
+  - fields: [target]
+    when: .old // "" | test("/serviceAttachments/|^(all-apis|vpc-sc)$")
+    replace: a Private Service Connect endpoint keeps its target
+  - fields: [allowGlobalAccess]
+    when: .resource.self.loadBalancingScheme == "INTERNAL_MANAGED" and (.old // false) != (.new // false)
+    replace: an internal proxy's rule takes it only at its creation
+  - fields: [target, backendService]
+    together: true
+    calls: '[.resource.next | {method: "setTarget", body: {target: (.backendService // .target)}}]'
+  alternatives: [[target, backendService]]
 - collection: targetPools
   updates:
   - fields: [backupPool, failoverRatio]
