@@ -40,6 +40,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/mapping
             - github.com/dm-gateway/gateway/internal/discovery
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         console:
           list-mode: lax
@@ -63,6 +65,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/provider
             - github.com/dm-gateway/gateway/internal/discovery
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         sandbox:
           list-mode: lax
@@ -88,6 +92,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/mapping
             - github.com/dm-gateway/gateway/internal/discovery
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         migrate:
           list-mode: lax
@@ -103,6 +109,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/provider
             - github.com/dm-gateway/gateway/internal/discovery
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         deployment:
           list-mode: lax
@@ -116,6 +124,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/merge
             - github.com/dm-gateway/gateway/internal/provider
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         access:
           list-mode: lax
@@ -124,6 +134,8 @@ linters:
           allow:
             - github.com/dm-gateway/gateway/internal/access
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         store:
           list-mode: lax
@@ -137,6 +149,8 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         crud:
           list-mode: lax
@@ -149,6 +163,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/mapping
             - github.com/dm-gateway/gateway/internal/discovery
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         merge:
           list-mode: lax
@@ -156,6 +172,8 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/merge
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         provider:
           list-mode: lax
@@ -166,6 +184,8 @@ linters:
             - github.com/dm-gateway/gateway/internal/mapping
             - github.com/dm-gateway/gateway/internal/discovery
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         mapping:
           list-mode: lax
@@ -173,6 +193,8 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/mapping
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         discovery:
           list-mode: lax
@@ -180,6 +202,8 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
         upstream:
           list-mode: lax
@@ -187,7 +211,30 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/upstream
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+        sensitive:
+          list-mode: lax
+          files: ["**/internal/sensitive/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/value
+            - github.com/dm-gateway/gateway/internal/document
+        value:
+          list-mode: lax
+          files: ["**/internal/value/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/document
+        uniform:
+          list-mode: lax
+          files: ["**/internal/server/uniform/**", "!$test"]
+          deny:
+            - pkg: github.com/dm-gateway/gateway/internal/deployment
+              desc: the uniform API gets what it needs of deployments through interfaces
+          allow:
+            - github.com/dm-gateway/gateway/internal/deployment/model
         document:
           list-mode: lax
           files: ["**/internal/document/**", "!$test"]

@@ -111,6 +111,15 @@ func TestExportMovesADeploymentToAnotherStore(t *testing.T) {
 func TestExportOfTheFirstFormatIsRead(t *testing.T) {
 	w := newExportWorld(t).gateway(app.Options{})
 	w.run(0, "import", "--file", "testdata/export-v1.json")
+	// The file was made against another sandbox, so this one's service has another UID and must first be taken over.
+	w.OK("GET", "deployments/shop:drift", nil).Has("changes[*].resource", "web")
+	w.Sandbox.ResetCalls()
+	file := filepath.Join(t.TempDir(), "shop.yaml")
+	if err := os.WriteFile(file, []byte(exportConfig), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.run(0, "apply", file, "-d", "shop", "--yes", "--create-policy=ACQUIRE")
+	w.wrote()
 	w.carriesOn()
 }
 

@@ -126,7 +126,7 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	}
 	a.expander = template.NewExpander(template.Options{TrustTemplates: opts.TrustTemplates || opts.InProcess, KeepWarm: !opts.InProcess})
 	a.Deployments, err = deployment.Start(deployment.Options{
-		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Expander: a.expander,
+		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Expander: a.expander, Account: parts.Access.Account,
 		Log: a.log, Metrics: parts.Metrics, OnlyOwn: opts.InProcess, Retention: opts.Retention,
 	})
 	return err

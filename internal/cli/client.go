@@ -41,6 +41,7 @@ type apiError struct {
 	Message string `json:"message"`
 	Details []struct {
 		Faults model.Faults `json:"faults"`
+		Drift  *model.Plan  `json:"drift"`
 	} `json:"details"`
 }
 

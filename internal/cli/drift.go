@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -20,16 +22,37 @@ func (p *program) driftCommand() *cobra.Command {
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
 		drift, err := get[model.Plan](ctx, api, deploymentPath(p.deployment)+":drift")
 		if err != nil {
-			return err
+			drift = partialDrift(err)
 		}
-		p.warnOf(drift.Warnings)
-		if len(drift.Changes) == 0 {
+		switch {
+		case err != nil && (drift == nil || len(drift.Changes) == 0):
+			return err
+		case len(drift.Changes) == 0:
 			return p.answer(drift, []line{{{green, "No drift."}}})
 		}
-		summary := line{{bold, "Drift: "}, plain.of("%s changed outside. To undo that, apply with --fix-drift.", count(len(drift.Changes), "resource"))}
-		if err := p.answer(drift, append(driftLines(drift.Changes), summary)); err != nil {
-			return err
+		report := driftReport{Plan: drift}
+		if err != nil {
+			report.Errors = faultsOf(err)
 		}
-		return errChanges
+		summary := line{{bold, "Drift: "}, plain.of("%s changed outside. To undo that, apply with --fix-drift.", count(len(drift.Changes), "resource"))}
+		return cmp.Or(p.answer(report, append(driftLines(drift.Changes), summary)), err, errChanges)
 	})
+}
+
+// driftReport has the errors of the resources that could not be read, beside the drift of the others.
+type driftReport struct {
+	*model.Plan
+	Errors model.Faults `json:"errors,omitempty"`
+}
+
+// partialDrift returns the drift of the resources that could be read, if the error is for the others.
+func partialDrift(err error) *model.Plan {
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		for _, detail := range refusal.Details {
+			if detail.Drift != nil {
+				return detail.Drift
+			}
+		}
+	}
+	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 )
 
 func (p *program) exportCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func (p *program) exportCommand() *cobra.Command {
 	p.takesDeployment(cmd)
 	cmd.Flags().StringVarP(&file, "file", "f", "", "the `path` to write, or - for standard output (default DEPLOYMENT.export.json)")
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
-		archive, err := get[deployment.Archive](ctx, api, deploymentPath(p.deployment)+":export")
+		archive, err := get[transfer.Archive](ctx, api, deploymentPath(p.deployment)+":export")
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (p *program) exportCommand() *cobra.Command {
 }
 
 // saveArchive replaces the file only by a whole new one, of mode 0600.
-func saveArchive(file string, archive *deployment.Archive) error {
+func saveArchive(file string, archive *transfer.Archive) error {
 	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
 		return errors.New("it is not a plain file; --file - writes to standard output")
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/migrate"
 )
@@ -24,7 +24,7 @@ type importing struct {
 	*program
 	all, dryRun bool
 	file        string
-	archive     *deployment.Archive
+	archive     *transfer.Archive
 	adoption    model.Adoption
 }
 
@@ -101,11 +101,11 @@ func (im *importing) loadArchive() (err error) {
 		}
 		defer source.Close()
 	}
-	data, err := io.ReadAll(io.LimitReader(source, deployment.MaxArchiveSize+1))
+	data, err := io.ReadAll(io.LimitReader(source, transfer.MaxArchiveSize+1))
 	if err != nil {
 		return err
 	}
-	if im.archive, err = deployment.ParseArchive(data); err != nil {
+	if im.archive, err = transfer.ParseArchive(data); err != nil {
 		return fmt.Errorf("%s: %w", im.file, err)
 	}
 	if im.project == "" {

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,20 +35,19 @@ func (p *program) listCommand() *cobra.Command {
 }
 
 func stateOf(d *model.Deployment) span {
-	op := d.Operation
-	switch {
-	case !op.Done():
-		return cyan.of("%s unfinished", nounOf(op.Type))
-	case slices.ContainsFunc(op.Errors, func(f model.Fault) bool { return f.Code == model.CodeStopped }):
-		return yellow.of("%s stopped", nounOf(op.Type))
-	case len(op.Errors) > 0:
-		return red.of("%s failed", nounOf(op.Type))
-	case d.Preview != nil:
+	switch d.Status {
+	case model.StatusRunning:
+		return cyan.of("%s unfinished", nounOf(d.Cause.Type))
+	case model.StatusStopped:
+		return yellow.of("%s stopped", nounOf(d.Cause.Type))
+	case model.StatusFailed:
+		return red.of("%s failed", nounOf(d.Cause.Type))
+	case model.StatusInPreview:
 		return span{cyan, "in preview"}
-	case d.PendingManifest != "" || d.Manifest == "":
-		return span{yellow, "incomplete"}
+	case model.StatusReady:
+		return span{green, "ready"}
 	}
-	return span{green, "ready"}
+	return span{yellow, strings.ToLower(string(d.Status))}
 }
 
 func (p *program) completeDeployment(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {

@@ -62,7 +62,7 @@ func deletePolicyFlag(cmd *cobra.Command, policy *model.DeletePolicy) {
 // warningsBeside leaves out the warnings that repeat what a plan's diff shows.
 func warningsBeside(plan *model.Plan) (warnings []model.Warning) {
 	for _, warning := range plan.Warnings {
-		if warning.Code != "DRIFT" {
+		if warning.Code != model.WarnDrift {
 			warnings = append(warnings, warning)
 		}
 	}
@@ -74,7 +74,7 @@ func refusals(plan *model.Plan) error {
 	var faults model.Faults
 	for _, change := range plan.Changes {
 		if change.Refusal != "" {
-			faults = append(faults, model.Fault{Code: model.CodeNoUpdateMethod, Resource: change.Resource, Message: change.Refusal})
+			faults = append(faults, model.Fault{Code: change.RefusalCode, Resource: change.Resource, Message: change.Refusal})
 		}
 	}
 	if faults == nil {

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,9 +28,10 @@ After a failed update that is the last manifest that was applied whole; otherwis
 		if err := p.canAsk(u.yes); err != nil {
 			return err
 		}
+		// A rollback that is still running may end while we wait, and this one must not then turn round.
 		if u.request.Manifest == "" {
-			if u.request.Manifest, err = unfinishedRollback(ctx, api, p.deployment); err != nil {
-				return err
+			if target, err := rollbackTarget(ctx, api, p.deployment); err == nil && target.Resumes {
+				u.request.Manifest = target.Manifest
 			}
 		}
 		d, err := p.awaitIdle(ctx, api)
@@ -41,9 +39,11 @@ After a failed update that is the last manifest that was applied whole; otherwis
 			return err
 		}
 		if u.request.Manifest == "" {
-			if u.request.Manifest, err = previousManifest(ctx, api, d); err != nil {
-				return err
+			target, err := rollbackTarget(ctx, api, p.deployment)
+			if err != nil {
+				return withHint(err, "\"gateway describe %s\" lists its manifests, and --to takes any of them.", d.Name)
 			}
+			u.request.Manifest = target.Manifest
 		}
 		u.request.Fingerprint = d.Fingerprint
 		p.narration().print(line{plain.of("Rolling %s back to %s.", d.Name, u.request.Manifest)}, nil)
@@ -51,62 +51,7 @@ After a failed update that is the last manifest that was applied whole; otherwis
 	})
 }
 
-// unfinishedRollback is the target of a rollback that was stopped, killed or failed, if that came last.
-// Running the command again must carry on there, not turn round.
-func unfinishedRollback(ctx context.Context, api *client, name string) (string, error) {
-	d, err := api.deployment(ctx, name)
-	if err != nil || d.PendingManifest == "" || d.Preview != nil {
-		return "", err
-	}
-	pending, err := api.manifest(ctx, name, d.PendingManifest)
-	if err != nil {
-		return "", err
-	}
-	return pending.RollsBackTo, nil
-}
-
-// previousManifest finds the newest manifest that was applied whole and is not what the deployment has now.
-func previousManifest(ctx context.Context, api *client, d *model.Deployment) (name string, err error) {
-	none := withHint(fmt.Errorf("deployment %s has no earlier manifest that was applied whole", d.Name),
-		"\"gateway describe %s\" lists its manifests, and --to takes any of them.", d.Name)
-	if d.Manifest == "" {
-		return "", none
-	}
-	if unfinished, err := changedSince(ctx, api, d); err != nil || unfinished {
-		return d.Manifest, err
-	}
-	current, err := api.manifest(ctx, d.Name, d.Manifest)
-	if err != nil {
-		return "", err
-	}
-	listed := each(ctx, api, deploymentPath(d.Name)+"/manifests", "manifests", func(entry model.Manifest) bool {
-		if entry.ID >= current.ID {
-			return true
-		}
-		var m *model.Manifest
-		if m, err = api.manifest(ctx, d.Name, entry.Name); err == nil && m.Applied && !sameSource(m, current) {
-			name = m.Name
-		}
-		return err == nil && name == ""
-	})
-	if err = cmp.Or(err, listed); err == nil && name == "" {
-		err = none
-	}
-	return name, err
-}
-
-// changedSince reports whether an update was tried after the last one that succeeded. Previews do not count.
-func changedSince(ctx context.Context, api *client, d *model.Deployment) (failed bool, err error) {
-	err = each(ctx, api, deploymentPath(d.Name)+"/operations", "operations", func(op model.Operation) bool {
-		if op.Type == model.OpPreview || op.Type == model.OpCancelPreview {
-			return true
-		}
-		failed = len(op.Errors) > 0
-		return false
-	})
-	return failed || d.PendingManifest != "" && d.Preview == nil, err
-}
-
-func sameSource(a, b *model.Manifest) bool {
-	return a.Config == b.Config && slices.Equal(a.Imports, b.Imports)
+// rollbackTarget asks the server which manifest to go back to.
+func rollbackTarget(ctx context.Context, api *client, name string) (*model.RollbackTarget, error) {
+	return get[model.RollbackTarget](ctx, api, deploymentPath(name)+":rollbackTarget")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/upstream"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // RequireProject refuses a live resource that is in another project than the one that r would be created in,
@@ -31,7 +32,7 @@ func (c *Client) RequireProject(ctx context.Context, r Resource, live *Object) e
 	}
 	declared := c.catalog.ReachOf(create.URL).Project
 	actual, _ := document.ScalarText(live.Body[owner.OwnerField])
-	if document.IsUnknown(declared) || actual != "" && actual == declared {
+	if value.IsPlaceholder(declared) || actual != "" && actual == declared {
 		return nil
 	}
 	number, err := c.ProjectNumber(ctx, declared)

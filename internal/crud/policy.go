@@ -9,6 +9,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // Binding gives one member one role.
@@ -80,7 +81,7 @@ const maxMembers = 3000
 func checkMember(member string) string {
 	everyone := []string{"allUsers", "allAuthenticatedUsers"}
 	if kind, address, _ := strings.Cut(member, ":"); kind != "" && address != "" ||
-		slices.Contains(everyone, member) || document.IsUnknown(member) {
+		slices.Contains(everyone, member) || value.IsPlaceholder(member) {
 		return ""
 	}
 	return fmt.Sprintf("%q is not a member, such as user:EMAIL, serviceAccount:EMAIL or allUsers%s", member, document.Suggest(member, everyone))

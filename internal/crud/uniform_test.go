@@ -169,7 +169,7 @@ func TestWhatWouldAlterAURLIsRefusedBeforeAnyCall(t *testing.T) {
 		equal(t, what, []int{statusOf(getErr), statusOf(deleteErr), statusOf(createErr)}, []int{400, 400, 400})
 	}
 	for _, typ := range []string{runV1, runV2} {
-		for _, name := range []string{"", "a/b", "..", ".", "a?x=1", "a#b", "a%2Fb", "a\\b", "a\nb", "a:setIamPolicy", "-", " a", "$(ref.a.name)"} {
+		for _, name := range []string{"", "a/b", "..", ".", "a?x=1", "a#b", "a%2Fb", "a\\b", "a\nb", "a:setIamPolicy", "-", " a"} {
 			refused("name "+name, w.addressed(typ, name, "us-east1", `{}`))
 		}
 		for _, location := range []string{"", "example.com/", "example.com#", "a@b", "a.b", "..", "a/b", "-", "a:1"} {

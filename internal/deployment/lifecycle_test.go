@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -25,7 +26,7 @@ func TestAStackIsMadeInOrderAndRemovedInReverse(t *testing.T) {
 
 	d, err := w.service.Deployment(t.Context(), project, w.name)
 	w.check(err)
-	manifest, err := w.service.Manifest(t.Context(), project, w.name, d.Manifest, true)
+	manifest, err := w.service.Manifest(t.Context(), project, w.name, d.Manifest, view.Detail{Texts: true, Sensitive: true})
 	w.check(err)
 	w.equal("outputs", manifest.Outputs, []model.Output{{Name: "url", Value: w.live(webURL, "uri")}})
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -29,17 +29,17 @@ func (w world) shown(more ...any) string {
 	w.check(err)
 	drift, err := w.service.Drift(w.Context(), w.target())
 	w.check(err)
-	operations, _, err := w.service.Operations(w.Context(), project, w.name, deployment.Page{})
+	operations, _, err := w.service.Operations(w.Context(), project, w.name, model.Page{})
 	w.check(err)
 	for _, op := range operations {
 		steps, err := w.service.Steps(w.Context(), project, op.Name)
 		w.check(err)
 		more = append(more, steps)
 	}
-	manifests, _, err := w.service.Manifests(w.Context(), project, w.name, deployment.Page{})
+	manifests, _, err := w.service.Manifests(w.Context(), project, w.name, model.Page{})
 	w.check(err)
 	for _, listed := range manifests {
-		m, err := w.service.Manifest(w.Context(), project, w.name, listed.Name, true)
+		m, err := w.service.Manifest(w.Context(), project, w.name, listed.Name, view.Detail{Texts: true, Sensitive: true})
 		w.check(err)
 		more = append(more, m.ExpandedConfig, m.Layout)
 	}

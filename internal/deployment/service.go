@@ -1,6 +1,9 @@
+// Package deployment accepts requests about deployments, queues them as operations, and runs those. The packages
+// below it do the work; docs/architecture.md follows an update through them.
 package deployment
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -10,6 +13,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/registry"
+	"github.com/dm-gateway/gateway/internal/deployment/transfer"
+	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -22,8 +29,10 @@ type Options struct {
 	CRUD     *crud.Pool
 	Catalog  *provider.Catalog
 	Expander *template.Expander
-	Log      *zap.Logger
-	Metrics  prometheus.Registerer
+	// Account, if set, names the service account that a project's calls are made as.
+	Account func(project string) string
+	Log     *zap.Logger
+	Metrics prometheus.Registerer
 	// OnlyOwn runs just the operations that this process starts or waits for, as a CLI must.
 	OnlyOwn bool
 	// Retention is how long old operations and manifests are kept. Zero keeps them all.
@@ -32,11 +41,14 @@ type Options struct {
 
 // Service accepts requests about deployments and runs their operations.
 type Service struct {
+	*view.Views
+	Providers *registry.Registry
+	Transfers *transfer.Service
+
 	store      *store.Store
 	pool       *crud.Pool
-	crud       *crud.Client
 	catalog    *provider.Catalog
-	expander   *template.Expander
+	expander   config.Expander
 	log        *zap.Logger
 	dispatcher *store.Dispatcher
 	onlyOwn    bool
@@ -53,9 +65,15 @@ const pruneEvery = time.Hour
 // Start returns a Service that is already resuming whatever was left unfinished.
 func Start(opts Options) (*Service, error) {
 	metrics := promauto.With(opts.Metrics)
+	expander := config.Expander{Templates: opts.Expander, Pool: opts.CRUD}
+	providers := &registry.Registry{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Account: opts.Account}
 	s := &Service{
-		store: opts.Store, pool: opts.CRUD, crud: opts.CRUD.For(crud.Everywhere{}), catalog: opts.Catalog, expander: opts.Expander,
-		log: opts.Log, onlyOwn: opts.OnlyOwn,
+		Views:     view.New(opts.Store, providers),
+		Providers: providers,
+		Transfers: &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
+
+		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, expander: expander,
+		log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "gateway_operation_duration_seconds",
 			Help:    "Time from an operation's request to its end.",
@@ -64,9 +82,6 @@ func Start(opts Options) (*Service, error) {
 		running: metrics.NewGauge(prometheus.GaugeOpts{
 			Name: "gateway_operations_running", Help: "Operations that this process is running.",
 		}),
-	}
-	if s.log == nil {
-		s.log = zap.NewNop()
 	}
 	var err error
 	if s.dispatcher, err = s.store.Dispatch(s.runOperation, store.DispatchOptions{OnlyOwn: opts.OnlyOwn, Log: s.log}); err != nil {

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
@@ -12,16 +14,16 @@ import (
 const pollOthersEvery = 200 * time.Millisecond
 
 // Wait returns the operation when it is done or, as it stands, when ctx ends.
-func (s *Service) Wait(ctx context.Context, project, name string) (*Operation, error) {
+func (s *Service) Wait(ctx context.Context, project, name string) (*model.Operation, error) {
 	ended, leave := s.endings.await(name)
 	defer leave()
 	for {
-		op, err := s.storedOperation(context.WithoutCancel(ctx), project, name)
+		op, err := state.FindOperation(context.WithoutCancel(ctx), s.store, project, name)
 		if err != nil {
 			return nil, err
 		}
 		if op.Status == store.Done || ctx.Err() != nil {
-			return operationOf(op)
+			return state.OperationOf(op)
 		}
 		if s.onlyOwn {
 			s.dispatcher.Adopt(op)

@@ -9,13 +9,15 @@ import (
 
 // comparer knows when two values mean the same.
 type comparer struct {
-	same    func(declared, live string) bool
+	project *projectAliases
 	conceal func(declared, live any) any
 	// loose also accepts the spellings that servers are only known to use at times.
 	loose bool
 }
 
-func comparerOf(in Input) comparer { return comparer{same: in.Same, conceal: in.Conceal} }
+func comparerOf(in Input) comparer {
+	return comparer{project: &projectAliases{Project: in.Project}, conceal: in.Conceal}
+}
 
 func (c comparer) view(declared, live any) any {
 	if c.conceal == nil || declared == nil || live == nil {
@@ -90,7 +92,7 @@ func (c comparer) sameScalar(f field, declared, live any) bool {
 			return x.Cmp(y) == 0
 		}
 	}
-	return sameLink(a, b) || c.same != nil && c.same(a, b)
+	return sameLink(a, b) || c.project.same(a, b)
 }
 
 // decimal parses digits with an optional point, or returns nil.

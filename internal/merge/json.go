@@ -2,12 +2,11 @@ package merge
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 func asObject(v any) map[string]any {
@@ -91,52 +90,8 @@ func isZero(v any) bool {
 	return v == false || v == ""
 }
 
-// equal compares JSON values, numbers by their value.
-func equal(a, b any) bool {
-	switch a := a.(type) {
-	case map[string]any:
-		b, ok := b.(map[string]any)
-		if !ok {
-			return false
-		}
-		for key, value := range a {
-			if !equal(value, b[key]) {
-				return false
-			}
-		}
-		for key, value := range b {
-			if value != nil && a[key] == nil {
-				return false
-			}
-		}
-		return true
-	case []any:
-		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, equal)
-	case json.Number:
-		b, ok := b.(json.Number)
-		return ok && (a == b || spell(a) == spell(b))
-	}
-	return a == b
-}
-
-// spell gives a scalar as a string field would hold it, and each number in one way.
-func spell(v any) string {
-	switch v := v.(type) {
-	case string:
-		return v
-	case json.Number:
-		_, exponent, _ := strings.Cut(strings.ToLower(string(v)), "e")
-		if strings.ContainsAny(string(v), ".eE") && len(v) < 64 && len(exponent) <= 4 {
-			if exact, ok := new(big.Rat).SetString(string(v)); ok {
-				digits, _ := exact.FloatPrec()
-				return exact.FloatString(digits)
-			}
-		}
-		return string(v)
-	}
-	return fmt.Sprint(v)
-}
+func equal(a, b any) bool   { return value.Equal(a, b) }
+func spell(leaf any) string { return value.Spell(leaf) }
 
 // canonical appends text that is the same for equal values.
 func canonical(text []byte, v any) []byte {

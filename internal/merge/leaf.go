@@ -60,7 +60,7 @@ func (m *merger) hasAlready(n node) bool {
 	case lenient && recased(n.field, n.desired, n.live):
 		return true
 	case dropsProject(n.applied, n.desired):
-		return equal(n.desired, n.live) || m.same != nil && m.same(spell(n.desired), spell(n.live))
+		return equal(n.desired, n.live) || m.project.same(spell(n.desired), spell(n.live))
 	case !isList(n.desired) || !isList(n.live) || n.firstContact && !n.doubted:
 		return m.satisfies(n.field, n.desired, n.live)
 	}

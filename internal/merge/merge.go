@@ -37,8 +37,8 @@ type Input struct {
 	Ignore   []document.Path
 	FixDrift bool
 	Schema   Schema
-	// Same, if given, knows of more strings that mean the same, such as a project's id and number.
-	Same func(declared, live string) bool
+	// Project is the one whose id and number mean the same in a link.
+	Project Project
 	// Conceal, if given, says how a live value may be compared, reported and stored. It has no effect on Body.
 	Conceal func(declared, live any) any
 }
@@ -75,6 +75,8 @@ type Result struct {
 	Paths []document.Path
 	// Applied is to be stored: Desired, but with the old value where an edit was held back.
 	Applied map[string]any
+	// NeedsProjectNumber is set if a comparison might have come out otherwise with Input.Project.Number.
+	NeedsProjectNumber bool
 
 	memo *memo
 }
@@ -96,6 +98,7 @@ func Merge(in Input) Result {
 	out := m.object(root)
 	m.dropDerived(in.Schema)
 	result := Result{Changes: m.changes, Drift: m.drift, HeldBack: m.heldBack, Body: asObject(out.body), Applied: in.Desired, memo: out.memo}
+	result.NeedsProjectNumber = m.project.askedForNumber
 	if len(m.changes) > 0 {
 		result.Paths = m.paths
 	}

@@ -39,7 +39,7 @@ func TestAnEditThatOnlyLooksTheSameIsWritten(t *testing.T) {
 
 func TestFirstContactComparesByMeaning(t *testing.T) {
 	w := found(t, `region: US, expires: "2030-01-01T00:00:00Z", link: projects/123/topics/t, theirs: 1, labels: {a: old, b: b}`)
-	w.Same = func(declared, live string) bool { return strings.Replace(declared, "/p/", "/123/", 1) == live }
+	w.Project = Project{ID: "p", Number: "123"}
 	w.update(`region: us, expires: "2030-01-01T01:00:00+01:00", link: projects/p/topics/t, labels: {a: new}, password: x`, "labels.a password")
 	w.has("labels", `{a: new, b: b}`)
 	w.has("theirs", `1`)

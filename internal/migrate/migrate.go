@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // Importer reads Deployment Manager as the account that makes the project's other calls.
 type Importer struct {
-	Upstream    *upstream.Client
-	Deployments *deployment.Service
+	Upstream  *upstream.Client
+	Transfers *transfer.Service
 }
 
 // Request shapes one import.
@@ -50,7 +50,7 @@ func (im *Importer) Import(ctx context.Context, t model.Target, r Request, dryRu
 		return nil, err
 	}
 	foreign.AllProviders = r.AllProviders
-	imported, err := im.Deployments.Import(ctx, t, *foreign, dryRun)
+	imported, err := im.Transfers.Import(ctx, t, *foreign, dryRun)
 	if faults, ok := errors.AsType[model.Faults](err); ok && imported != nil {
 		// A refused read is the first sign of missing roles, so they are all named at once.
 		return nil, append(faults, permissionFaults(im.check(ctx, t, imported).MissingPermissions)...)
@@ -66,7 +66,7 @@ func (im *Importer) Import(ctx context.Context, t model.Target, r Request, dryRu
 
 // Adopt takes over one existing resource.
 func (im *Importer) Adopt(ctx context.Context, t model.Target, a model.Adoption, dryRun bool) (*Report, error) {
-	adopted, err := im.Deployments.Adopt(ctx, t, a, dryRun)
+	adopted, err := im.Transfers.Adopt(ctx, t, a, dryRun)
 	if err != nil {
 		return nil, err
 	}

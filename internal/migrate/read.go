@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/upstream"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 func note(format string, args ...any) model.Warning {
@@ -25,7 +26,7 @@ func refusal(kind model.ErrorKind, format string, args ...any) error {
 }
 
 // read gathers one deployment as it stood at one moment.
-func (s source) read(ctx context.Context, name string) (*deployment.Foreign, error) {
+func (s source) read(ctx context.Context, name string) (*transfer.Foreign, error) {
 	d, err := s.deployment(ctx, name)
 	if err != nil {
 		return nil, err
@@ -61,14 +62,14 @@ func (s source) read(ctx context.Context, name string) (*deployment.Foreign, err
 
 // assemble declares each resource as the manifest that last reached it does: after an update that
 // failed half-way, they differ.
-func assemble(d dmDeployment, applied, pending *dmManifest, resources []dmResource) (*deployment.Foreign, error) {
+func assemble(d dmDeployment, applied, pending *dmManifest, resources []dmResource) (*transfer.Foreign, error) {
 	base := cmp.Or(applied, pending)
 	if base == nil {
 		return nil, refusal(model.Invalid, "%s has no manifest in Deployment Manager, so there is nothing to import", d.Name)
 	}
-	f := &deployment.Foreign{
+	f := &transfer.Foreign{
 		Description: d.Description, Labels: d.Labels, Manifest: base.Name, Created: base.InsertTime.time(), Layout: base.Layout,
-		Source: template.Source{Config: base.Config.Content, Imports: base.Imports}, Made: map[string]deployment.Made{},
+		Source: template.Source{Config: base.Config.Content, Imports: base.Imports}, Made: map[string]transfer.Made{},
 	}
 	declared, err := declarations(base)
 	if err != nil {
@@ -97,7 +98,7 @@ func assemble(d dmDeployment, applied, pending *dmManifest, resources []dmResour
 				Message: "neither the last manifest nor the pending one declares it; adopt it with gateway import --type (it is " + r.URL + ")"})
 			continue
 		}
-		made := deployment.Made{URL: r.URL, Created: r.InsertTime.time()}
+		made := transfer.Made{URL: r.URL, Created: r.InsertTime.time()}
 		// They only help to recover references, so an import can do without them.
 		_ = document.Unmarshal("finalProperties", []byte(r.FinalProperties), &made.FinalProperties)
 		f.Made[r.Name] = made
@@ -105,7 +106,7 @@ func assemble(d dmDeployment, applied, pending *dmManifest, resources []dmResour
 	for name, at := range places {
 		// Every action of a manifest that was applied whole has run, listed or not.
 		if applied != nil && !listed[name] && declared[at]["action"] != nil {
-			f.Made[name] = deployment.Made{}
+			f.Made[name] = transfer.Made{}
 		}
 	}
 	text, err := document.MarshalYAML(map[string]any{"resources": declared})
@@ -144,7 +145,7 @@ func indexByName(resources []map[string]any) map[string]int {
 
 // addProviders reads the project's type providers. Most projects have none, so being refused the
 // list does not stop an import: resources that need one are then left out by name.
-func (s source) addProviders(ctx context.Context, f *deployment.Foreign) error {
+func (s source) addProviders(ctx context.Context, f *transfer.Foreign) error {
 	listed, err := list[map[string]any](ctx, s, "v2beta", "typeProviders", "typeProviders")
 	if kind := upstream.KindOf(err); kind == upstream.Denied || kind == upstream.NotFound {
 		f.Warnings = append(f.Warnings, note("no registered type provider is imported: %v", err))
@@ -161,7 +162,7 @@ func (s source) addProviders(ctx context.Context, f *deployment.Foreign) error {
 			continue
 		}
 		if c := definition.Credential; c != nil && c.BasicAuth != nil && c.BasicAuth.Password == "" {
-			c.BasicAuth.Password = provider.Redacted
+			c.BasicAuth.Password = value.Redacted
 		}
 		if f.Providers[name], err = json.Marshal(definition); err != nil {
 			return err

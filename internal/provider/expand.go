@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
 
@@ -30,7 +29,7 @@ func (m *Method) escape(name, text string, reserved bool) (string, error) {
 	switch {
 	case text == "":
 		return "", m.lacks(name, mapping.Path)
-	case document.IsUnknown(text) || !isPlainPath(plain) || !reserved && !wild && strings.Contains(text, "/"):
+	case isUnknown(text) || !isPlainPath(plain) || !reserved && !wild && strings.Contains(text, "/"):
 		return "", Invalid("%q cannot be the %s of %s", text, name, m.Id)
 	case pattern != nil && !pattern.MatchString(text):
 		return "", Invalid("%q cannot be the %s of %s, which must match %s", text, name, m.Id, m.Parameters[name].Pattern)

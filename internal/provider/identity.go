@@ -4,8 +4,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/dm-gateway/gateway/internal/document"
 )
 
 // Identity says which cloud resource is meant, whatever the version, path family or provider.
@@ -37,8 +35,8 @@ func (i Identity) InProject(project string) Identity {
 
 // Known is false while the server has still to make the id, or a part awaits a reference.
 func (i Identity) Known() bool {
-	return i.ID != "" && !document.IsUnknown(i.ID) && !document.IsUnknown(i.Project) && !document.IsUnknown(i.Location) &&
-		!slices.ContainsFunc(i.Parts, func(p Part) bool { return document.IsUnknown(p.ID) })
+	return i.ID != "" && !isUnknown(i.ID) && !isUnknown(i.Project) && !isUnknown(i.Location) &&
+		!slices.ContainsFunc(i.Parts, func(p Part) bool { return isUnknown(p.ID) })
 }
 
 // Key is equal for two identities exactly when they name one resource.

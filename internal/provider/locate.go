@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 )
 
@@ -129,7 +128,7 @@ func (t *Type) nameIsID() bool {
 
 // isNameALabel reports whether a short `name` is to be ignored, because the server chooses the id.
 func (t *Type) isNameALabel(name string) bool {
-	return t.naming.server && (t.action == nil || t.createsAsAction()) && !document.IsUnknown(name)
+	return t.naming.server && (t.action == nil || t.createsAsAction()) && !isUnknown(name)
 }
 
 // assign sets one slot from a short value, or several from a name or link that ends with it.
@@ -141,7 +140,7 @@ func (t *Type) assign(v values, s *slot, text string) {
 		}
 	}
 	v[s.key] = text
-	if document.IsUnknown(text) { // it may turn out to be a whole name
+	if isUnknown(text) { // it may turn out to be a whole name
 		for _, above := range t.address.slots[:slices.Index(t.address.slots, s)] {
 			v[above.key] = cmp.Or(v[above.key], text)
 		}
@@ -164,7 +163,7 @@ func (t *Type) readParent(v values, parent string) error {
 	switch {
 	case strings.Contains(parent, "/") && len(read) > 0 && (read[idKey] == "" || t.action != nil):
 		maps.Copy(v, read)
-	case document.IsUnknown(parent):
+	case isUnknown(parent):
 		for _, s := range slots {
 			v[s.key] = parent
 		}
@@ -189,7 +188,7 @@ func (t *Type) readFullNames(properties map[string]any, v values) error {
 	}
 	for _, name := range names {
 		text := scalarText(properties[name])
-		if t.action != nil && document.IsUnknown(text) {
+		if t.action != nil && isUnknown(text) {
 			for _, s := range t.parentSlots() { // the reference may turn out to be a whole name
 				v[s.key] = cmp.Or(v[s.key], text)
 			}
@@ -201,7 +200,7 @@ func (t *Type) readFullNames(properties map[string]any, v values) error {
 		switch {
 		case len(read) > 0:
 			maps.Copy(v, read)
-		case document.IsUnknown(text) || t.address.wild:
+		case isUnknown(text) || t.address.wild:
 			v[idKey] = text
 		default:
 			return Invalid("the %s %q does not fit %s, whose resources are named %s", name, text, t.Name(), t.address.template)
@@ -226,7 +225,7 @@ func (t *Type) readMappings(ctx context.Context, s Subject, v values) error {
 		mapped := newMappedRequest(nil)
 		if err := mapping.Apply(ctx, t.authoredFor(m), t.input(s, v, nil), mapped); err != nil {
 			if holdsUnknown(s.Properties) {
-				v[idKey] = "$(ref.)" // decided once the references are
+				v[idKey] = unknownText()
 				return nil
 			}
 			return Invalid("%v", err)
@@ -259,7 +258,7 @@ func (m *Method) readMapped(mapped *mapping.Request, v values) error {
 		switch {
 		case read != nil || template == "":
 			maps.Copy(v, read)
-		case document.IsUnknown(text):
+		case isUnknown(text):
 			fill(m.paths[name], func(key string) string { v[key] = text; return "" })
 		default:
 			return Invalid("the mapping for %q of %s gives %q, which does not fit %s", name, m.Id, text, m.paths[name])
@@ -275,7 +274,7 @@ func (t *Type) applyExpressions(ctx context.Context, s Subject, v values) error 
 	}
 	expressions := map[string]*mapping.Expression{locationKey: t.rules.location, idKey: t.rules.id}
 	for _, key := range []string{locationKey, idKey} {
-		if document.IsUnknown(v[key]) {
+		if isUnknown(v[key]) {
 			continue
 		}
 		result, err := evaluate(ctx, expressions[key], t.input(s, v, nil))

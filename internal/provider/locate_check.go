@@ -49,7 +49,7 @@ var hostLabel = document.LazyPattern(`^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$`)
 
 // checkValue refuses a value that could change which URL is called.
 func (t *Type) checkValue(s *slot, text string, purpose Purpose) error {
-	if text == "" || document.IsUnknown(text) {
+	if text == "" || isUnknown(text) {
 		return nil
 	}
 	label, forbidden := singular(s.key), `/\?#%`

@@ -180,7 +180,7 @@ func FuzzParseName(f *testing.F) {
 func TestValidate(t *testing.T) {
 	typ := resolve(t, newCatalog(t, ""), "gcp-types/run-v2:services")
 	problems, warnings := typ.Validate(t.Context(), yaml(t, `{location: [a], uri: x, ingress: INGRESS_TRAFFIC_AL, validateOnly: true, labels: {a: 1},
-		scaling: $(ref.a.scaling), template: {containers: [{imge: a, ports: [{containerPort: http}]}]}}`))
+		scaling: "`+unknownText()+`", template: {containers: [{imge: a, ports: [{containerPort: http}]}]}}`))
 	want := `location: must be a string, not a list
 template.containers[0].imge: unknown field; did you mean "image"?
 template.containers[0].ports[0].containerPort: must be a whole number, not this string
@@ -396,7 +396,7 @@ func TestASecretInAMappingStaysText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := expression.Eval(t.Context(), nil); got != want || revealed.Redacted().Options.InputMappings[0].Value != Redacted {
+		if got, err := expression.Eval(t.Context(), nil); got != want || revealed.Redacted().Options.InputMappings[0].Value != "(redacted)" {
 			t.Errorf("%s gives %q and %v; want %q, and redacted", value, got, err, want)
 		}
 	}

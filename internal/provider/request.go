@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/dm-gateway/gateway/internal/upstream"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // Request is a call, ready to be sent.
@@ -149,19 +150,19 @@ func (r *Request) Redacted() (string, map[string]string) {
 	def, headers := r.Source.owner.provider.def, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		if headers[name] = r.Header.Get(name); def.isSecret(name) {
-			headers[name] = Redacted
+			headers[name] = value.Redacted
 		}
 	}
 	if r.Sign {
-		headers["Authorization"] = "Bearer " + Redacted
+		headers["Authorization"] = "Bearer " + value.Redacted
 	} else if r.BasicAuth != nil {
-		headers["Authorization"] = "Basic " + Redacted
+		headers["Authorization"] = "Basic " + value.Redacted
 	}
 	path, rawQuery, _ := strings.Cut(r.URL, "?")
 	query, _ := url.ParseQuery(rawQuery)
 	for name := range query {
 		if def.isSecret(name) {
-			query.Set(name, Redacted)
+			query.Set(name, value.Redacted)
 		}
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?"), headers

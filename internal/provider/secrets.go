@@ -6,18 +6,15 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
+	"github.com/dm-gateway/gateway/internal/sensitive"
+	"github.com/dm-gateway/gateway/internal/value"
 )
-
-// Redacted is what stands for a secret in answers and dry runs.
-const Redacted = "(redacted)"
 
 const secretOpening = "$(secret."
 
-var secretName = document.LazyPattern(`(?i)authorization|cookie|password|secret$|token$|api[-_]?key|^key$|[-_](key|auth)$`)
-
 // isSecret reports whether a header or parameter is given a secret, or has a name that usually holds one.
 func (d *Definition) isSecret(name string) bool {
-	return name != "pageToken" && secretName().MatchString(name) ||
+	return sensitive.IsParameter(name) ||
 		slices.ContainsFunc(d.secretFields, func(field string) bool { return strings.EqualFold(field, name) })
 }
 
@@ -48,7 +45,7 @@ func (d *Definition) rewritten(password func(string) string, spec func(mapping.S
 
 // Redacted returns a copy without the password and the values of secret headers and parameters.
 func (d *Definition) Redacted() *Definition {
-	return d.rewritten(func(string) string { return Redacted }, d.redactSpec)
+	return d.rewritten(func(string) string { return value.Redacted }, d.redactSpec)
 }
 
 // WithoutLiterals is Redacted, but keeps the credentials that name a secret rather than spell it out.
@@ -57,7 +54,7 @@ func (d *Definition) WithoutLiterals() *Definition {
 		if password == "" || strings.Contains(password, secretOpening) {
 			return password
 		}
-		return Redacted
+		return value.Redacted
 	}, func(spec mapping.Spec) mapping.Spec {
 		if !carriesCredentials(spec) || strings.Contains(spec.Value, secretOpening) {
 			return spec
@@ -66,9 +63,21 @@ func (d *Definition) WithoutLiterals() *Definition {
 	})
 }
 
+// LacksCredentials reports whether the password, or a secret header or parameter, is as Redacted leaves it.
+func (d *Definition) LacksCredentials() (lacks bool) {
+	d.rewritten(func(password string) string {
+		lacks = lacks || password == value.Redacted
+		return password
+	}, func(spec mapping.Spec) mapping.Spec {
+		lacks = lacks || spec.Value == value.Redacted
+		return spec
+	})
+	return lacks
+}
+
 func (d *Definition) redactSpec(spec mapping.Spec) mapping.Spec {
 	if !isAt(spec, mapping.Path) && d.isSecret(spec.FieldName) && !strings.Contains(spec.Value, "googleOauth2AccessToken") {
-		spec.Value = Redacted
+		spec.Value = value.Redacted
 	}
 	return spec
 }

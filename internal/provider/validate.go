@@ -161,7 +161,7 @@ func (t *Type) validateProperties(v *validation, at document.Path, properties ma
 				t.validateProperties(v, path, inner)
 				continue
 			}
-			if document.IsUnknown(scalarText(value)) {
+			if isUnknown(scalarText(value)) {
 				continue
 			}
 		}
@@ -195,7 +195,7 @@ func (t *Type) locates(name string) bool {
 
 func (v *validation) check(path document.Path, field *Field, value any) {
 	want := field.Type()
-	if text, ok := value.(string); value == nil || want == "" || want == "any" || ok && document.IsUnknown(text) {
+	if text, ok := value.(string); value == nil || want == "" || want == "any" || ok && isUnknown(text) {
 		return
 	}
 	fits := false

@@ -1,20 +1,16 @@
 package provider
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
-// encode marshals a JSON value, which cannot fail.
-func encode(v any) []byte {
-	text, _ := json.Marshal(v)
-	return text
-}
+func encode(v any) []byte { return value.Encode(v) }
 
 // Decode reads a JSON value into a Go value by its json tags. Unknown fields and wrong types are
 // document.Problems, with paths but no positions.
@@ -42,10 +38,8 @@ func pathOf(text string) document.Path {
 }
 
 func valueAt(v any, path document.Path) any {
-	if found := path.Lookup(v); len(found) > 0 {
-		return found[0]
-	}
-	return nil
+	found, _ := value.At(v, path)
+	return found
 }
 
 func textAt(body map[string]any, path string) string {
@@ -113,5 +107,11 @@ func overlaps(a, b document.Path) bool {
 	return true
 }
 
+// isUnknown reports whether text stands for a value that awaits a reference or secret.
+func isUnknown(text string) bool { return value.IsPlaceholder(text) }
+
+// unknownText stands for a value that is decided once the references are.
+func unknownText() string { return value.Spell(value.Placeholders[any](value.NewUnknown("…"))) }
+
 // holdsUnknown reports whether any string in a JSON value awaits a reference or secret.
-func holdsUnknown(v any) bool { return document.IsUnknown(string(encode(v))) }
+func holdsUnknown(v any) bool { return isUnknown(string(encode(v))) }

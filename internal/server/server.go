@@ -96,12 +96,12 @@ func (s *server) routes() []rest.Route {
 		{Method: http.MethodGet, Pattern: "/metrics", Role: access.Viewer, Handle: func(*rest.Call) (any, error) { return metrics, nil }},
 		{Method: http.MethodGet, Pattern: "/v1/whoami", Handle: whoami},
 	}
-	routes = append(routes, uniform.Routes(s.CRUD, s.Catalog, s.Deployments)...)
 	if s.Deployments == nil {
-		return routes
+		return append(routes, uniform.Routes(s.CRUD, s.Catalog, nil)...)
 	}
-	return slices.Concat(routes, deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog),
-		migrateapi.Routes(&migrate.Importer{Upstream: s.Upstream, Deployments: s.Deployments}))
+	return slices.Concat(routes, uniform.Routes(s.CRUD, s.Catalog, s.Deployments.Providers),
+		deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog),
+		migrateapi.Routes(&migrate.Importer{Upstream: s.Upstream, Transfers: s.Deployments.Transfers}))
 }
 
 func health(w http.ResponseWriter, _ *http.Request) {

@@ -72,3 +72,8 @@ func (t *Tx) PutDefinition(definition json.RawMessage) (hash string, err error) 
 func DefinitionHash(definition json.RawMessage) string {
 	return hex.EncodeToString(digest(string(definition)))
 }
+
+// DetachProviders keeps the provider that a record declares, if any, registered when the record goes.
+func (t *Tx) DetachProviders(recordID string) error {
+	return t.do(`UPDATE providers SET record_id = '' WHERE record_id = $1`, recordID)
+}

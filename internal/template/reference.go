@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 const referenceOpening = "$(ref."
@@ -44,25 +45,38 @@ func References(v any) ([]Reference, error) {
 	return found, problems.Err()
 }
 
-// Substitute returns a copy of v with each reference replaced by its value, or left in place where value says
+// Substitute returns a copy of v with each reference replaced by its value, or left in place where lookUp says
 // false. A reference that is a whole string keeps its value's type; inside text, a list or map becomes YAML.
-func Substitute(v any, value func(Reference) (any, bool, error)) (any, error) {
+// Secret, if given, is asked for each $(secret.NAME) that v itself has, and never for one in a reference's value.
+func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(value.SecretName) (any, error)) (any, error) {
 	return mapStrings(v, nil, func(text string, at document.Path) (any, error) {
-		return replaceReferences(text, func(written string) (any, bool, error) {
+		return replaceIn(text, secret, func(written string) (any, bool, error) {
 			reference, err := parseReference(written, at)
 			if err != nil {
 				return nil, false, err
 			}
-			return value(reference)
+			return lookUp(reference)
 		})
 	})
 }
 
-// mapStrings copies a JSON value, passing each string that has a reference through replace.
+// Refers reports whether a leaf, in a config, has a reference or a secret.
+func Refers(leaf any) bool {
+	text, _ := leaf.(string)
+	return strings.Contains(text, referenceOpening) || strings.Contains(text, "$(secret.")
+}
+
+// IsReference reports whether a leaf, in a config, is one reference or secret and nothing more.
+func IsReference(leaf any) bool {
+	text, _ := leaf.(string)
+	return Refers(text) && strings.HasPrefix(text, "$(") && strings.IndexByte(text, ')') == len(text)-1
+}
+
+// mapStrings copies a JSON value, passing each string that may have a reference or secret through replace.
 func mapStrings(v any, at document.Path, replace func(string, document.Path) (any, error)) (_ any, err error) {
 	switch v := v.(type) {
 	case string:
-		if strings.Contains(v, referenceOpening) {
+		if Refers(v) {
 			return replace(v, slices.Clone(at))
 		}
 	case []any:
@@ -86,18 +100,29 @@ func mapStrings(v any, at document.Path, replace func(string, document.Path) (an
 }
 
 // replaceReferences returns text with its references replaced, or the value itself if text is one reference.
-func replaceReferences(text string, value func(written string) (any, bool, error)) (any, error) {
-	var out strings.Builder
-	for rest := text; ; {
-		start := strings.Index(rest, referenceOpening)
-		if start < 0 {
-			return out.String() + rest, nil
+func replaceReferences(text string, lookUp func(written string) (any, bool, error)) (any, error) {
+	return replaceIn(text, nil, lookUp)
+}
+
+func replaceIn(text string, secret func(value.SecretName) (any, error), lookUp func(written string) (any, bool, error)) (any, error) {
+	var pieces []any
+	size := 0
+	for rest := text; rest != ""; {
+		literal, _, _ := strings.Cut(rest, referenceOpening)
+		if literal != "" {
+			replaced, err := replaceSecrets(literal, secret)
+			if err != nil {
+				return nil, err
+			}
+			pieces = append(pieces, replaced...)
+			rest = rest[len(literal):]
+			continue
 		}
-		written, err := cutReference(rest[start:])
+		written, err := cutReference(rest)
 		if err != nil {
 			return nil, err
 		}
-		replacement, known, err := value(written)
+		replacement, known, err := lookUp(written)
 		switch {
 		case err != nil:
 			return nil, err
@@ -106,17 +131,33 @@ func replaceReferences(text string, value func(written string) (any, bool, error
 		case written == text:
 			return replacement, nil
 		}
-		piece, err := asText(replacement)
+		piece, err := value.Format(replacement, asText)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", written, err)
 		}
-		if out.Len()+len(piece) > MaxExpandedSize {
+		size += len(value.Spell(value.Plain(piece)))
+		if size > MaxExpandedSize {
 			return nil, fmt.Errorf("with its references replaced, this text is longer than the limit of %d MB", MaxExpandedSize>>20)
 		}
-		out.WriteString(rest[:start])
-		out.WriteString(piece)
-		rest = rest[start+len(written):]
+		pieces = append(pieces, piece)
+		rest = rest[len(written):]
 	}
+	return value.Join(pieces...), nil
+}
+
+func replaceSecrets(text string, secret func(value.SecretName) (any, error)) (pieces []any, err error) {
+	if secret == nil {
+		return []any{text}, nil
+	}
+	for _, piece := range value.SplitSecrets(text) {
+		if name, ok := piece.(value.SecretName); ok {
+			if piece, err = secret(name); err != nil {
+				return nil, err
+			}
+		}
+		pieces = append(pieces, piece)
+	}
+	return pieces, nil
 }
 
 // cutReference returns the reference that text starts with. It ends at the parenthesis that balances its first.

@@ -31,7 +31,7 @@ func TestSubstitute(t *testing.T) {
 		return v, known, nil
 	}
 	input := map[string]any{"v": []any{"$(ref.n)", "$(ref.list)", "$(ref.null)", "$(ref.n):$(ref.later.a)", "($(ref.text))", "l: $(ref.list)"}}
-	got, err := Substitute(input, value)
+	got, err := Substitute(input, value, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func TestSubstitute(t *testing.T) {
 	if input["v"].([]any)[0] != "$(ref.n)" {
 		t.Error("the input was changed")
 	}
-	if _, err := Substitute("id-$(ref.null)", value); !strings.Contains(fmt.Sprint(err), "null") {
+	if _, err := Substitute("id-$(ref.null)", value, nil); !strings.Contains(fmt.Sprint(err), "null") {
 		t.Errorf("null inside text: got %v", err)
 	}
 }
@@ -53,7 +53,7 @@ func FuzzReferences(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		found, findErr := References(text)
 		asked := 0
-		kept, err := Substitute(text, func(Reference) (any, bool, error) { asked++; return nil, false, nil })
+		kept, err := Substitute(text, func(Reference) (any, bool, error) { asked++; return nil, false, nil }, nil)
 		if (err == nil) != (findErr == nil) || asked != len(found) || err == nil && kept != text {
 			t.Errorf("References gave %v, %v; Substitute asked %d times and gave %q, %v", found, findErr, asked, kept, err)
 		}

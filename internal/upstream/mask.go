@@ -1,41 +1,13 @@
 package upstream
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/dm-gateway/gateway/internal/sensitive"
 )
 
-const (
-	// shortestMasked is the length below which masking a credential would garble ordinary words.
-	shortestMasked = 6
-	mask           = "***"
-)
-
-// Spellings lists the ways in which a message may quote a secret, longest first: as it is, without the line
-// break that often ends one, escaped for JSON, Go or a URL, and in base64.
-func Spellings(secret string) []string {
-	var spellings []string
-	for _, text := range []string{secret, strings.TrimSpace(secret)} {
-		asJSON, _ := json.Marshal(text) // a string always marshals
-		asGo := strconv.Quote(text)
-		spellings = append(spellings, text, string(asJSON[1:len(asJSON)-1]), asGo[1:len(asGo)-1],
-			url.QueryEscape(text), url.PathEscape(text), base64.RawStdEncoding.EncodeToString([]byte(text)))
-	}
-	slices.SortFunc(spellings, LongestFirst)
-	return slices.Compact(spellings)
-}
-
-// LongestFirst orders secrets so that masking one never leaves the rest of another that contains it.
-func LongestFirst(a, b string) int {
-	if len(a) != len(b) {
-		return len(b) - len(a)
-	}
-	return strings.Compare(a, b)
-}
+const mask = "***"
 
 // maskSecrets keeps the call's credentials, and those given, out of an error's text.
 func (c *call) maskSecrets(text string, more ...string) string {
@@ -43,18 +15,10 @@ func (c *call) maskSecrets(text string, more ...string) string {
 	if c.BasicAuth != nil {
 		secrets = append(secrets, c.BasicAuth.Password)
 	}
-	var spellings []string
+	scrubber := sensitive.Scrubber{}
 	for _, secret := range secrets {
-		// A server may quote a header's value without its scheme.
-		for _, part := range []string{secret, secret[strings.LastIndexByte(secret, ' ')+1:]} {
-			if len(part) >= shortestMasked {
-				spellings = append(spellings, Spellings(part)...)
-			}
-		}
+		scrubber[secret] = mask
+		scrubber[secret[strings.LastIndexByte(secret, ' ')+1:]] = mask // a server may quote a header without its scheme
 	}
-	slices.SortFunc(spellings, LongestFirst)
-	for _, spelling := range spellings {
-		text = strings.ReplaceAll(text, spelling, mask)
-	}
-	return text
+	return scrubber.Scrub(text)
 }

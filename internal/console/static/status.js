@@ -50,11 +50,14 @@ export function operationStatus(operation) {
   return { label: "Failed", tone: "bad" };
 }
 
-export function deploymentStatus({ operation, preview, pendingManifest }) {
-  if (isRunning(operation) || operation?.errors?.length) return operationStatus(operation);
-  if (preview) return { label: "In preview", tone: "plan" };
-  return pendingManifest ? { label: "Partly applied", tone: "warn" } : READY;
-}
+const STATUSES = {
+  READY,
+  IN_PREVIEW: { label: "In preview", tone: "plan" },
+  INCOMPLETE: { label: "Partly applied", tone: "warn" },
+};
+
+// The server names the operation behind a deployment that is running, failed or stopped.
+export const deploymentStatus = ({ status, cause }) => STATUSES[status] ?? operationStatus(cause);
 
 export const badge = ({ label, tone }) => h("span.badge", { "data-tone": tone }, label);
 

@@ -25,6 +25,30 @@ type Deployment struct {
 	Preview *Preview `json:"preview,omitempty"`
 	// Operation is the latest one.
 	Operation *Operation `json:"operation,omitempty"`
+	Status    Status     `json:"status"`
+	// Cause is the operation that is running, failed or was stopped, for those three statuses.
+	Cause *Operation `json:"cause,omitempty"`
+}
+
+// Status is how a deployment stands.
+type Status string
+
+// The statuses.
+const (
+	StatusReady     Status = "READY"
+	StatusRunning   Status = "RUNNING"
+	StatusFailed    Status = "FAILED"
+	StatusStopped   Status = "STOPPED"
+	StatusInPreview Status = "IN_PREVIEW"
+	// StatusIncomplete is for a deployment that no config describes whole, such as one with only adopted resources.
+	StatusIncomplete Status = "INCOMPLETE"
+)
+
+// RollbackTarget is the manifest that a rollback goes to when it names none.
+type RollbackTarget struct {
+	Manifest string `json:"manifest"`
+	// Resumes is set if a rollback to it is unfinished.
+	Resumes bool `json:"resumes,omitempty"`
 }
 
 // Label is one key and value, as Deployment Manager lists them.
@@ -83,4 +107,10 @@ type Resource struct {
 	Updated  time.Time `json:"updated,omitzero"`
 	// Update is the change that is previewed, under way or failed.
 	Update *Step `json:"update,omitempty"`
+}
+
+// Page asks for part of a list.
+type Page struct {
+	Token string
+	Size  int
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -81,7 +82,7 @@ const MaxReported = 200
 // Abridged keeps the first faults, and counts the rest.
 func (f Faults) Abridged() Faults {
 	if more := len(f) - MaxReported; more > 0 {
-		return append(f[:MaxReported], Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
+		return append(slices.Clip(f[:MaxReported]), Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
 	}
 	return f
 }

@@ -49,9 +49,3 @@ type Need struct {
 	Resource, Project, MethodID string
 	Verb                        provider.Verb
 }
-
-// The codes of what an import leaves out, and of its other notes.
-const (
-	WarnLeftOut  = "NOT_IMPORTED"
-	WarnImported = "IMPORT_NOTE"
-)

@@ -40,6 +40,8 @@ type Change struct {
 	NoPrecondition bool `json:"noPrecondition,omitempty"`
 	// Refusal says why the plan cannot be applied as it stands.
 	Refusal string `json:"refusal,omitempty"`
+	// RefusalCode is the code of the fault that applying it would give.
+	RefusalCode string `json:"refusalCode,omitempty"`
 }
 
 // Reason says why a field changes.
@@ -54,18 +56,13 @@ const (
 
 // Field is one changed value: From is live, To is declared. Null stands for absent.
 type Field struct {
-	Path   string `json:"path"`
+	Path string `json:"path"`
+	// Label is the path with lists' elements named by their keys, as in env[MODE].value, where that differs.
+	Label  string `json:"label,omitempty"`
 	From   any    `json:"from"`
 	To     any    `json:"to"`
 	Reason Reason `json:"reason"`
 	// Unknown marks a To that holds a reference whose value comes only at apply time.
 	Unknown           bool `json:"unknown,omitempty"`
 	ForcesReplacement bool `json:"forcesReplacement,omitempty"`
-}
-
-// Warning is something that the user should know about an operation or plan that goes ahead.
-type Warning struct {
-	Code     string `json:"code"`
-	Resource string `json:"resource,omitempty"`
-	Message  string `json:"message"`
 }

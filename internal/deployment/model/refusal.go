@@ -30,3 +30,13 @@ func Refuse(kind ErrorKind, format string, args ...any) error {
 
 // Invalidf refuses a request for a mistake in it.
 func Invalidf(format string, args ...any) error { return Refuse(Invalid, format, args...) }
+
+// Missing refuses a request for something that is not there, in Deployment Manager's words, which scripts match on.
+func Missing(project, path string) error {
+	return Refuse(NotFound, "The object 'projects/%s/global/%s' is not found.", project, path)
+}
+
+// Taken refuses to create something that is there already, in Deployment Manager's words.
+func Taken(project, path string) error {
+	return Refuse(AlreadyExists, "'projects/%s/global/%s' already exists and cannot be created.", project, path)
+}

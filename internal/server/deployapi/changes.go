@@ -29,8 +29,20 @@ func (a api) previewed(c *rest.Call) (any, error) {
 	return a.service.Previewed(c.Ctx, c.Project, c.Param("name"))
 }
 
+// partialDrift goes with the error for resources that could not be read. It has the drift of the others.
+type partialDrift struct {
+	Type  string      `json:"@type"`
+	Drift *model.Plan `json:"drift"`
+}
+
 func (a api) drift(c *rest.Call) (any, error) {
-	return planned(c, func(t model.Target) (*model.Plan, error) { return a.service.Drift(c.Ctx, t) })
+	return planned(c, func(t model.Target) (*model.Plan, error) {
+		drift, err := a.service.Drift(c.Ctx, t)
+		if err != nil && drift != nil {
+			return nil, rest.ErrorOf(err).With(partialDrift{Type: "gateway.Drift", Drift: drift})
+		}
+		return drift, err
+	})
 }
 
 func (a api) plan(c *rest.Call) (any, error) {

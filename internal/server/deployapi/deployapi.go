@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -30,6 +31,7 @@ func Routes(service *deployment.Service) []rest.Route {
 		{Method: http.MethodGet, Pattern: one + "/manifests/{manifest}", Role: access.Viewer, Handle: a.manifest},
 		{Method: http.MethodGet, Pattern: one + "/operations", Role: access.Viewer, Handle: a.operations},
 		{Method: http.MethodGet, Pattern: one + ":plan", Role: access.Viewer, Handle: a.previewed},
+		{Method: http.MethodGet, Pattern: one + ":rollbackTarget", Role: access.Viewer, Handle: a.rollbackTarget},
 		{Method: http.MethodGet, Pattern: one + ":drift", Role: access.Viewer, Costly: true, Handle: a.drift},
 		{Method: http.MethodPost, Pattern: one + ":plan", Role: access.Editor, Costly: true, Handle: a.plan},
 		{Method: http.MethodPost, Pattern: one + ":planDelete", Role: access.Editor, Costly: true, Handle: a.planDelete},
@@ -58,7 +60,7 @@ func (a api) projects(c *rest.Call) (any, error) {
 	return rest.List("projects", visible, ""), nil
 }
 
-func paged[T any](c *rest.Call, collection string, fetch func(deployment.Page) ([]T, string, error)) (any, error) {
+func paged[T any](c *rest.Call, collection string, fetch func(model.Page) ([]T, string, error)) (any, error) {
 	page, err := c.Page("pageSize")
 	if err != nil {
 		return nil, err
@@ -68,19 +70,19 @@ func paged[T any](c *rest.Call, collection string, fetch func(deployment.Page) (
 }
 
 func (a api) deployments(c *rest.Call) (any, error) {
-	return paged(c, "deployments", func(page deployment.Page) ([]*model.Deployment, string, error) {
+	return paged(c, "deployments", func(page model.Page) ([]*model.Deployment, string, error) {
 		return a.service.Deployments(c.Ctx, c.Project, page)
 	})
 }
 
 func (a api) manifests(c *rest.Call) (any, error) {
-	return paged(c, "manifests", func(page deployment.Page) ([]*model.Manifest, string, error) {
+	return paged(c, "manifests", func(page model.Page) ([]*model.Manifest, string, error) {
 		return a.service.Manifests(c.Ctx, c.Project, c.Param("name"), page)
 	})
 }
 
 func (a api) operations(c *rest.Call) (any, error) {
-	return paged(c, "operations", func(page deployment.Page) ([]*model.Operation, string, error) {
+	return paged(c, "operations", func(page model.Page) ([]*model.Operation, string, error) {
 		return a.service.Operations(c.Ctx, c.Project, c.Param("name"), page)
 	})
 }
@@ -94,7 +96,15 @@ func (a api) manifest(c *rest.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.service.Manifest(c.Ctx, c.Project, c.Param("name"), c.Param("manifest"), withTexts)
+	editor, err := c.IsEditor()
+	if err != nil {
+		return nil, err
+	}
+	return a.service.Manifest(c.Ctx, c.Project, c.Param("name"), c.Param("manifest"), view.Detail{Texts: withTexts, Sensitive: editor})
+}
+
+func (a api) rollbackTarget(c *rest.Call) (any, error) {
+	return a.service.RollbackTarget(c.Ctx, c.Project, c.Param("name"))
 }
 
 func (a api) resources(c *rest.Call) (any, error) {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -60,7 +59,8 @@ func (a api) viewDeployment(c *rest.Call, d *model.Deployment) (deploymentView, 
 	view := deploymentView{
 		ID: d.ID, Name: d.Name, Description: d.Description, Labels: d.Labels, Fingerprint: d.Fingerprint,
 		InsertTime: stamp(d.Created), UpdateTime: stamp(d.Updated), Manifest: a.manifestLink(c, d.Name, d.Manifest),
-		Operation: a.viewOperation(c, d.Operation), SelfLink: a.link(c, "deployments/"+d.Name),
+		// Deployment Manager has no status but that of this operation.
+		Operation: a.viewOperation(c, cmp.Or(d.Cause, d.Operation)), SelfLink: a.link(c, "deployments/"+d.Name),
 	}
 	if d.PendingManifest != "" {
 		view.Update = &pendingView{Manifest: a.manifestLink(c, d.Name, d.PendingManifest)}
@@ -82,7 +82,7 @@ func (a api) getDeployment(c *rest.Call) (any, error) {
 func (a api) listDeployments(c *rest.Call) (any, error) {
 	return listing[*model.Deployment, deploymentView]{
 		collection: "deployments", order: byName, view: a.viewDeployment,
-		fetch: func(page deployment.Page) ([]*model.Deployment, string, error) {
+		fetch: func(page model.Page) ([]*model.Deployment, string, error) {
 			return a.service.Deployments(c.Ctx, c.Project, page)
 		},
 	}.answer(c)

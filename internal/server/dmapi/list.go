@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -22,7 +22,7 @@ func listParameters() []string { return []string{"filter", "maxResults", "orderB
 
 // pagesOf pages through a list that is at hand whole.
 func pagesOf[T any](items []T) rest.Pager[T] {
-	return func(page deployment.Page) ([]T, string, error) {
+	return func(page model.Page) ([]T, string, error) {
 		start, err := strconv.Atoi(cmp.Or(page.Token, "0"))
 		if err != nil || start < 0 {
 			return nil, "", rest.Invalid("The page token is not one that this list gave out.")
@@ -70,7 +70,7 @@ func (l listing[Item, View]) answer(c *rest.Call) (any, error) {
 }
 
 func (l listing[Item, View]) views(c *rest.Call) rest.Pager[View] {
-	return func(page deployment.Page) ([]View, string, error) {
+	return func(page model.Page) ([]View, string, error) {
 		items, next, err := l.fetch(page)
 		views := make([]View, len(items))
 		for i := 0; i < len(items) && err == nil; i++ {

@@ -1,8 +1,8 @@
 package dmapi
 
 import (
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/template"
 )
@@ -33,7 +33,11 @@ func (a api) viewManifest(c *rest.Call, m *model.Manifest) (manifestView, error)
 }
 
 func (a api) getManifest(c *rest.Call) (any, error) {
-	m, err := a.service.Manifest(c.Ctx, c.Project, c.Param("deployment"), c.Param("manifest"), true)
+	editor, err := c.IsEditor()
+	if err != nil {
+		return nil, err
+	}
+	m, err := a.service.Manifest(c.Ctx, c.Project, c.Param("deployment"), c.Param("manifest"), view.Detail{Texts: true, Sensitive: editor})
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +47,7 @@ func (a api) getManifest(c *rest.Call) (any, error) {
 func (a api) listManifests(c *rest.Call) (any, error) {
 	return listing[*model.Manifest, manifestView]{
 		collection: "manifests", order: newestFirst, view: a.viewManifest,
-		fetch: func(page deployment.Page) ([]*model.Manifest, string, error) {
+		fetch: func(page model.Page) ([]*model.Manifest, string, error) {
 			return a.service.Manifests(c.Ctx, c.Project, c.Param("deployment"), page)
 		},
 	}.answer(c)

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -102,7 +101,7 @@ func (a api) listOperations(c *rest.Call) (any, error) {
 		view: func(c *rest.Call, op *model.Operation) (*operationView, error) {
 			return a.viewOperation(c, op), nil
 		},
-		fetch: func(page deployment.Page) ([]*model.Operation, string, error) {
+		fetch: func(page model.Page) ([]*model.Operation, string, error) {
 			return a.service.Operations(c.Ctx, c.Project, "", page)
 		},
 	}.answer(c)

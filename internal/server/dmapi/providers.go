@@ -1,18 +1,16 @@
 package dmapi
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/rest"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 type providerView struct {
@@ -44,7 +42,7 @@ func (a api) viewProvider(c *rest.Call, p *model.TypeProvider) (providerView, er
 }
 
 func (a api) getProvider(c *rest.Call) (any, error) {
-	p, err := a.service.TypeProvider(c.Ctx, c.Project, c.Param("provider"))
+	p, err := a.service.Providers.TypeProvider(c.Ctx, c.Project, c.Param("provider"))
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +50,8 @@ func (a api) getProvider(c *rest.Call) (any, error) {
 }
 
 func (a api) providerPages(c *rest.Call) rest.Pager[*model.TypeProvider] {
-	return func(page deployment.Page) ([]*model.TypeProvider, string, error) {
-		return a.service.TypeProviders(c.Ctx, c.Project, page)
+	return func(page model.Page) ([]*model.TypeProvider, string, error) {
+		return a.service.Providers.TypeProviders(c.Ctx, c.Project, page)
 	}
 }
 
@@ -96,18 +94,18 @@ func (a api) register(mode model.RegisterMode) func(*rest.Call) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if text, _ := json.Marshal(body.Definition); bytes.Contains(text, []byte(`"`+provider.Redacted+`"`)) {
-			return nil, rest.Invalid("The provider holds %s where a secret belongs. Send the secret again, or PATCH only what changes.", provider.Redacted)
+		if body.LacksCredentials() {
+			return nil, rest.Invalid("The provider holds %s where a secret belongs. Send the secret again, or PATCH only what changes.", value.Redacted)
 		}
 		return a.submit(c, body.Name, func(t model.Target) (*model.Operation, error) {
-			return a.service.RegisterProvider(c.Ctx, t, &body.Definition, mode)
+			return a.service.Providers.Register(c.Ctx, t, &body.Definition, mode)
 		})
 	}
 }
 
 func (a api) unregister(c *rest.Call) (any, error) {
 	return a.submit(c, c.Param("provider"), func(t model.Target) (*model.Operation, error) {
-		return a.service.UnregisterProvider(c.Ctx, t)
+		return a.service.Providers.Unregister(c.Ctx, t)
 	})
 }
 
@@ -117,10 +115,10 @@ func (a api) openProvider(c *rest.Call) (*provider.Provider, error) {
 	if c.Project == "" {
 		return a.catalog.Builtin(c.Ctx, name)
 	}
-	if _, err := a.service.TypeProvider(c.Ctx, c.Project, name); err != nil {
+	if _, err := a.service.Providers.TypeProvider(c.Ctx, c.Project, name); err != nil {
 		return nil, err
 	}
-	return a.service.Provider(c.Ctx, c.Project, name)
+	return a.service.Providers.Provider(c.Ctx, c.Project, name)
 }
 
 func (a api) viewTypeInfo(c *rest.Call, t *provider.Type) (typeInfoView, error) {
@@ -169,7 +167,7 @@ func (a api) listTypes(c *rest.Call) (any, error) {
 	var names []string
 	for _, name := range providers {
 		// A provider whose service is down has no types to offer now; getting its own list says why.
-		if p, err := a.service.Provider(c.Ctx, c.Project, name); err == nil {
+		if p, err := a.service.Providers.Provider(c.Ctx, c.Project, name); err == nil {
 			for _, t := range p.Types() {
 				names = append(names, t.Name())
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/server/rest"
@@ -92,7 +91,7 @@ func (a api) listResources(c *rest.Call) (any, error) {
 	}
 	return listing[*model.Resource, resourceView]{
 		collection: "resources", order: byName, view: a.viewResource,
-		fetch: func(page deployment.Page) ([]*model.Resource, string, error) {
+		fetch: func(page model.Page) ([]*model.Resource, string, error) {
 			names, next, err := pagesOf(inventory.Names)(page)
 			if err != nil {
 				return nil, "", err

@@ -8,8 +8,8 @@ import (
 	"net/http"
 
 	"github.com/dm-gateway/gateway/internal/access"
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/migrate"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -45,7 +45,7 @@ func (a api) export(c *rest.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.Deployments.Export(c.Ctx, target)
+	return a.Transfers.Export(c.Ctx, target)
 }
 
 // importing reads what all imports share, and notes the outcome for the audit log.
@@ -94,11 +94,11 @@ func (a api) restore(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report
 	} else if err != nil {
 		return nil, rest.Invalid("the request's body cannot be read: %v", err)
 	}
-	archive, err := deployment.ParseArchive(data)
+	archive, err := transfer.ParseArchive(data)
 	if err != nil {
 		return nil, err
 	}
-	restored, err := a.Deployments.Restore(c.Ctx, t, archive, dryRun)
+	restored, err := a.Transfers.Restore(c.Ctx, t, archive, dryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -113,5 +113,5 @@ func readExport(c *rest.Call) (_ []byte, err error) {
 			return nil, err
 		}
 	}
-	return io.ReadAll(io.LimitReader(body, deployment.MaxArchiveSize+1))
+	return io.ReadAll(io.LimitReader(body, transfer.MaxArchiveSize+1))
 }

@@ -197,6 +197,12 @@ func (c *Call) Actor() (model.Actor, error) {
 	return actor, err
 }
 
+// IsEditor reports whether the caller may see the project's sensitive values.
+func (c *Call) IsEditor() (bool, error) {
+	role, err := c.Caller.Role(c.Ctx, c.Project)
+	return role >= access.Editor, err
+}
+
 // Submit asks for a change to the named deployment or provider, and notes it for the audit log.
 func (c *Call) Submit(name string, change func(model.Target) (*model.Operation, error)) (*model.Operation, error) {
 	c.Audit.Target = name

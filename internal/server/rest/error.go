@@ -82,10 +82,10 @@ func ErrorOf(err error) *Error {
 		return ready
 	}
 	if faults, ok := errors.AsType[model.Faults](err); ok {
-		return InvalidArgument.Errorf("%v", err).with(faultsDetail{"gateway.Faults", faults})
+		return InvalidArgument.Errorf("%v", err).With(faultsDetail{"gateway.Faults", faults})
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
-		return InvalidArgument.Errorf("%v", err).with(badRequestOf(problems))
+		return InvalidArgument.Errorf("%v", err).With(badRequestOf(problems))
 	}
 	if refusal, ok := errors.AsType[*model.RequestError](err); ok {
 		return refusalCodes[refusal.Kind].Errorf("%v", err)
@@ -95,7 +95,7 @@ func ErrorOf(err error) *Error {
 		if errors.Is(err, crud.ErrFailed) && code.invitesRepeat() {
 			code = FailedPrecondition
 		}
-		return code.Errorf("%v", err).with(errorInfoOf(call))
+		return code.Errorf("%v", err).With(errorInfoOf(call))
 	}
 	return codeOf(err).Errorf("%v", err)
 }
@@ -147,7 +147,8 @@ func isA[E error](err error) bool {
 	return ok
 }
 
-func (e *Error) with(detail any) *Error {
+// With adds a detail.
+func (e *Error) With(detail any) *Error {
 	e.Details = append(e.Details, detail)
 	return e
 }

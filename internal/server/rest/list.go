@@ -3,18 +3,18 @@ package rest
 import (
 	"strconv"
 
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 // MaxPageSize is the largest page of a list, and the default one.
 const MaxPageSize = 500
 
 // Pager returns one page of a collection, and the next page's token.
-type Pager[T any] func(deployment.Page) ([]T, string, error)
+type Pager[T any] func(model.Page) ([]T, string, error)
 
 // All reads every page.
 func (fetch Pager[T]) All() (items []T, err error) {
-	for page := (deployment.Page{Size: MaxPageSize}); ; {
+	for page := (model.Page{Size: MaxPageSize}); ; {
 		var more []T
 		more, page.Token, err = fetch(page)
 		if items = append(items, more...); err != nil || page.Token == "" {
@@ -24,8 +24,8 @@ func (fetch Pager[T]) All() (items []T, err error) {
 }
 
 // Page reads pageToken and the parameter that gives the page's size.
-func (c *Call) Page(sizeParameter string) (deployment.Page, error) {
-	page := deployment.Page{Token: c.Query("pageToken"), Size: MaxPageSize}
+func (c *Call) Page(sizeParameter string) (model.Page, error) {
+	page := model.Page{Token: c.Query("pageToken"), Size: MaxPageSize}
 	if text := c.Query(sizeParameter); text != "" {
 		size, err := strconv.Atoi(text)
 		if err != nil || size < 0 {

@@ -1,7 +1,6 @@
 package uniform
 
 import (
-	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -25,7 +24,7 @@ type collectionView struct {
 func (a api) providers(c *rest.Call) (any, error) {
 	var views []providerView
 	if a.registry != nil {
-		registered, err := rest.Pager[*model.TypeProvider](func(page deployment.Page) ([]*model.TypeProvider, string, error) {
+		registered, err := rest.Pager[*model.TypeProvider](func(page model.Page) ([]*model.TypeProvider, string, error) {
 			return a.registry.TypeProviders(c.Ctx, c.Project, page)
 		}).All()
 		if err != nil {

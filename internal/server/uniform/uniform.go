@@ -8,7 +8,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -16,18 +16,25 @@ import (
 //go:embed openapi.json
 var openAPI []byte
 
+// Registry has the providers that projects have registered.
+type Registry interface {
+	// Provider returns a built-in provider, or else one of the project's.
+	Provider(ctx context.Context, project, name string) (*provider.Provider, error)
+	TypeProviders(ctx context.Context, project string, page model.Page) ([]*model.TypeProvider, string, error)
+}
+
 type api struct {
 	pool    *crud.Pool
 	catalog *provider.Catalog
-	// registry has the projects' own providers. It is nil in a gateway that keeps no state.
-	registry *deployment.Service
+	// registry is nil in a gateway that keeps no state.
+	registry Registry
 }
 
 // session serves one request, through a client that is held to its caller's reach.
 type session struct{ crud *crud.Client }
 
 // Routes returns the API's routes. With no registry there are only the built-in providers and the operator's.
-func Routes(pool *crud.Pool, catalog *provider.Catalog, registry *deployment.Service) []rest.Route {
+func Routes(pool *crud.Pool, catalog *provider.Catalog, registry Registry) []rest.Route {
 	a := api{pool, catalog, registry}
 	const providers = "/v1/projects/{project}/providers"
 	const many = providers + "/{provider}/{collection}"

@@ -53,7 +53,8 @@ export async function deploymentPage({ project, name, tab = "graph", query, sign
 const exists = (route, signal) => get(route, signal).then(() => true, (error) => error.status !== 404);
 
 function headingView(deployment) {
-  const { project, name, description, operation, deleted } = deployment;
+  const { project, name, description, deleted } = deployment;
+  const operation = deployment.cause ?? deployment.operation;
   const errors = operation?.errors ?? [];
   const toOperation = (text) => h("a", { href: links.operation(project, operation.name) }, text);
   return [

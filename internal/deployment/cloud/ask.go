@@ -1,0 +1,62 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+)
+
+// These put questions about writes, and make none.
+
+// Declare works out a resource's identity and body, with no call.
+func (c *Reader) Declare(ctx context.Context, resource crud.Resource) (crud.Declaration, error) {
+	return c.client.Declare(ctx, resource)
+}
+
+// CheckUpdate tells, with no call, whether an update would be refused.
+func (c *Reader) CheckUpdate(ctx context.Context, resource crud.Resource, live *crud.Object, w crud.Write) error {
+	return c.client.CheckUpdate(ctx, resource, live, w)
+}
+
+// ValidateCreate uses the API's own dry run.
+func (c *Reader) ValidateCreate(ctx context.Context, resource crud.Resource) error {
+	_, err := c.client.Create(ctx, resource, crud.WriteOptions{ValidateOnly: true})
+	return err
+}
+
+// ValidateUpdate uses the API's own dry run.
+func (c *Reader) ValidateUpdate(ctx context.Context, resource crud.Resource, live *crud.Object, w crud.Write) error {
+	_, err := c.client.Update(ctx, resource, live, w, crud.WriteOptions{ValidateOnly: true})
+	return err
+}
+
+// Rehearse builds an action's call and holds it to the actor's reach, without sending it.
+func (c *Reader) Rehearse(ctx context.Context, action crud.Resource) error {
+	_, err := crud.DryRun(ctx, true, func(ctx context.Context) error {
+		_, err := c.client.Call(ctx, action, crud.WriteOptions{})
+		return err
+	})
+	return err
+}
+
+// Ask runs an action that only reads, and returns its answer.
+func (c *Reader) Ask(ctx context.Context, action crud.Resource) (map[string]any, error) {
+	if !action.Type.ReadOnly() {
+		return nil, errors.New(action.Type.Name() + " does more than read")
+	}
+	pending, err := c.client.Call(ctx, action, crud.WriteOptions{})
+	if err != nil {
+		return nil, err
+	}
+	answer, err := c.client.Await(ctx, action, pending)
+	if answer == nil {
+		return nil, err
+	}
+	return answer.Body, err
+}
+
+// AwaitReady waits for a rollout that an earlier operation, or someone else, began.
+func (c *Reader) AwaitReady(ctx context.Context, resource crud.Resource) (*crud.Object, error) {
+	return c.client.AwaitReady(ctx, resource)
+}

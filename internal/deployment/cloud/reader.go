@@ -1,0 +1,164 @@
+// Package cloud is what one plan or operation sees of the world: types, resources, policies, and what other
+// deployments own and claim. It has no way to write.
+package cloud
+
+import (
+	"context"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/parallel"
+	"github.com/dm-gateway/gateway/internal/deployment/secret"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/upstream"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Reader remembers what it has read, so that a plan reads each thing once. It is safe for concurrent use.
+type Reader struct {
+	Target  model.Target
+	Types   *Types
+	Secrets *secret.Vault
+
+	client   *crud.Client
+	store    *store.Store
+	objects  parallel.Memo[objectKey, *crud.Object]
+	policies parallel.Memo[string, *crud.Policy]
+	numbers  parallel.Memo[string, string]
+}
+
+// objectKey has the type because one resource reads differently through each version of its API.
+type objectKey struct {
+	typ *provider.Type
+	key string
+}
+
+// NewReader reads through a client that is held to the reach of the target's actor.
+func NewReader(ctx context.Context, target model.Target, client *crud.Client, s *store.Store, catalog *provider.Catalog) (*Reader, error) {
+	secrets, err := secret.NewVault(ctx, s, client, target.Project)
+	types := &Types{target: target, store: s, catalog: catalog, secrets: secrets}
+	return &Reader{Target: target, Types: types, Secrets: secrets, client: client, store: s}, err
+}
+
+// Address is a resource of the deployment, as package crud takes it.
+func (c *Reader) Address(t *provider.Type, name string, properties map[string]any) crud.Resource {
+	return crud.Resource{Type: t, Project: c.Target.Project, Deployment: c.Target.Name, Name: name, Properties: properties}
+}
+
+// Recorded addresses a record's resource through its type as it was when last applied.
+func (c *Reader) Recorded(ctx context.Context, r *state.Record) (crud.Resource, error) {
+	t, err := c.Types.Recorded(ctx, r)
+	if err != nil {
+		return crud.Resource{}, err
+	}
+	resource := c.Address(t, r.Name, value.Plain(r.Properties))
+	resource.Identity = r.Identity
+	resource.Applied = value.Plain(r.Applied)
+	// An action or a create sends its properties again, and a custom provider's mappings may. A version that was
+	// destroyed since must not keep a resource from being deleted.
+	sends := t.Action() != nil || !r.Identity.Known()
+	if sends || r.Definition != "" || !r.Made() {
+		if resource.Properties, err = c.Secrets.Reveal(ctx, r.Properties); err != nil && sends {
+			return resource, err
+		}
+	}
+	return resource, nil
+}
+
+// Read returns the live resource as this reader first saw it, or nil if there is none. The record may be nil.
+func (c *Reader) Read(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
+	return c.objects.Get(objectKey{resource.Type, resource.Identity.Key()}, func() (*crud.Object, error) {
+		return c.ReadFresh(ctx, resource, r)
+	})
+}
+
+const (
+	// A new resource may read as missing now and then for this long.
+	newResourceTime = 2 * time.Minute
+	// So it counts as gone only after this many reads in a row.
+	newResourceReads = 4
+	newResourcePause = 100 * time.Millisecond
+	// For what this process made, crud waits by itself. A read that took this long has been through that.
+	waitedAlready = 5 * time.Second
+)
+
+// ReadFresh is Read with a call of its own.
+func (c *Reader) ReadFresh(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
+	if !resource.Type.Can(provider.Get) {
+		// With no way to read it, it is taken to be as it was left.
+		if !r.Made() {
+			return nil, nil
+		}
+		return &crud.Object{Identity: r.Identity, Body: r.Observed, State: crud.Ready}, nil
+	}
+	began := time.Now()
+	for attempt := 1; ; attempt++ {
+		live, err := c.client.Get(ctx, resource)
+		mayYetShow := r != nil && r.State() != state.Deleting && time.Since(r.Created) < newResourceTime &&
+			attempt < newResourceReads && time.Since(began) < waitedAlready
+		switch {
+		case mayYetShow && (IsGone(err) || IsUnreadable(err)):
+			if err := upstream.Pause(ctx, newResourcePause); err != nil {
+				return nil, err
+			}
+		case IsGone(err):
+			return nil, nil
+		default:
+			return live, err
+		}
+	}
+}
+
+// Policy returns the policy as this reader first saw it, or nil if its resource is gone.
+func (c *Reader) Policy(ctx context.Context, resource crud.Resource) (*crud.Policy, error) {
+	return c.policies.Get(resource.Identity.Key(), func() (*crud.Policy, error) {
+		policy, err := c.client.GetPolicy(ctx, resource)
+		if IsGone(err) {
+			return nil, nil
+		}
+		return policy, err
+	})
+}
+
+// Forget makes the next Read of a resource a fresh one.
+func (c *Reader) Forget(resource crud.Resource) {
+	c.objects.Forget(objectKey{resource.Type, resource.Identity.Key()})
+}
+
+// ForgetPolicy makes the next read of a resource's policy a fresh one.
+func (c *Reader) ForgetPolicy(id provider.Identity) { c.policies.Forget(id.Key()) }
+
+// ForgetFailures lets whatever could not be read be tried again. No read may be under way.
+func (c *Reader) ForgetFailures() {
+	c.objects.ForgetFailures()
+	c.policies.ForgetFailures()
+	c.Types.custom.ForgetFailures()
+	c.Secrets.ForgetFailures()
+}
+
+// ProjectNumber is that of the deployment's project, or "" if it cannot be read.
+func (c *Reader) ProjectNumber(ctx context.Context) string {
+	number, _ := c.numbers.Get(c.Target.Project, func() (string, error) { return c.client.ProjectNumber(ctx, c.Target.Project) })
+	return number
+}
+
+// Canonical names the deployment's own project by its id, even where the config gave its number.
+func (c *Reader) Canonical(ctx context.Context, id provider.Identity) provider.Identity {
+	if provider.IsNumber(id.Project) && id.Project == c.ProjectNumber(ctx) {
+		return id.InProject(c.Target.Project)
+	}
+	return id
+}
+
+// Owner names the resource, of any deployment, that owns a key, or returns nil.
+func (c *Reader) Owner(ctx context.Context, key string) (*store.OwnedError, error) {
+	return c.store.Owner(ctx, key)
+}
+
+// Claims returns every deployment's claims on a key.
+func (c *Reader) Claims(ctx context.Context, key string) ([]store.Claim, error) {
+	return c.store.Claims(ctx, key)
+}

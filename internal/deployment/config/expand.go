@@ -1,0 +1,50 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/cloud"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template"
+)
+
+// Expander runs a config's templates.
+type Expander struct {
+	Templates *template.Expander
+	Pool      *crud.Pool
+}
+
+// Expand returns Faults for whatever running it again would not mend.
+func (x Expander) Expand(ctx context.Context, t model.Target, source template.Source, at time.Time) (_ *template.Manifest, err error) {
+	env := template.Env{Project: t.Project, Deployment: t.Name, Username: t.Actor.Name, Time: at.Unix()}
+	if source.MayRead("project_number") {
+		if env.ProjectNumber, err = x.Pool.For(t.Actor).ProjectNumber(ctx, t.Project); err != nil {
+			return nil, model.Faults{cloud.FaultOf(fmt.Errorf("cannot read the project's number, which a template uses: %w", err))}
+		}
+	}
+	manifest, err := x.Templates.Expand(ctx, source, env)
+	if manifest != nil {
+		return manifest, nil // the plan reports repeated names with its other mistakes
+	}
+	if ctx.Err() != nil || errors.Is(err, template.ErrBusy) {
+		return nil, err
+	}
+	code := model.CodeExpansion
+	switch {
+	case errors.Is(err, template.ErrTooMuchCPU):
+		code = model.CodeExpansionCPU
+	case errors.Is(err, template.ErrTooMuchMemory):
+		code = model.CodeExpansionMemory
+	case errors.Is(err, template.ErrTooMuchWallTime):
+		code = model.CodeExpansionWallTime
+	}
+	if problems, ok := errors.AsType[document.Problems](err); ok {
+		return nil, problemFaults(code, problems)
+	}
+	return nil, model.Faults{{Code: code, Message: err.Error()}}
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/parallel"
+	"github.com/dm-gateway/gateway/internal/upstream"
+)
+
+// Check returns why a plan is not worth showing: the config's mistakes, what could not be read, and what the
+// APIs' own dry runs refuse.
+func (e *Engine) Check(ctx context.Context, plan *Plan) model.Faults {
+	if len(plan.Mistakes) > 0 {
+		return plan.Mistakes
+	}
+	faults := make([]model.Faults, len(plan.Steps))
+	make(parallel.Graph, len(plan.Steps)).Walk(func(i int) bool {
+		step := plan.Steps[i]
+		faults[i] = step.Faults
+		// Only a verdict on the request counts, and only where everything that the request names is in place.
+		if step.Validate != nil && len(step.Faults) == 0 && !step.Want.Unknown && !step.Want.Follows.Change {
+			if err := step.Validate(ctx); upstream.KindOf(err) == upstream.Invalid {
+				faults[i] = e.explain(err, step)
+			}
+		}
+		return true
+	})
+	return slices.Concat(faults...)
+}
+
+// Show gives the plan as users get it, with what the gates refuse. A resource whose name stays while its
+// identity changes is shown as one replacement.
+func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
+	shown := model.Plan{Changes: []model.Change{}, Warnings: configWarnings(p.planner.in.Config)}
+	created := map[string]int{}
+	for _, step := range p.Steps {
+		shown.Warnings = append(shown.Warnings, step.Warnings...)
+		if len(step.Drift) > 0 {
+			shown.Drift = append(shown.Drift, step.drift())
+		}
+		if step.Action == "" {
+			continue
+		}
+		change := step.shown()
+		if refusals := judge(ctx, step, false, gates); len(refusals) > 0 {
+			change.Refusal = refusals[0].Message
+			change.RefusalCode = refusals[0].Code
+		}
+		if at, succeeded := created[step.Resource]; succeeded && step.Action == model.Delete {
+			shown.Changes[at] = replacement(shown.Changes[at], change)
+			delete(created, step.Resource)
+			continue
+		}
+		if step.Action == model.Create {
+			created[step.Resource] = len(shown.Changes)
+		}
+		shown.Changes = append(shown.Changes, change)
+	}
+	shown.Warnings = Distinct(shown.Warnings)
+	return shown
+}
+
+func replacement(create, removal model.Change) model.Change {
+	create.Action = model.Replace
+	create.Fields = removal.Fields
+	create.DataLoss = removal.DataLoss
+	if removal.Refusal != "" {
+		create.Refusal = removal.Refusal
+		create.RefusalCode = removal.RefusalCode
+	}
+	return create
+}
+
+// drift is the change that would undo the step's drift.
+func (s *Step) drift() model.Change {
+	return model.Change{Resource: s.Resource, Action: model.Update, Type: s.Type, FullName: s.FullName, Fields: append([]model.Field{}, s.Drift...)}
+}

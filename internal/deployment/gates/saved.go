@@ -1,0 +1,110 @@
+package gates
+
+import (
+	"context"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/deployment/engine"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/secret"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/merge"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Save returns what to store of a plan that was shown, so that Saved can hold an apply to it.
+func Save(plan *engine.Plan, shown model.Plan, secrets *secret.Vault) state.SavedPlan {
+	saved := state.SavedPlan{Plan: shown, Seen: map[string]map[string]state.FieldDigests{}}
+	for _, step := range plan.Steps {
+		if step.Loss != "" {
+			saved.Lost = append(saved.Lost, step.Record.ID)
+		}
+		for _, change := range step.Diff {
+			if saved.Seen[step.Resource] == nil {
+				saved.Seen[step.Resource] = map[string]state.FieldDigests{}
+			}
+			saved.Seen[step.Resource][seenKey(change)] = digests(change, secrets)
+		}
+	}
+	return saved
+}
+
+// seenKey tells a list element that goes from one that takes its place.
+func seenKey(change merge.Change) string {
+	if change.Cleared {
+		return change.Path.String() + " (cleared)"
+	}
+	return change.Path.String()
+}
+
+func digests(change merge.Change, secrets *secret.Vault) state.FieldDigests {
+	d := state.FieldDigests{From: secrets.Digest(change.From).Text}
+	if !value.Has[value.Unknown](change.To) {
+		d.To = secrets.Digest(change.To).Text
+	}
+	return d
+}
+
+// Saved lets an apply do only what a saved plan showed. Doing less is fine: someone else has done the rest.
+type Saved struct {
+	seen    map[string]map[string]state.FieldDigests
+	allowed map[allowance]bool
+	secrets *secret.Vault
+}
+
+type allowance struct {
+	resource string
+	action   model.Action
+}
+
+// lesser has the actions that do a part of another.
+var lesser = map[model.Action][]model.Action{
+	model.Replace: {model.Create, model.Delete, model.Abandon},
+	model.Delete:  {model.Abandon},
+	model.Run:     {model.Abandon},
+}
+
+// NewSaved returns the gate of a saved plan.
+func NewSaved(plan state.SavedPlan, secrets *secret.Vault) *Saved {
+	g := &Saved{seen: plan.Seen, allowed: map[allowance]bool{}, secrets: secrets}
+	for _, change := range plan.Changes {
+		g.allowed[allowance{change.Resource, change.Action}] = true
+		for _, action := range lesser[change.Action] {
+			g.allowed[allowance{change.Resource, action}] = true
+		}
+	}
+	return g
+}
+
+// Check implements engine.Gate. A step that is planned anew knows values that the saved plan did not, so it may
+// write other fields, but never delete more or overwrite another value than was shown.
+func (g *Saved) Check(_ context.Context, step *engine.Step, replanned bool) (faults model.Faults) {
+	stale := func(path, message string) {
+		faults = append(faults, model.Fault{Code: model.CodeStalePlan, Resource: step.Resource, Path: path, Message: message, Hint: "preview again"})
+	}
+	shown := step.Action == "" || step.Action == model.Move || g.allowed[allowance{step.Resource, step.Action}]
+	switch {
+	case len(step.Faults) > 0 && !replanned:
+		return step.Faults // what cannot be read cannot be held to the plan
+	case !shown && !replanned:
+		stale("", "it now needs "+strings.ToLower(string(step.Action))+", which the preview did not show")
+		return faults
+	case !shown && len(step.Forcing) > 0:
+		stale("", "a value that was not known then now needs it replaced, which the preview did not show")
+	case !shown && step.Destroys() && step.Subject != nil:
+		stale("", "it now needs deleting, which the preview did not show")
+	}
+	for _, change := range step.Diff {
+		now := digests(change, g.secrets)
+		switch seen, planned := g.seen[step.Resource][seenKey(change)]; {
+		case planned && seen.From != now.From:
+			stale(change.Path.String(), "its live value has changed since the preview")
+		case replanned:
+		case !planned:
+			stale(change.Path.String(), "it would now change too, which the preview did not show")
+		case seen.To != now.To && seen.To != "":
+			stale(change.Path.String(), "a reference or secret now gives it another value than the preview showed")
+		}
+	}
+	return faults
+}

@@ -1,0 +1,176 @@
+package kinds
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/cloud"
+	"github.com/dm-gateway/gateway/internal/deployment/compare"
+	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/engine"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/secret"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// An action is one call of a method, made when its runtimePolicy says.
+type action struct{ base }
+
+const actionInDoubt = "its call was sent and never answered, and repeating it may do the work twice"
+
+func (action) Traits() engine.Traits { return engine.Traits{Name: state.KindAction, Addressed: true} }
+
+func (action) Key(_ context.Context, r state.Record) (key, family string) {
+	return state.ActionKey(r.Name), ""
+}
+
+// Match lets a new name run an action again, but that is no reason to run one that waits for its removal.
+func (action) Match(want *engine.Want, records *state.Index) search {
+	n := want.Node
+	if !slices.Contains(n.RuntimePolicy, config.RunOnDelete) {
+		return byName(want, records, nil)
+	}
+	renamed := func() []*state.Record { return records.Renamed("", want.Properties) }
+	return inTurn(byName(want, records, nil), among(renamed, func(r *state.Record) bool {
+		return r.Intent().Action == "" && r.Type == n.TypeName && slices.Equal(r.RuntimePolicy, n.RuntimePolicy)
+	}))
+}
+
+func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
+	step := want.Keep(have)
+	// The call may be made much later, for someone with more reach: whoever deletes the deployment.
+	if !k.cloud.Target.Actor.Everywhere && !want.Unknown {
+		if err := k.cloud.Rehearse(ctx, want.Resource); cloud.IsOutOfReach(err) {
+			return step, err
+		}
+	}
+	have = withCallKnown(want, have)
+	r := want.Draft(have)
+	switch {
+	case !isDue(want, have):
+		if r.Intent().Action != "" {
+			r = r.After(state.Refused) // the config no longer asks for the call that is in doubt
+		}
+		step.Result = engine.Result{Record: &r, Body: r.Response}
+		return step, nil
+	case want.Type.ReadOnly() && !want.Unknown && (want.Final || !want.Follows.Change):
+		return k.ask(ctx, want, step, r) // it changes nothing, so it is no step, and a plan can use its answer
+	case have.State() == state.Running && !want.Type.Repeatable() &&
+		(have.Intent().Operation == want.Operation || !slices.Contains(want.Node.RuntimePolicy, config.RunAlways)):
+		return step, inDoubt(want, actionInDoubt, "check whether it took effect; then remove the action from the config, or rename it to run it again")
+	}
+	r.Applied = want.Body
+	step.Action = model.Run
+	step.Fields = compare.Properties(k.cloud, want, have)
+	step.Refusals = want.RefuseWithheld()
+	step.Result = engine.Result{Record: &r, Unknown: true}
+	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+		written, err := w.Do(ctx, engine.Write{Action: model.Run, Record: r, Resource: want.Resource, Send: sending((*crud.Client).Call, want.Resource)})
+		if err != nil {
+			return engine.Result{}, err
+		}
+		return engine.Result{Record: written.Record, Body: written.Record.Response}, nil
+	}
+	return step, nil
+}
+
+// withCallKnown takes the config's call for the one that an imported action made, if that is not known.
+func withCallKnown(want *engine.Want, have *state.Record) *state.Record {
+	if have == nil || !have.CallUnknown {
+		return have
+	}
+	known := *have
+	known.CallUnknown = false
+	known.Applied = want.Body
+	known.Type = want.Node.TypeName
+	return &known
+}
+
+// isDue applies the action's runtimePolicy.
+func isDue(want *engine.Want, have *state.Record) bool {
+	policy := want.Node.RuntimePolicy
+	if len(policy) == 0 {
+		policy = []string{config.RunOnChange}
+	}
+	switch {
+	case !slices.ContainsFunc(policy, func(p string) bool { return p != config.RunOnDelete }):
+		return false
+	case !have.Made() || have.State() == state.Running:
+		return true
+	case want.Operation != "" && have.Operation == want.Operation:
+		return false
+	case slices.Contains(policy, config.RunAlways):
+		return true
+	}
+	changed := want.Unknown || have.Type != want.Node.TypeName || !value.Equal(value.Plain(have.Applied), value.Plain(want.Body))
+	return changed && slices.Contains(policy, config.RunOnChange)
+}
+
+func (k action) ask(ctx context.Context, want *engine.Want, step engine.Step, r state.Record) (engine.Step, error) {
+	answer, err := k.cloud.Ask(ctx, want.Resource)
+	r = r.After(state.Found)
+	r.Applied = want.Body
+	r.Response = k.recognized(ctx, r, want.Type, answer)
+	step.Result = engine.Result{Record: &r, Body: r.Response}
+	return step, err
+}
+
+// recognized is an answer as it may be stored.
+func (k action) recognized(ctx context.Context, r state.Record, t *provider.Type, answer map[string]any) map[string]any {
+	return k.cloud.Secrets.Recognize(ctx, answer, secret.Sent{Properties: r.Properties, Name: r.Identity.String(), Rule: t.Sensitive()})
+}
+
+func (k action) Confirm(ctx context.Context, r state.Record, t *provider.Type, answer map[string]any) state.Record {
+	r.Operation = r.Intent().Operation
+	r.Updated = time.Now().UTC()
+	r.Response = k.recognized(ctx, r, t, answer)
+	r.Referenced = nil
+	return r.After(state.Succeeded)
+}
+
+func (k action) PlanRemoval(ctx context.Context, removal engine.Removal) (engine.Step, error) {
+	r := removal.Record
+	if !slices.Contains(r.RuntimePolicy, config.RunOnDelete) {
+		step := removal.Step(model.Delete)
+		step.Note = "an action is only forgotten"
+		return step, nil
+	}
+	step := removal.Step(model.Run)
+	resource, err := k.cloud.Recorded(ctx, r)
+	switch {
+	case err != nil:
+		return step, err
+	case value.Has[value.Withheld](r.Properties):
+		return step, model.Fault{Code: model.CodeConditionNotMet, Message: engine.NeverSent, Hint: "update the deployment with the real value first"}
+	case r.State() == state.Deleting && !resource.Type.Repeatable():
+		return step, model.Fault{Code: model.CodeOutcomeUnknown, Message: actionInDoubt, Hint: "check whether it took effect; --delete-policy=ABANDON forgets it"}
+	}
+	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+		_, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: *r, Resource: resource, Send: sending((*crud.Client).Call, resource)})
+		if cloud.IsGone(err) {
+			err = nil // what it would undo is gone
+		}
+		return engine.Result{}, err
+	}
+	return step, nil
+}
+
+func (k action) Import(ctx context.Context, want *engine.Want, remembered map[string]any) (engine.Step, error) {
+	step := want.Keep(nil)
+	r := want.Draft(nil).After(state.Found)
+	r.Applied = want.Body
+	step.Result = engine.Result{Record: &r}
+	forgotten := slices.ContainsFunc(want.Node.Referenced, func(path document.Path) bool { return remembered[path.String()] == nil })
+	switch {
+	case want.Type.ReadOnly() && forgotten:
+		return k.ask(ctx, want, step, r) // it can tell again what no dependant has kept
+	case !want.Type.ReadOnly() && slices.Contains(want.Node.RuntimePolicy, config.RunAlways):
+		step.Warnf(model.WarnImported, "its runtimePolicy is %s, so every update runs it", config.RunAlways)
+	}
+	return step, nil
+}

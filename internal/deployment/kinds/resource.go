@@ -1,0 +1,393 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/cloud"
+	"github.com/dm-gateway/gateway/internal/deployment/compare"
+	"github.com/dm-gateway/gateway/internal/deployment/engine"
+	"github.com/dm-gateway/gateway/internal/deployment/grants"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/deployment/writes"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/merge"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// A resource is a member of an API's collection, which one deployment owns. This file decides what it needs;
+// package writes has the calls.
+type resource struct{ base }
+
+const (
+	deletedOutside   = "it was deleted outside the gateway"
+	recreatedOutside = "it was deleted and made again outside this deployment"
+	notOurs          = "it existed before this deployment acquired it"
+)
+
+func (resource) Traits() engine.Traits {
+	return engine.Traits{Name: state.KindResource, Exclusive: true, Addressed: true, Drifts: true, ReadAhead: true}
+}
+
+func (k resource) Key(ctx context.Context, r state.Record) (key, family string) {
+	id := k.cloud.Canonical(ctx, r.Identity)
+	if id.Known() {
+		key = id.Key()
+	}
+	return key, id.Family()
+}
+
+func (resource) Match(want *engine.Want, records *state.Index) search {
+	switch {
+	case want.Key != "":
+		requested := func() []*state.Record { return records.RequestedAs(want.Key) }
+		return inTurn(byKey(want, records, nil), among(requested, nil), byOtherSpelling(want, records))
+	case want.Unknown && !want.Follows.New:
+		return byName(want, records, nil) // what it refers to keeps its identity, so it will most likely keep its own
+	case value.IsPlaceholder(want.Identity.ID):
+		return inTurn() // it takes its identity from something new, so it is new too
+	}
+	// The server makes the id, so only the config's name, or an unchanged body, tells which it is.
+	return inTurn(byName(want, records, func(r *state.Record) bool { return r.Family == want.Family }), byBody(want, records))
+}
+
+func byBody(want *engine.Want, records *state.Index) search {
+	return among(func() []*state.Record { return records.Renamed(want.Family, want.Body) }, (*state.Record).Made)
+}
+
+// byOtherSpelling finds the record that has the same resource under its project's id where the config has the
+// number, or the reverse. Taken for another resource, it would be deleted.
+func byOtherSpelling(want *engine.Want, records *state.Index) search {
+	return func(yield func(engine.Candidate) bool) {
+		for _, r := range records.InAnyProject(want.Identity) {
+			if provider.IsNumber(r.Identity.Project) != provider.IsNumber(want.Identity.Project) && !yield(engine.Candidate{Record: r, IfSameUID: true}) {
+				return
+			}
+		}
+	}
+}
+
+func (k resource) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
+	return k.plan(ctx, want, have, func(*state.Record) {})
+}
+
+// plan lets another kind amend the record that the step will leave.
+func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Record, amend func(*state.Record)) (engine.Step, error) {
+	want = sparingWithheld(want)
+	job := writes.Job{Cloud: k.cloud, Want: want, Have: have, Draft: want.Draft(have)}
+	amend(&job.Draft)
+	if have.State() == state.Creating && !have.Identity.Known() && !want.Type.Repeatable() {
+		return engine.Step{}, inDoubt(want, "an earlier create was sent and never answered, and the server makes this resource's name",
+			"look for it in "+have.Identity.String()+"; adopt it with gateway import if it is there, or rename the resource in the config to create it again")
+	}
+	if !want.Resource.Identity.Known() {
+		return k.planCreate(job)
+	}
+	if (have == nil || have.Unowned) && !want.Recalled {
+		if err := k.requireNoOwner(ctx, want, want.FullName()); err != nil {
+			return engine.Step{}, err
+		}
+	}
+	live, err := k.cloud.Read(ctx, want.Resource, have)
+	switch {
+	case cloud.IsUnreadable(err) && !have.Made() && want.Policy.Create != model.AcquireOnly:
+		job.Unread = true // nothing is lost by trying: if it does exist, the create is refused
+		return k.planCreate(job)
+	case err != nil:
+		return engine.Step{}, engine.WithWayOut(err, have)
+	case live == nil:
+		return k.planCreate(job)
+	}
+	return k.planExisting(ctx, job, live)
+}
+
+// sparingWithheld keeps the live value wherever the config does not know the real one.
+func sparingWithheld(want *engine.Want) *engine.Want {
+	sparing := *want
+	sparing.Ignore = slices.Concat(want.Ignore, value.Paths(want.Body, value.Is[value.Withheld]))
+	return &sparing
+}
+
+func (k resource) planCreate(job writes.Job) (engine.Step, error) {
+	want, have := job.Want, job.Have
+	step := want.Keep(have)
+	if have.Made() && have.State() != state.Deleting && (!want.Final || len(want.Follows.Recreated) == 0) {
+		step.Outside = deletedOutside
+		step.Note = deletedOutside
+		step.Loss = lossOf(want.Type, "was deleted outside the gateway, and would be created again without its data")
+	}
+	switch {
+	case want.Recalled:
+		return step, nil
+	case !want.Type.Can(provider.Create):
+		return step, want.Node.Invalidf("type", "%s does not exist, and %s has no create method; a provider's methodMap can name one",
+			want.Resource.Identity, want.Node.TypeName)
+	case want.Policy.Create == model.AcquireOnly && !have.Made() && !want.Unknown:
+		return step, want.Node.Invalidf("", "the create policy is ACQUIRE, but %s does not exist", want.Resource.Identity)
+	}
+	job.Draft.Unowned = false
+	job.Grants = grants.All(want, have)
+	step.Action = model.Create
+	step.Fields = compare.Creation(k.cloud, want, have)
+	job.Grants.AddTo(&step)
+	step.Refusals = want.RefuseWithheld()
+	step.Result = engine.Result{Record: &job.Draft, Unknown: true}
+	step.Apply = job.Create
+	if have == nil {
+		step.Validate = func(ctx context.Context) error { return k.cloud.ValidateCreate(ctx, want.Resource) }
+	}
+	return step, nil
+}
+
+func lossOf(t *provider.Type, how string) string {
+	if !t.HoldsData() {
+		return ""
+	}
+	return how
+}
+
+// planExisting decides what a resource that exists needs, given one read of it.
+func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.Object) (step engine.Step, err error) {
+	want := job.Want
+	step = want.Keep(job.Have)
+	if err := k.planOwnership(&job, &step, live); err != nil {
+		return step, err
+	}
+	c := compare.New(ctx, k.cloud, want, job.Have, live)
+	job.Comparison = c
+	step.Diff = c.Changes
+	step.Fields = c.Fields(c.Changes)
+	step.Drift = c.Fields(c.Drift)
+	step.Result = engine.Result{Record: &job.Draft, Body: live.Body}
+	if (len(c.Changes) > 0 || live.State != crud.Ready) && !want.Recalled {
+		k.planWrite(ctx, job, &step)
+	}
+	if step.Action == model.Replace {
+		job.Grants = grants.All(want, job.Have)
+		job.Grants.AddTo(&step)
+		step.Apply = job.Replace
+		return step, nil
+	}
+	if job.Grants, err = k.planGrants(ctx, job); err != nil {
+		return step, engine.WithWayOut(err, job.Have)
+	}
+	job.Grants.AddTo(&step)
+	warnOfFields(&step, model.WarnDrift, "drift: %s changed outside the gateway and stays so; --fix-drift puts the config's value back", step.Drift)
+	heldBack := slices.DeleteFunc(slices.Clone(c.HeldBack), func(change merge.Change) bool { return value.Has[value.Withheld](change.To) })
+	warnOfFields(&step, model.WarnHeldBack, "metadata.ignoreChanges holds back the config's change to %s", c.Fields(heldBack))
+	step.Apply = job.Update
+	return step, nil
+}
+
+// planOwnership decides whether the deployment owns a resource that exists.
+func (k resource) planOwnership(job *writes.Job, step *engine.Step, live *crud.Object) error {
+	want, have := job.Want, job.Have
+	takes := want.Policy.Create == model.AcquireOnly
+	job.Supplanted = have != nil && have.Supplanted(live.Body)
+	wasUnowned := have != nil && have.Unowned
+	switch {
+	case have == nil && want.Policy.Create == model.CreateOnly:
+		return want.Node.Invalidf("", "the create policy is CREATE, but %s exists already", step.FullName)
+	case have == nil, takes && (wasUnowned || job.Supplanted):
+		step.Action = model.Acquire
+	}
+	if job.Supplanted {
+		step.Outside = recreatedOutside
+	}
+	job.Draft.Unowned = !takes && (have == nil || wasUnowned || job.Supplanted)
+	if job.Draft.Unowned && !wasUnowned {
+		step.Warnf(model.WarnAcquired, "%s was not made by this deployment, so it is acquired and will never be deleted; "+
+			"the ACQUIRE create policy takes ownership", step.FullName)
+	}
+	return nil
+}
+
+// planWrite makes the step an update or, if no method can make that, a replacement.
+func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.Step) {
+	want, c := job.Want, job.Comparison
+	step.Subject = &want.Resource
+	fixed := state.PathTexts(want.Type.Unchangeable(compare.Paths(c.Changes)))
+	var certain []document.Path
+	for i, field := range step.Fields {
+		// A value that is not known yet may well turn out the same, unless its source is new.
+		if _, isFixed := slices.BinarySearch(fixed, field.Path); isFixed && (!field.Unknown || want.Follows.New) {
+			step.Fields[i].ForcesReplacement = true
+			step.Forcing = append(step.Forcing, engine.Forcing{Path: field.Path,
+				Why: "no method can update " + field.Path + ", so the resource would have to be deleted and created again"})
+		}
+		if !field.Unknown {
+			certain = append(certain, c.Changes[i].Path)
+		}
+	}
+	if len(step.Forcing) > 0 {
+		k.planReplacement(job, step)
+		return
+	}
+	if step.Action != model.Acquire {
+		step.Action = model.Update
+	}
+	step.NoPrecondition = !want.Type.HasPrecondition()
+	if len(c.Changes) == 0 {
+		step.Note = strings.TrimSuffix("it is not ready: "+engine.Scrubber(k.cloud, want, job.Have).Scrub(c.Live.Reason), ": ")
+		return
+	}
+	step.Result.Body = c.Body
+	step.Validate = job.ValidateUpdate
+	if value.Has[value.Withheld](c.Body) {
+		step.Refusals = want.RefuseWithheld()
+	}
+	if err := k.cloud.CheckUpdate(ctx, want.Resource, c.Live, crud.Write{Body: c.Body, Paths: certain}); err != nil {
+		step.Refusals = append(step.Refusals, want.Node.Invalidf("", "%v", err)...)
+	}
+}
+
+func (k resource) planReplacement(job writes.Job, step *engine.Step) {
+	want := job.Want
+	step.Action = model.Replace
+	step.Result.Unknown = true
+	step.Refusals = want.RefuseWithheld()
+	if job.Have != nil {
+		step.Loss = lossOf(want.Type, "would be deleted with its data and created again")
+	}
+	var obstacle string
+	switch {
+	case job.Draft.Unowned:
+		obstacle = "it was only acquired, so it is never deleted"
+	case job.Have == nil || job.Have.Unowned || job.Supplanted:
+		obstacle = "it has first to be acquired as it is"
+	case want.Policy.Delete == model.AbandonResources:
+		obstacle = "the delete policy is ABANDON"
+	default:
+		return
+	}
+	for _, forcing := range step.Forcing {
+		step.Refusals = append(step.Refusals, want.Node.Fault(model.CodeNoUpdateMethod, "properties."+forcing.Path, "%s, but %s", forcing.Why, obstacle))
+	}
+}
+
+func (k resource) planGrants(ctx context.Context, job writes.Job) (grants.Changes, error) {
+	if len(job.Want.Grants) == 0 && (job.Have == nil || len(job.Have.Grants) == 0) {
+		return grants.Changes{}, nil
+	}
+	policy, err := k.cloud.Policy(ctx, job.Want.Resource)
+	if err != nil {
+		return grants.Changes{}, err
+	}
+	return grants.Plan(ctx, k.cloud, grants.Comparison{Want: job.Want, Have: job.Have, Policy: cmp.Or(policy, &crud.Policy{}), Foreign: job.Supplanted})
+}
+
+func warnOfFields(step *engine.Step, code, format string, fields []model.Field) {
+	var paths []string
+	for _, field := range fields {
+		paths = append(paths, field.Path)
+	}
+	if len(paths) > 0 {
+		step.Warnf(code, format, strings.Join(slices.Compact(paths), ", "))
+	}
+}
+
+func (k resource) Confirm(_ context.Context, r state.Record, t *provider.Type, made map[string]any) state.Record {
+	r.Observed = compare.ObserveCreate(k.cloud, t, r.Applied, made)
+	r.Unconfirmed = nil
+	return r.Seen(made)
+}
+
+func (k resource) PlanRemoval(ctx context.Context, removal engine.Removal) (engine.Step, error) {
+	return k.planRemoval(ctx, removal, func(*crud.Resource) {})
+}
+
+// planRemoval lets another kind amend how the resource is addressed.
+func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend func(*crud.Resource)) (engine.Step, error) {
+	r := removal.Record
+	step := removal.Step(model.Delete)
+	step.FullName = r.Identity.String()
+	leave := func(why string) (engine.Step, error) {
+		step.Abandon(why)
+		step.Apply = k.revokeAll(r)
+		return step, nil
+	}
+	switch {
+	case r.Unowned:
+		return leave(notOurs)
+	case !r.Identity.Known():
+		return leave("a create was sent and never answered, so check whether it exists")
+	}
+	resource, err := k.cloud.Recorded(ctx, r)
+	if err != nil {
+		return step, err
+	}
+	if !resource.Type.Can(provider.Delete) {
+		return leave("its API has no way to delete it")
+	}
+	amend(&resource)
+	step.Subject = &resource
+	switch live, err := k.cloud.Read(ctx, resource, r); {
+	case err != nil:
+		return step, err
+	case live == nil && r.State() == state.Deleting:
+		return step, nil
+	case live == nil:
+		step.Note = "it is gone already"
+		return step, nil
+	case r.Supplanted(live.Body):
+		step.Abandon(recreatedOutside) // our grants went with the first one's policy
+		return step, nil
+	}
+	if removal.Successor != nil {
+		step.Fields = compare.Identity(k.cloud, removal.Successor, r)
+		forcing := step.Fields[slices.IndexFunc(step.Fields, func(f model.Field) bool { return f.ForcesReplacement })]
+		step.Forcing = []engine.Forcing{{Path: forcing.Path,
+			Why: fmt.Sprintf("changing %s makes it another resource, so %s would have to be deleted", forcing.Path, step.FullName)}}
+	}
+	step.Loss = lossOf(resource.Type, "would be deleted with its data")
+	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+		return engine.Result{}, writes.Delete(ctx, k.cloud, w, resource, *r)
+	}
+	return step, nil
+}
+
+func (k resource) Import(ctx context.Context, want *engine.Want, _ map[string]any) (engine.Step, error) {
+	want = sparingWithheld(want)
+	step := want.Keep(nil)
+	r := want.Draft(nil)
+	r.Applied = want.Body
+	step.Result.Record = &r
+	if want.Key == "" {
+		const cause = "the server made its name, and Deployment Manager did not keep it; find it and adopt it with gateway import --type"
+		if want.Type.Repeatable() {
+			return step, inDoubt(want, cause, "")
+		}
+		step.Warnf(model.CodeOutcomeUnknown, cause)
+		r = r.Begin(model.Create, "", nil) // which keeps the next update from making a second one
+		return step, nil
+	}
+	live, err := k.cloud.Read(ctx, want.Resource, nil)
+	if !want.Type.Can(provider.Get) {
+		live = &crud.Object{Body: value.Plain(want.Body), State: crud.Ready}
+		err = k.cloud.Target.Actor.Admit(want.Resource.Identity.Project, step.FullName)
+	}
+	switch {
+	case err != nil:
+		return step, err
+	case live == nil:
+		step.Warnf(model.WarnImported, "%s no longer exists, so the next update creates it", step.FullName)
+		r = r.After(state.Found) // so that the update knows that it would be made again
+		return step, nil
+	case live.State != crud.Ready:
+		step.Warnf(model.WarnImported, "it is not ready, so the next plan shows it: %s", engine.Scrubber(k.cloud, want, nil).Scrub(live.Reason))
+	}
+	r, step.Drift = compare.New(ctx, k.cloud, want, nil, live).AsIfWritten(ctx, r)
+	r.Grants = grants.Confirmed(want.Grants)
+	step.Result.Body = live.Body
+	missing, err := k.missingGrants(ctx, want)
+	for _, b := range missing {
+		step.Drift = append(step.Drift, grants.Field(b, true, model.ByDrift))
+	}
+	return step, err
+}

@@ -1,0 +1,101 @@
+package state
+
+import (
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// These are the payloads of the store's other rows. They are a released format, like StoredRecord.
+
+// DeploymentData is a deployment row's payload.
+type DeploymentData struct {
+	Description string         `json:"description,omitempty"`
+	Labels      []model.Label  `json:"labels,omitempty"`
+	Preview     *model.Preview `json:"preview,omitempty"`
+	// Attempted is the manifest of the latest update, whether or not it was applied whole.
+	Attempted string `json:"attempted,omitempty"`
+	// Failure is the latest operation that was to change resources, if it failed or was stopped.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Unfinished reports whether the latest update did not get to its end.
+func (data DeploymentData) Unfinished(d *store.Deployment) bool {
+	return data.Attempted != "" && data.Attempted != d.Manifest
+}
+
+// OperationRequest is what an operation was asked to do.
+type OperationRequest struct {
+	Actor    model.Actor  `json:"actor"`
+	Manifest string       `json:"manifest,omitempty"`
+	Policy   model.Policy `json:"policy"`
+	// Reviewed is set when the operation applies the saved plan.
+	Reviewed bool `json:"reviewed,omitempty"`
+	// Origin is what an import of a whole deployment read.
+	Origin string `json:"origin,omitempty"`
+}
+
+// OperationResult is how an operation ended.
+type OperationResult struct {
+	Errors   model.Faults    `json:"errors,omitempty"`
+	Warnings []model.Warning `json:"warnings,omitempty"`
+}
+
+// SavedPlan is a preview. It holds changes, never bodies: they are merged into the live resources at apply time.
+type SavedPlan struct {
+	model.Plan
+	// Seen has, by resource and path, what each changed field was and would become.
+	Seen map[string]map[string]FieldDigests `json:"seen,omitempty"`
+	// Lost lists the records whose data would be lost.
+	Lost []string `json:"lost,omitempty"`
+}
+
+// FieldDigests are keyed hashes, since the plan's own values are masked. To is empty if it is not known.
+type FieldDigests struct {
+	From string `json:"from"`
+	To   string `json:"to,omitempty"`
+}
+
+// Expansion is a manifest row's second payload.
+type Expansion struct {
+	Manifest *template.Manifest `json:"manifest"`
+	// Verbatim is set unless the manifest came from Deployment Manager, or from format 1. There, text
+	// with "(redacted)" in it stands for a value that was withheld.
+	Verbatim bool `json:"verbatim,omitempty"`
+	// Resolved is the layout with its outputs' final values, once the manifest has been applied.
+	Resolved *template.Layout `json:"resolved,omitempty"`
+	// OutputMarks are the marks of those values, taken as one list in the order of the layout.
+	OutputMarks value.Marks `json:"outputMarks,omitzero"`
+	// AppliedAs names the manifest that was applied, which tells it from the copy that a rollback makes.
+	AppliedAs string `json:"appliedAs,omitempty"`
+}
+
+// Applied returns the expansion once it has been applied whole, under a name and with those outputs.
+func (e Expansion) Applied(name string, resolved template.Layout) Expansion {
+	e.AppliedAs = name
+	e.Resolved = &resolved
+	e.OutputMarks = value.MarksOf(outputValues(resolved))
+	return e
+}
+
+// Layout returns the layout with its outputs, typed, as far as they are known.
+func (e Expansion) Layout() template.Layout {
+	if e.Resolved == nil {
+		return e.Manifest.Layout
+	}
+	values := value.Marked(outputValues(*e.Resolved), e.OutputMarks)
+	return e.Resolved.MapOutputs(func(template.Output, bool) any {
+		first := values[0]
+		values = values[1:]
+		return first
+	})
+}
+
+func outputValues(layout template.Layout) (values []any) {
+	layout.MapOutputs(func(output template.Output, _ bool) any {
+		values = append(values, output.FinalValue)
+		return nil
+	})
+	return values
+}

@@ -1,0 +1,154 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Export returns all that is stored of an idle deployment, but for its operations and its preview.
+// Values of secrets are not in it, nor the key of their hashes.
+func (s *Service) Export(ctx context.Context, t model.Target) (*Archive, error) {
+	var (
+		a         *Archive
+		content   *archiveContent
+		manifests []*store.Manifest
+	)
+	err := s.Store.Write(ctx, func(tx *store.Tx) error {
+		d, err := state.LockIdle(ctx, tx, t, "")
+		if err != nil {
+			return err
+		}
+		data, err := state.Decode[state.DeploymentData](d.Data)
+		if err != nil {
+			return err
+		}
+		content = &archiveContent{Description: data.Description, Labels: data.Labels, Manifest: d.Manifest, Attempted: data.Attempted}
+		if data.Preview == nil {
+			content.PendingManifest = d.PendingManifest
+		}
+		a = &Archive{Format: archiveFormat, Version: archiveVersion, Project: d.Project, Name: d.Name}
+		if manifests, a.OmittedManifests, err = content.readManifests(ctx, tx, d); err != nil {
+			return err
+		}
+		return errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d))
+	})
+	// A long history takes seconds to decode and encode, for which SQLite's other writers must not wait.
+	if err == nil {
+		err = content.addManifests(manifests)
+	}
+	if err != nil {
+		return nil, err
+	}
+	content.withholdCredentials()
+	a.Content = value.Encode(content)
+	a.Checksum, err = a.checksum()
+	return a, err
+}
+
+// readManifests returns those that there is room for, newest first.
+func (a *archiveContent) readManifests(ctx context.Context, tx *store.Tx, d *store.Deployment) (rows []*store.Manifest, omitted int, err error) {
+	size := 0
+	for page := (store.Page{}); ; {
+		listed, next, err := tx.Manifests(ctx, d.ID, page)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, m := range listed {
+			if size > maxHistorySize && m.Name != a.Manifest && m.Name != a.PendingManifest {
+				omitted++
+				continue
+			}
+			row, err := tx.Manifest(ctx, d.ID, m.Name)
+			if err != nil {
+				return nil, 0, err
+			}
+			size += len(row.Source) + len(row.Expansion)
+			rows = append(rows, row)
+		}
+		page.Token = next
+		if next == "" {
+			return rows, omitted, nil
+		}
+	}
+}
+
+func (a *archiveContent) addManifests(newestFirst []*store.Manifest) error {
+	for _, row := range slices.Backward(newestFirst) {
+		source, damaged := state.Decode[template.Source](row.Source)
+		expanded, err := state.Decode[*state.Expansion](row.Expansion)
+		if err := errors.Join(damaged, err); err != nil {
+			return err
+		}
+		a.Manifests = append(a.Manifests, archivedManifest{Name: row.Name, Created: row.Created.UTC(), Source: source, Expansion: expanded})
+	}
+	return nil
+}
+
+func (s *Service) addRecords(ctx context.Context, tx *store.Tx, d *store.Deployment, a *archiveContent) error {
+	a.Definitions = map[string]map[string]any{}
+	a.Providers = map[string]map[string]any{}
+	records, err := state.OpenRows(tx.Records(ctx, d.ID))
+	if err != nil {
+		return err
+	}
+	for _, r := range records {
+		a.Resources = append(a.Resources, archivedRecord{Name: r.Name, Record: r.Stored()})
+		if err := a.addDefinition(ctx, tx, r.Definition); err != nil {
+			return err
+		}
+		name := r.ProviderName()
+		if parsed, err := s.Catalog.ParseName(r.Type); err == nil && parsed.Project == d.Project {
+			name = parsed.Provider
+		}
+		if err := a.addProvider(ctx, tx, d.Project, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *archiveContent) addDefinition(ctx context.Context, tx *store.Tx, hash string) error {
+	if hash == "" || a.Definitions[hash] != nil {
+		return nil
+	}
+	definition, err := tx.Definition(ctx, hash)
+	if err == nil {
+		a.Definitions[hash], err = state.Decode[map[string]any](definition)
+	}
+	return err
+}
+
+func (a *archiveContent) addProvider(ctx context.Context, tx *store.Tx, project, name string) error {
+	if name == "" || a.Providers[name] != nil {
+		return nil
+	}
+	row, err := tx.Provider(ctx, project, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err == nil {
+		a.Providers[name], err = state.Decode[map[string]any](row.Definition)
+	}
+	return err
+}
+
+// addClaims counts as preexisting what a record no longer has a claim on, too.
+func (a *archiveContent) addClaims(ctx context.Context, tx *store.Tx, d *store.Deployment) error {
+	claims, err := tx.DeploymentClaims(ctx, d.ID)
+	made := map[string]bool{}
+	for _, claim := range claims {
+		made[claim.Key] = !claim.Preexisting
+	}
+	for _, resource := range a.Resources {
+		a.Preexisting = append(a.Preexisting, slices.DeleteFunc(resource.Record.ClaimKeys(), func(key string) bool { return made[key] })...)
+	}
+	slices.Sort(a.Preexisting)
+	a.Preexisting = slices.Compact(a.Preexisting)
+	return err
+}

@@ -1,0 +1,111 @@
+package view
+
+import (
+	"context"
+
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/sensitive"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Detail says how much of a manifest is wanted.
+type Detail struct {
+	// Texts adds ExpandedConfig and Layout, which take the longest.
+	Texts bool
+	// Sensitive is for editors. It gives the outputs as they are, and the config whatever it holds.
+	Sensitive bool
+}
+
+// hiddenSource stands in for a config or a template that a viewer may not read.
+const hiddenSource = "# Hidden, since it may hold a password. An editor can read it.\n"
+
+// Manifests lists a deployment's manifests, newest first, without their contents.
+func (v *Views) Manifests(ctx context.Context, project, deployment string, page model.Page) ([]*model.Manifest, string, error) {
+	d, err := state.FindDeployment(ctx, v.store, project, deployment)
+	if err != nil {
+		return nil, "", err
+	}
+	rows, next, err := v.store.Manifests(ctx, d.ID, store.Page(page))
+	return state.ConvertPage(rows, next, err, func(row *store.Manifest) (*model.Manifest, error) {
+		return &model.Manifest{ID: row.ID, Name: row.Name, Created: row.Created}, nil
+	})
+}
+
+// Manifest returns one manifest.
+func (v *Views) Manifest(ctx context.Context, project, deployment, name string, detail Detail) (*model.Manifest, error) {
+	d, err := state.FindDeployment(ctx, v.store, project, deployment)
+	if err != nil {
+		return nil, err
+	}
+	row, err := state.FindManifest(ctx, v.store, d, name)
+	if err != nil {
+		return nil, err
+	}
+	m, expansion, err := openManifest(row)
+	if err != nil {
+		return nil, err
+	}
+	if expansion.Manifest == nil {
+		if !detail.Sensitive {
+			hideSource(m) // only an expansion can tell what it holds
+		}
+		return m, nil
+	}
+
+	layout := expansion.Layout()
+	if detail.Texts || !detail.Sensitive {
+		masker := &manifestMasker{rules: v.rules(ctx, project), hidden: sensitive.Scrubber{}}
+		masked := masker.resources(*expansion.Manifest)
+		layout = masker.layout(layout)
+		if !detail.Sensitive {
+			layout = layout.MapOutputs(func(output template.Output, _ bool) any { return masker.show(output.FinalValue) })
+		}
+		if !detail.Sensitive && len(masker.hidden) > 0 {
+			hideSource(m)
+			layout = masker.writtenOutputs(layout)
+		}
+		if detail.Texts {
+			err = addTexts(m, masked, layout)
+		}
+	}
+	for _, output := range layout.Outputs {
+		m.Outputs = append(m.Outputs, model.Output{Name: output.Name, Value: value.Plain(output.FinalValue)})
+	}
+	return m, err
+}
+
+func openManifest(row *store.Manifest) (*model.Manifest, state.Expansion, error) {
+	source, err := state.Decode[template.Source](row.Source)
+	if err != nil {
+		return nil, state.Expansion{}, err
+	}
+	expansion, err := state.Decode[state.Expansion](row.Expansion)
+	m := &model.Manifest{ID: row.ID, Name: row.Name, Created: row.Created, Config: source.Config, Imports: source.Imports}
+	m.Applied = expansion.AppliedAs == row.Name
+	if !m.Applied {
+		m.RollsBackTo = expansion.AppliedAs
+	}
+	return m, expansion, err
+}
+
+func hideSource(m *model.Manifest) {
+	m.Config = hiddenSource
+	for i := range m.Imports {
+		m.Imports[i].Content = hiddenSource
+	}
+}
+
+func addTexts(m *model.Manifest, manifest template.Manifest, layout template.Layout) error {
+	config, err := document.MarshalYAML(manifest.Expanded())
+	if err != nil {
+		return err
+	}
+	tree, err := document.MarshalYAML(layout)
+	m.ExpandedConfig = string(config)
+	m.Layout = string(tree)
+	return err
+}

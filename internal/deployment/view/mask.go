@@ -1,0 +1,104 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/sensitive"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// manifestMasker hides a manifest's literal passwords, under whatever name templates pass them on.
+type manifestMasker struct {
+	rules  func(typeName string) sensitive.Rule
+	hidden sensitive.Scrubber
+	// scrub is made when all that is hidden has been found.
+	scrub func(string) string
+}
+
+func (m *manifestMasker) resources(manifest template.Manifest) template.Manifest {
+	manifest.Resources = slices.Clone(manifest.Resources)
+	for i, r := range manifest.Resources {
+		manifest.Resources[i].Properties = markWritten(m.rules(cmp.Or(r.Type, r.Action)), r.Properties)
+		m.hidden.AddLeaves(manifest.Resources[i].Properties)
+	}
+	m.findIn(manifest.Layout)
+	m.scrub = m.hidden.Func()
+	for i, r := range manifest.Resources {
+		manifest.Resources[i].Properties, _ = m.show(r.Properties).(map[string]any)
+	}
+	return manifest
+}
+
+func (m *manifestMasker) findIn(layout template.Layout) {
+	m.hidden.AddLeaves(markWritten(nil, layout.Properties))
+	for _, output := range layout.Outputs {
+		m.hidden.AddLeaves(markWritten(nil, map[string]any{output.Name: output.FinalValue}))
+	}
+	for _, child := range layout.Resources {
+		m.findIn(child)
+	}
+}
+
+func (m *manifestMasker) layout(layout template.Layout) template.Layout {
+	layout.Properties, _ = m.show(markWritten(nil, layout.Properties)).(map[string]any)
+	layout.Resources = slices.Clone(layout.Resources)
+	for i, child := range layout.Resources {
+		layout.Resources[i] = m.layout(child)
+	}
+	return layout
+}
+
+func (m *manifestMasker) writtenOutputs(layout template.Layout) template.Layout {
+	for i, output := range layout.Outputs {
+		layout.Outputs[i].Value = m.show(output.Value)
+	}
+	for _, child := range layout.Resources {
+		m.writtenOutputs(child)
+	}
+	return layout
+}
+
+// show also takes the passwords out of text that a template has built around them.
+func (m *manifestMasker) show(v any) any {
+	if len(m.hidden) == 0 {
+		return value.Show(v)
+	}
+	return value.Map(value.Show(v), func(leaf any) any {
+		text, isText := leaf.(string)
+		switch {
+		case m.hidden[value.Spell(leaf)] != "":
+			return value.Redacted
+		case isText:
+			return m.scrub(text)
+		}
+		return leaf
+	})
+}
+
+// markWritten is Rule.Mark for properties as a config has them, where a reference only says where a value comes from.
+func markWritten(rule sensitive.Rule, written map[string]any) map[string]any {
+	return value.Map(rule.Mark(written), func(leaf any) any {
+		if plain := value.Bare(leaf); template.IsReference(plain) {
+			return plain
+		}
+		return leaf
+	})
+}
+
+// rules returns a function that knows which fields of a type are sensitive. A type that cannot be had goes by names alone.
+func (v *Views) rules(ctx context.Context, project string) func(typeName string) sensitive.Rule {
+	known := map[string]sensitive.Rule{}
+	return func(typeName string) sensitive.Rule {
+		rule, found := known[typeName]
+		if !found {
+			if t, err := v.providers.Type(ctx, project, typeName); err == nil {
+				rule = t.Sensitive()
+			}
+			known[typeName] = rule
+		}
+		return rule
+	}
+}

@@ -1,0 +1,253 @@
+// Package writes creates, updates and deletes one resource, and leaves its record saying what is true however that ends.
+package writes
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/cloud"
+	"github.com/dm-gateway/gateway/internal/deployment/compare"
+	"github.com/dm-gateway/gateway/internal/deployment/engine"
+	"github.com/dm-gateway/gateway/internal/deployment/grants"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/merge"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/upstream"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Job is what was planned for a resource.
+type Job struct {
+	Cloud *cloud.Reader
+	Want  *engine.Want
+	// Have is the record, if there is one, and Draft is what it becomes but for what the API answers.
+	Have  *state.Record
+	Draft state.Record
+	// Comparison is set if the resource exists.
+	Comparison compare.Comparison
+	Grants     grants.Changes
+	// Unread is set when the API would not say whether it exists.
+	Unread bool
+	// Supplanted is set when the live resource is another one under the recorded name.
+	Supplanted bool
+}
+
+// Create makes the resource and its grants.
+func (j Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+	r, resource := j.recordToCreate(ctx)
+	written, err := w.Do(ctx, engine.Write{Action: model.Create, Record: r, Resource: resource,
+		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
+			return client.Create(ctx, resource, options)
+		}})
+	switch {
+	case written.Event == state.Refused && upstream.KindOf(err) == upstream.AlreadyExists && r.Identity.Known() && !j.Unread:
+		return engine.Result{}, engine.Outdated(err)
+	case written.Event == state.Failed && written.Record != nil:
+		return engine.Result{}, errors.Join(err, j.recordLeftovers(ctx, w, resource, *written.Record))
+	case err != nil:
+		return engine.Result{}, err
+	}
+	r = *written.Record
+	r.Referenced = j.referenced(ctx, written.Answer.Body)
+	j.Cloud.ForgetPolicy(r.Identity)
+	return j.grant(ctx, w, r, written.Answer.Body)
+}
+
+func (j Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
+	want := j.Want
+	r := j.Draft
+	r.Applied = want.Body
+	r.Observed = nil
+	r.Referenced = nil
+	r.Echoes = compare.Echoes(ctx, j.Cloud, want)
+	r.Grants = grants.Unconfirmed(r.Grants)
+	r.Created = time.Now().UTC()
+	r.Updated = r.Created
+
+	// Some fields take a second call, and the resource may exist without them.
+	later := map[string]any{}
+	for _, name := range want.Type.SetAfterCreate() {
+		later[name] = want.Body[name]
+	}
+	r.Unconfirmed = state.PathTexts(compare.Paths(merge.Diff(map[string]any{}, later)))
+
+	resource := want.Resource
+	if !want.Identity.Known() || r.RequestedKey != "" { // the server will name it anew
+		resource.Identity = want.Identity
+		r.Identity = want.Identity
+		r.Key = r.RequestedKey
+		r.RequestedKey = ""
+	}
+	return r, resource
+}
+
+// recordLeftovers keeps what a failed create has made, such as a service whose first revision does not start.
+func (j Job) recordLeftovers(ctx context.Context, w *engine.Writer, resource crud.Resource, r state.Record) error {
+	resource.Identity = r.Identity
+	switch left, err := j.Cloud.ReadFresh(ctx, resource, &r); {
+	case err != nil:
+		return nil // it stays in doubt, for the next plan's read
+	case left != nil:
+		r.Observed = compare.ObserveCreate(j.Cloud, resource.Type, r.Applied, left.Body)
+		r = r.Seen(left.Body)
+		return w.Save(&r)
+	case j.Have.Made():
+		return w.Save(j.Have)
+	}
+	return w.Save(nil)
+}
+
+// referenced picks from a create's answer what references read.
+func (j Job) referenced(ctx context.Context, answer map[string]any) map[string]any {
+	if len(j.Want.Node.Referenced) == 0 {
+		return nil
+	}
+	answer = j.Cloud.Secrets.Recognize(ctx, answer, j.Want.Sent())
+	values := map[string]any{}
+	for _, path := range j.Want.Node.Referenced {
+		if found, ok := value.At(answer, path); ok && len(path) > 0 {
+			values[path.String()] = found
+		}
+	}
+	return values
+}
+
+func (j Job) grant(ctx context.Context, w *engine.Writer, r state.Record, body map[string]any, warnings ...model.Warning) (engine.Result, error) {
+	r, err := j.Grants.Apply(ctx, j.Cloud, w, j.Want.Resource, r)
+	return engine.Result{Record: &r, Body: body, Warnings: warnings}, err
+}
+
+// Replace deletes the resource and makes it again.
+func (j Job) Replace(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+	if err := Delete(ctx, j.Cloud, w, j.Want.Resource, *j.Have); err != nil {
+		return engine.Result{}, err
+	}
+	gone := j.Have.After(state.Lost)
+	if err := w.Save(&gone); err != nil {
+		return engine.Result{}, err
+	}
+	j.Have = &gone
+	return j.Create(ctx, w)
+}
+
+// Delete deletes a resource and waits until it is gone. Its record stays.
+func Delete(ctx context.Context, reader *cloud.Reader, w *engine.Writer, resource crud.Resource, r state.Record) error {
+	written, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: r, Resource: resource,
+		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
+			return client.Delete(ctx, resource, options)
+		}})
+	if cloud.IsGone(err) {
+		return nil
+	}
+	// A delete may fail because another, such as ours whose answer was lost, ended first.
+	if written.Event == state.Failed && resource.Type.Can(provider.Get) {
+		if live, unread := reader.ReadFresh(ctx, resource, &r); unread == nil && live == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// ValidateUpdate has the API check the update without making it.
+func (j Job) ValidateUpdate(ctx context.Context) error {
+	write, err := j.Comparison.Write(ctx)
+	if err != nil {
+		return err
+	}
+	return j.Cloud.ValidateUpdate(ctx, j.Want.Resource, j.Comparison.Live, write)
+}
+
+// Update writes the changes, if there are any, and the grants.
+func (j Job) Update(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+	c := j.Comparison
+	if j.Supplanted { // our grants went with the first one's policy, so those that it has are someone else's
+		if err := w.Commit(func(tx *store.Tx) error { return state.DisownClaims(tx, j.Have) }); err != nil {
+			return engine.Result{}, err
+		}
+	}
+	// A rollout that failed with no change in the config, as when an image was not pushed yet, is tried again.
+	if len(c.Changes) > 0 || c.Live.State == crud.Failed && j.Want.Type.Can(provider.Update) {
+		return j.write(ctx, w)
+	}
+	r, _ := c.Written(ctx, j.Draft, c.Live.Body)
+	if c.Live.State == crud.Ready {
+		return j.grant(ctx, w, r, c.Live.Body)
+	}
+	ready, err := j.Cloud.AwaitReady(ctx, j.Want.Resource)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	return j.grant(ctx, w, r.Seen(ready.Body), ready.Body)
+}
+
+func (j Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+	c := j.Comparison
+	write, err := c.Write(ctx)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	written, err := w.Do(ctx, engine.Write{Action: model.Update, Record: c.InDoubt(ctx, j.Draft, c.Changes), Resource: j.Want.Resource,
+		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
+			return client.Update(ctx, j.Want.Resource, c.Live, write, options)
+		}})
+	switch {
+	case written.Event == state.Refused:
+		return engine.Result{}, j.afterRefusal(ctx, w, err)
+	case written.Event == state.Failed:
+		return engine.Result{}, errors.Join(err, j.afterFailure(ctx, w, *written.Record))
+	case err != nil:
+		return engine.Result{}, err
+	}
+	r, ineffective := c.Written(ctx, j.Draft, written.Answer.Body)
+	r.Updated = time.Now().UTC()
+	var warnings []model.Warning
+	for _, path := range ineffective {
+		warnings = append(warnings, model.Warnf(model.WarnIneffective, r.Name,
+			"%s reads back as it was before: the API took the change, and either did not make it or chose that value itself", path))
+	}
+	return j.grant(ctx, w, r, written.Answer.Body, warnings...)
+}
+
+// afterRefusal keeps in doubt only the fields that did change: an update may take several calls.
+func (j Job) afterRefusal(ctx context.Context, w *engine.Writer, cause error) error {
+	c := j.Comparison
+	var landed []merge.Change
+	if upstream.KindOf(cause) == upstream.Conflict {
+		cause = engine.Conflict(cause)
+	} else {
+		now, err := j.Cloud.ReadFresh(ctx, j.Want.Resource, w.Record())
+		if err != nil || now == nil {
+			return cause
+		}
+		landed = slices.DeleteFunc(slices.Clone(c.Changes), func(change merge.Change) bool {
+			top := change.Path[0].Key // each call takes whole top-level fields
+			return value.Equal(c.Live.Body[top], now.Body[top])
+		})
+	}
+	r := c.InDoubt(ctx, j.Draft, landed)
+	if err := w.Save(&r); err != nil {
+		return err
+	}
+	return cause
+}
+
+// afterFailure ends the doubt about a write whose rollout failed, if the resource holds it all the same.
+// The next update then knows exactly which fields and elements are the config's.
+func (j Job) afterFailure(ctx context.Context, w *engine.Writer, doubted state.Record) error {
+	c := j.Comparison
+	now, err := j.Cloud.ReadFresh(ctx, j.Want.Resource, &doubted)
+	if err != nil || now == nil || now.State != crud.Failed || value.Equal(now.Body, c.Live.Body) {
+		return nil
+	}
+	r, ineffective := c.Written(ctx, doubted, now.Body)
+	if len(ineffective) == len(c.Changes) {
+		return nil
+	}
+	r.Echoes = doubted.Echoes
+	return w.Save(&r)
+}
