@@ -12,14 +12,28 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// A released migration is never edited. Each must be safe to run twice: two SQLite processes may both start it.
+// A migration is a folder, whose scripts run in the order of their names and in one transaction.
+// A released one is never edited. Each must be safe to run twice: two SQLite processes may both start it.
 //
-//go:embed migrations/*.sql
+//go:embed migrations/*/*.sql
 var migrationFiles embed.FS
 
 func migrationNames() []string {
-	names, _ := fs.Glob(migrationFiles, "migrations/*.sql") // fails only for a malformed pattern
+	names, _ := fs.Glob(migrationFiles, "migrations/*") // fails only for a malformed pattern
 	return names
+}
+
+func migrationScript(name string) (string, error) {
+	files, _ := fs.Glob(migrationFiles, name+"/*.sql")
+	var script strings.Builder
+	for _, file := range files {
+		text, err := migrationFiles.ReadFile(file)
+		if err != nil {
+			return "", err
+		}
+		script.Write(text)
+	}
+	return script.String(), nil
 }
 
 // format returns the number of the last migration that the database has had.
@@ -48,7 +62,7 @@ func runMigrations(ctx context.Context, kind goose.Dialect, db *sql.DB, dialect 
 	prepare func(context.Context) error, options ...goose.ProviderOption,
 ) error {
 	for i, name := range migrationNames() {
-		script, err := migrationFiles.ReadFile(name)
+		script, err := migrationScript(name)
 		if err != nil {
 			return err
 		}
@@ -58,7 +72,7 @@ func runMigrations(ctx context.Context, kind goose.Dialect, db *sql.DB, dialect 
 					return err
 				}
 			}
-			_, err := tx.ExecContext(ctx, dialect.Replace(string(script)))
+			_, err := tx.ExecContext(ctx, dialect.Replace(script))
 			return err
 		}}
 		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(int64(i+1), up, nil)))
