@@ -30,7 +30,7 @@ func computeKinds() map[string]*kind {
 	share(kinds, &kind{complete: completeAddress, inUse: refuseAssignedAddress}, "addresses", "globalAddresses")
 	share(kinds, &kind{complete: completeSecurityPolicy}, "securityPolicies", "regionSecurityPolicies")
 	share(kinds, &kind{complete: completeDisk}, "disks", "regionDisks")
-	share(kinds, defaults(forwardingRuleDefaults), "forwardingRules", "globalForwardingRules")
+	share(kinds, &kind{complete: completeForwardingRule}, "forwardingRules", "globalForwardingRules")
 	share(kinds, defaults(healthCheckDefaults), "healthChecks", "regionHealthChecks", "httpHealthChecks", "httpsHealthChecks")
 	share(kinds, defaults(backendServiceDefaults), "backendServices", "regionBackendServices")
 	share(kinds, defaults(func(*call, object) object { return object{"size": number(0)} }),
@@ -90,7 +90,7 @@ func diskTooSmall(size, existing any) error {
 	return invalid("Invalid value for field 'sizeGb': '%v'. New disk size '%[1]v' GiB must be larger than existing size '%v' GiB.", size, existing)
 }
 
-func forwardingRuleDefaults(c *call, body object) object {
+func completeForwardingRule(c *call, body, old object) error {
 	// A link to an address reads back as the address itself, and a single port as a range.
 	if r := c.lookup(c.linkPath(text(body, "IPAddress"))); r != nil {
 		body["IPAddress"] = r.Body["address"]
@@ -98,11 +98,18 @@ func forwardingRuleDefaults(c *call, body object) object {
 	if port := text(body, "portRange"); isNumeric(port) {
 		body["portRange"] = port + "-" + port
 	}
-	return object{"IPAddress": address("34.117", c.path), "IPProtocol": "TCP", "loadBalancingScheme": "EXTERNAL", "networkTier": "PREMIUM", "description": ""}
+	fill(body, object{"IPAddress": address("34.117", c.path), "IPProtocol": "TCP", "loadBalancingScheme": "EXTERNAL", "networkTier": "PREMIUM", "description": ""})
+	if old["loadBalancingScheme"] == "INTERNAL_MANAGED" {
+		return keepImmutable(body, old, []string{"allowGlobalAccess"})
+	}
+	return nil
 }
 
 // setTarget also takes a backend service, which has a field of its own.
 func setTarget(c *call, rule object) error {
+	if collectionOf(text(rule, "target")) == "serviceAttachments" {
+		return invalid("Invalid value for field 'target': the target is not mutable once set as a service attachment.")
+	}
 	field := "target"
 	if collectionOf(text(c.body, "target")) == "backendServices" {
 		field = "backendService"

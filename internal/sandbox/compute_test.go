@@ -187,4 +187,7 @@ func TestTargetsOfPoolsAndForwardingRules(t *testing.T) {
 	c.ok("POST", rule+"/setTarget", `{"target": "regions/us-central1/backendServices/b"}`)
 	c.get(rule).has("backendService", linkRoot+"/regions/us-central1/backendServices/b", "target", "")
 	c.refuses("DELETE", region+"/addresses/ip", "", 400, "forwardingRules/inner")
+
+	c.ok("POST", region+"/forwardingRules", `{"name": "endpoint", "target": "regions/us-central1/serviceAttachments/a"}`)
+	c.refuses("POST", region+"/forwardingRules/endpoint/setTarget", `{"target": "regions/us-central1/serviceAttachments/b"}`, 400, "not mutable")
 }

@@ -1,8 +1,8 @@
 # How the most used collections treat their fields; fields.go explains the keys. For a collection that is listed, this
 # file is the whole truth and its description's labels count for nothing. "*" adds to the other entries of its API.
 #
-# A field is immutable here only where two of these agree: the API's reference, Magic Modules, gcloud's flags, Config
-# Connector and a public report of the refusal. Collections with no update method need no such list.
+# The facts come from the APIs' references, Magic Modules, gcloud's flags and public reports, never from the gateway's
+# provider files. A collection with no update method needs no list of immutable fields.
 
 accesscontextmanager:
   accessLevels: {}
@@ -19,7 +19,7 @@ bigquery:
     immutable: [location]
   tables:
     outputOnly: [location, numBytes, numLongTermBytes, numRows]
-    immutable: [timePartitioning.field, timePartitioning.type, rangePartitioning]
+    immutable: [timePartitioning.field, rangePartitioning]
 
 cloudfunctions:
   functions:
@@ -118,7 +118,7 @@ file:
   instances:
     outputOnly: [name, state, createTime, networks.ipAddresses]
     inputOnly: [tags]
-    immutable: [tier, protocol, networks, kmsKeyName]
+    maskable: [description, fileShares, labels, performanceConfig, deletionProtectionEnabled, deletionProtectionReason, directoryServices]
 
 firestore:
   databases:
@@ -137,9 +137,7 @@ logging:
     outputOnly: [createTime, updateTime, writerIdentity, resourceName]
 
 monitoring:
-  alertPolicies: {}
-  notificationChannels:
-    immutable: [type]
+  alertPolicies notificationChannels: {}
   uptimeCheckConfigs:
     immutable: [monitoredResource, resourceGroup]
 
