@@ -235,6 +235,7 @@ func TestChangesThatDependOnTheValue(t *testing.T) {
 			since: "settings: {dataDiskSizeGb: '50'}", want: "refused: settings.dataDiskSizeGb of"},
 		{typ: "sqladmin.v1beta4.instance", before: "settings: {dataDiskSizeGb: 100, storageAutoResize: false}",
 			after: "settings: {dataDiskSizeGb: 90, storageAutoResize: false}", want: "POST performDiskShrink {targetSizeGb:90}"},
+		{typ: "gcp-types/monitoring-v3:metricDescriptors", base: "type: custom.googleapis.com/a", before: "labels: [{key: a}]", want: "replace: labels[0]"},
 		{typ: "logging.v2.metric", before: "metricDescriptor: {labels: [{key: a}]}", after: "metricDescriptor: {labels: [{key: b}]}", want: "replace: metricDescriptor.labels[0]"},
 		{typ: table, base: "datasetId: d", before: "schema: {fields: [{name: a, fields: [{name: b, type: STRING}]}]}",
 			after: "schema: {fields: [{name: a, fields: [{name: b, type: DATE}]}]}", want: "replace: schema.fields[0].fields[0].type"},

@@ -67,6 +67,7 @@ collectionOverrides:
           | if $was == null then {method: "attachDisk", body: .}
             elif ($was.autoDelete // false) == (.autoDelete // false) then empty
             else {method: "setDiskAutoDelete", parameters: {deviceName, autoDelete: (.autoDelete // false)}} end)]
+# A new size goes in the patch, as gcloud sends it. Terraform calls resize.
 - collection: instanceGroupManagers|regionInstanceGroupManagers
   # The insert takes them, and from then on they belong to the group that the manager makes.
   outputOnly: [-namedPorts]

@@ -36,6 +36,7 @@ collectionOverrides:
   updates:
   - {fields: [resourceLabels], method: resourceLabels}
   - {fields: [legacyAbac.enabled], method: legacyAbac}
+# A pool's autoscaling goes to its own method. Terraform sends it in an update of the cluster.
 - collection: "*.nodePools"
   updates:
   - {fields: [version], method: "update:nodeVersion"}

@@ -15,6 +15,10 @@ collectionOverrides:
   methodMap: {update: create}
   immutable: [metricKind, valueType, "labels[*].valueType"]
   listKeys: {labels: key}
+  updates:
+  - fields: [labels]
+    when: "[.old[]?.key] - [.new[]?.key] != []"
+    replace: a metric's labels can be added to, but not removed or renamed
   options: {nameProperty: type}
 - collection: "*.uptimeCheckConfigs"
   nestedMasks: true
