@@ -3,7 +3,6 @@ package provider
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -132,12 +131,14 @@ type Override struct {
 	PolicyVersion *int              `json:"policyVersion,omitzero"`
 	HoldsData     *bool             `json:"holdsData,omitzero"`
 	KeptWhileUsed *bool             `json:"keptWhileUsed,omitzero"`
+	InitialGrants *bool             `json:"initialGrants,omitzero"`
 	Protection    []string          `json:"protection,omitzero"`
 
 	Immutable         []string            `json:"immutable,omitzero"`
 	OutputOnly        []string            `json:"outputOnly,omitzero"`
 	InputOnly         []string            `json:"inputOnly,omitzero"`
 	Sensitive         []string            `json:"sensitive,omitzero"`
+	Bookkeeping       []string            `json:"bookkeeping,omitzero"`
 	Unordered         []string            `json:"unordered,omitzero"`
 	ListKeys          map[string]string   `json:"listKeys,omitzero"`
 	Alternatives      [][]string          `json:"alternatives,omitzero"`
@@ -204,15 +205,7 @@ func ParseDefinition(body map[string]any) (*Definition, error) {
 // matches reports whether the override applies to a collection.
 func (o *Override) matches(collection string) bool {
 	for pattern := range strings.SplitSeq(o.Collection, "|") {
-		pattern = strings.TrimSpace(pattern)
-		if !strings.Contains(pattern, "*") {
-			if pattern == collection {
-				return true
-			}
-			continue
-		}
-		glob := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
-		if matched, _ := regexp.MatchString(glob, collection); matched {
+		if fitsPattern(strings.TrimSpace(pattern), collection) {
 			return true
 		}
 	}

@@ -25,14 +25,10 @@ func (t *Type) Changeable(live map[string]any) map[string]any {
 	return t.WithoutPrecondition(t.withoutIdentity(body))
 }
 
-// Declarable returns the part of a live resource that a config can declare and go on to change. A
-// revision's name, for one, is good for a single write.
+// Declarable returns the part of a live resource that a config can declare and go on to change.
 func (t *Type) Declarable(live map[string]any) map[string]any {
 	body := t.field.Prune(live, func(f *Field) bool { return f.OutputOnly() || f.InputOnly() }).(map[string]any)
-	for field := range t.rules.DropOnChange {
-		body = without(body, pathOf(field))
-	}
-	return t.WithoutPrecondition(body)
+	return t.WithoutPrecondition(t.field.withoutBookkeeping(body).(map[string]any))
 }
 
 // WithoutPrecondition returns a body without its etag and fingerprints, which are the server's to change.

@@ -15,6 +15,8 @@ type marks struct {
 	listKey                                     string
 	children                                    map[string]*marks
 	items                                       *marks
+	// bookkeeping has patterns for the keys that servers and deploy tools note down here.
+	bookkeeping []string
 	// added is the schema of a field that only the create request has.
 	added *discovery.Field
 }
@@ -47,6 +49,7 @@ func (t *Type) newField() *Field {
 	root.rules = &t.rules.Override
 	t.markCreateInputs(root.marks)
 	t.markRoutes(root.marks)
+	t.markBookkeeping(root)
 	for path, key := range t.rules.ListKeys {
 		root.marks.at(pathOf(path)).listKey = key
 	}

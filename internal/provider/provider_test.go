@@ -64,6 +64,7 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 				}
 			}
 			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.Restate, o.Protection, slices.Collect(maps.Keys(o.ListKeys)))
+			paths = append(paths, filter(o.Bookkeeping, func(path string) bool { return !strings.HasPrefix(path, AccessControl) })...)
 			for _, step := range slices.Concat(o.Updates, o.stepsOfOtherKeys()) {
 				fields := filter(step.Fields, func(field string) bool { return !strings.HasSuffix(field, "*") })
 				paths = append(paths, fields...)

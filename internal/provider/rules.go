@@ -205,7 +205,7 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 		c.report(path+".regionalHost", "must be a host name that holds {location} or {region}")
 	}
 	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate,
-		o.Sensitive, o.Protection,
+		o.Sensitive, o.Protection, o.Bookkeeping,
 		slices.Sorted(maps.Keys(o.ListKeys)), slices.Sorted(maps.Keys(o.IdentityFields)),
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
 }

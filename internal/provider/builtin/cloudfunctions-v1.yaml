@@ -3,3 +3,4 @@ collectionOverrides:
   immutable: [eventTrigger.eventType]
   updates:
   - {fields: [vpcConnector, vpcConnectorEgressSettings], together: true}
+  bookkeeping: [labels.deployment-tool, sourceUploadUrl]

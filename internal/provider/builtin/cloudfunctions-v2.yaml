@@ -8,3 +8,4 @@ collectionOverrides:
     fields: [state, stateMessages]
     state: if .resource.self.state == "FAILED" then "FAILED" elif .resource.self.state == "DEPLOYING" then "PENDING" else "READY" end
     reason: first(.resource.self.stateMessages[]?.message)
+  bookkeeping: [labels.deployment-tool]

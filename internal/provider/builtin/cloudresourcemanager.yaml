@@ -29,3 +29,10 @@ collectionOverrides:
   inputOnly: [tagValueNamespacedName]
 - collection: tagKeys|tagValues
   keptWhileUsed: true
+# Whoever makes one gets a role in it. Enabling an API gives one to that API's own account.
+- collection: projects|folders
+  initialGrants: true
+  bookkeeping:
+  - accessControl["roles/*erviceAgent"]["serviceAccount:service-*.gserviceaccount.com"]
+  - accessControl["roles/*erviceAgent"]["serviceAccount:*@cloudservices.gserviceaccount.com"]
+  - accessControl["roles/editor"]["serviceAccount:*@cloudservices.gserviceaccount.com"]

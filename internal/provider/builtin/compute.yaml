@@ -256,3 +256,6 @@ collectionOverrides:
   options:
     inputMappings:
     - {fieldName: xpnResource.type, location: BODY, methodMatch: ableXpnResource$, value: '"PROJECT"'}
+# Google's own services label what they use.
+- collection: instances|disks|regionDisks
+  bookkeeping: ['labels["goog-*"]']

@@ -46,3 +46,8 @@ collectionOverrides:
 - collection: projects.zones.clusters.nodePools
   updates:
   - {fields: [autoscaling], method: autoscaling}
+# Node pools come and go as resources of their own, and Google upgrades them.
+- collection: "*.clusters"
+  bookkeeping: [nodePools, nodeConfig, currentMasterVersion, conditions, maintenancePolicy.resourceVersion]
+- collection: "*.nodePools"
+  bookkeeping: [version, initialNodeCount, conditions]

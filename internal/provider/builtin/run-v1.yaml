@@ -70,3 +70,21 @@ collectionOverrides:
 - {collection: namespaces.revisions, aliases: [revisions]}
 - {collection: namespaces.configurations, aliases: [configurations]}
 - {collection: namespaces.routes, aliases: [routes]}
+- collection: "*.services|*.jobs|*.workerpools|*.instances"
+  bookkeeping:
+  - metadata.annotations["run.googleapis.com/client-*"]
+  - spec.template.metadata.annotations["run.googleapis.com/client-*"]
+  - metadata.annotations["client.knative.dev/*"]
+  - spec.template.metadata.annotations["client.knative.dev/*"]
+  - metadata.labels["client.knative.dev/*"]
+  - spec.template.metadata.labels["client.knative.dev/*"]
+  - metadata.annotations["serving.knative.dev/*"]
+  - metadata.annotations["run.googleapis.com/creator"]
+  - metadata.annotations["run.googleapis.com/lastModifier"]
+  - metadata.annotations["run.googleapis.com/operation-id"]
+  - metadata.annotations["run.googleapis.com/ingress-status"]
+  - metadata.annotations["run.googleapis.com/urls"]
+  - metadata.labels["cloud.googleapis.com/location"]
+  - metadata.labels["run.googleapis.com/lastUpdatedTime"]
+  - metadata.labels["run.googleapis.com/satisfiesPz*"]
+  - spec.template.metadata.labels["run.googleapis.com/startupProbeType"]

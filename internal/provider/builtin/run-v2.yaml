@@ -46,3 +46,8 @@ collectionOverrides:
     reason: first(.resource.self.conditions[]? | select(.type == "Completed").message)
 - collection: projects.locations.services.revisions
   aliases: [revisions]
+- collection: "*.services|*.jobs|*.workerPools|*.instances"
+  bookkeeping: [client, clientVersion]
+- collection: "*.services|*.jobs|*.workerPools"
+  bookkeeping: [template.client, template.clientVersion, 'template.labels["client.knative.dev/*"]',
+    'annotations["client.knative.dev/*"]', 'template.annotations["client.knative.dev/*"]']

@@ -53,3 +53,6 @@ collectionOverrides:
   options:
     inputMappings:
     - {fieldName: commonName, location: BODY, methodMatch: ^insert$, value: .resource.properties.commonName // .resource.name}
+- collection: instances
+  # These follow Google's maintenance and the instance's replicas.
+  bookkeeping: [maintenanceVersion, scheduledMaintenance, currentDiskSize, gceZone, secondaryGceZone, replicaNames, suspensionReason]

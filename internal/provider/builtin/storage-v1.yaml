@@ -20,3 +20,5 @@ collectionOverrides:
 - collection: projects.hmacKeys
   immutable: [serviceAccountEmail]
   sensitive: [secret]
+- collection: buckets
+  initialGrants: true
