@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -92,7 +93,7 @@ func changeLines(change model.Change) []line {
 		}
 	}
 	remark(change.MovedFrom != "", cyan, "was named "+change.MovedFrom)
-	remark(change.FullName != "" && len(change.Fields) == 0, faint, change.FullName)
+	remark(change.FullName != "", faint, change.FullName)
 	remark(change.Note != "", cyan, change.Note)
 	remark(change.DataLoss, alarm, "its data is lost")
 	remark(change.Refusal != "", alarm, "refused: "+change.Refusal)
@@ -120,17 +121,18 @@ func fieldLines(field model.Field) (lines []line) {
 			lines = append(lines, append(row, remarks...))
 		}
 	}
+	path := cmp.Or(field.Label, field.Path)
 	from, wasText := field.From.(string)
 	to, isText := field.To.(string)
 	switch {
 	case field.From == nil:
-		eachLeaf(field.Path, field.To, leaf(green, "+"))
+		eachLeaf(path, field.To, leaf(green, "+"))
 	case field.To == nil:
-		eachLeaf(field.Path, field.From, leaf(red, "-"))
+		eachLeaf(path, field.From, leaf(red, "-"))
 	case wasText && isText && strings.Contains(from+to, "\n"):
-		lines = append([]line{append(line{{yellow, "    ~ "}, {plain, field.Path + ":"}}, remarks...)}, textDiff(from, to)...)
+		lines = append([]line{append(line{{yellow, "    ~ "}, {plain, path + ":"}}, remarks...)}, textDiff(from, to)...)
 	default:
-		row := line{{yellow, "    ~ "}, {plain, field.Path + ": "}, {red, literal(field.From)}, {plain, " → "}, {green, literal(field.To)}}
+		row := line{{yellow, "    ~ "}, {plain, path + ": "}, {red, literal(field.From)}, {plain, " → "}, {green, literal(field.To)}}
 		lines = append(lines, slices.Concat(row, pending(field, field.To), remarks))
 	}
 	return lines
@@ -170,7 +172,7 @@ func driftLines(undo []model.Change) (lines []line) {
 		}
 		for _, field := range change.Fields {
 			lines = append(lines, line{
-				{plain, "    " + field.Path + ": "}, {yellow, literal(field.From)},
+				{plain, "    " + cmp.Or(field.Label, field.Path) + ": "}, {yellow, literal(field.From)},
 				{faint, "  (declared: " + literal(field.To) + ")"},
 			})
 		}
@@ -194,7 +196,9 @@ func eachLeaf(path string, value any, visit func(path string, value any)) {
 		}
 	case slices.ContainsFunc(list, func(item any) bool { _, nested := item.(map[string]any); return nested }):
 		for i, item := range list {
-			eachLeaf(fmt.Sprintf("%s[%d]", path, i), item, visit)
+			element, _ := item.(map[string]any)
+			name, _ := element["name"].(string)
+			eachLeaf(path+"["+cmp.Or(name, strconv.Itoa(i))+"]", item, visit)
 		}
 	default:
 		visit(path, value)

@@ -96,6 +96,12 @@ func (r Resource) subject() provider.Subject {
 	}
 }
 
+// Locate returns the identity of the existing resource that r addresses.
+func (r Resource) Locate(ctx context.Context) (provider.Identity, error) {
+	r, err := r.located(ctx, provider.ForExisting)
+	return r.Identity, err
+}
+
 // located returns r with its identity.
 func (r Resource) located(ctx context.Context, purpose provider.Purpose) (Resource, error) {
 	if r.isBundle() {

@@ -90,7 +90,7 @@ func preview(ctx context.Context, e *engine.Engine, in engine.Input) (*engine.Pl
 }
 
 // standingGates are those that no consent opens, so a preview shows what they refuse.
-func standingGates() []engine.Gate { return []engine.Gate{gates.Replacement{}} }
+func standingGates() []engine.Gate { return []engine.Gate{gates.Protection{}, gates.Replacement{}} }
 
 // Drift reports what was changed outside since the last update, as the changes that would undo it. It never writes.
 // If some resources cannot be read, it returns their Faults along with the drift of the others.

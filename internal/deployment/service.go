@@ -14,6 +14,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/protection"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
@@ -42,8 +43,9 @@ type Options struct {
 // Service accepts requests about deployments and runs their operations.
 type Service struct {
 	*view.Views
-	Providers *registry.Registry
-	Transfers *transfer.Service
+	Providers   *registry.Registry
+	Transfers   *transfer.Service
+	Protections protection.Finder
 
 	store      *store.Store
 	pool       *crud.Pool
@@ -68,9 +70,10 @@ func Start(opts Options) (*Service, error) {
 	expander := config.Expander{Templates: opts.Expander, Pool: opts.CRUD}
 	providers := &registry.Registry{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Account: opts.Account}
 	s := &Service{
-		Views:     view.New(opts.Store, providers),
-		Providers: providers,
-		Transfers: &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
+		Views:       view.New(opts.Store, providers),
+		Providers:   providers,
+		Protections: protection.Finder{Store: opts.Store},
+		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 
 		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, expander: expander,
 		log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,

@@ -59,8 +59,17 @@ type Change struct {
 	Reason   Reason
 	Cleared  bool
 
+	trail    *trail
 	touches  []document.Path
 	readBack readBack
+}
+
+// Label is the path with lists' elements named by their keys, as in env[MODE].value. It is empty if none has a key.
+func (c Change) Label() string {
+	if label := c.trail.label(); c.trail != nil && label != c.Path.String() {
+		return label
+	}
+	return ""
 }
 
 // Result is what to write, report and store.
@@ -176,7 +185,7 @@ func (m *merger) record(change Change) {
 }
 
 func (m *merger) change(n node, reason Reason) Change {
-	change := Change{Path: n.trail.path(), From: m.shown(n), To: n.desired, Reason: reason, Cleared: n.desired == nil}
+	change := Change{Path: n.trail.path(), From: m.shown(n), To: n.desired, Reason: reason, Cleared: n.desired == nil, trail: n.trail}
 	change.readBack = m.readBackOf(n)
 	return change
 }
@@ -195,6 +204,8 @@ func (m *merger) drifted(n node, restored any) outcome {
 		m.write(n, Drift)
 		return outcome{body: restored}
 	}
-	m.drift = append(m.drift, m.change(n, Drift))
+	change := m.change(n, Drift)
+	change.touches = []document.Path{n.trail.address()}
+	m.drift = append(m.drift, change)
 	return outcome{body: n.live, memo: keep(n.observed)}
 }

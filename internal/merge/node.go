@@ -2,6 +2,7 @@ package merge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
 )
@@ -89,6 +90,21 @@ func (t *trail) address() document.Path {
 		return nil
 	}
 	return append(t.parent.address(), t.stable)
+}
+
+func (t *trail) label() string {
+	if t == nil {
+		return ""
+	}
+	above := t.parent.label()
+	if key, name, _ := strings.Cut(t.stable.Key, "="); t.step.Kind == document.Item && key != "*" && name != "" {
+		return above + "[" + name + "]"
+	}
+	step := document.Path{t.step}.String()
+	if above == "" || strings.HasPrefix(step, "[") {
+		return above + step
+	}
+	return above + "." + step
 }
 
 // tree is a set of paths.

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -68,3 +69,6 @@ var offValue = document.LazyPattern(`(?i)^$|(^|_)(false|disabled|unspecified|non
 
 // isOn reads a switch that is a boolean or an enum.
 func isOn(value any) bool { return !offValue().MatchString(scalarText(value)) }
+
+// Deletes reports whether the type is an action that deletes the resource that it addresses.
+func (t *Type) Deletes() bool { return t.Action() != nil && t.Action().HttpMethod == http.MethodDelete }

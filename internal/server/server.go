@@ -97,9 +97,10 @@ func (s *server) routes() []rest.Route {
 		{Method: http.MethodGet, Pattern: "/v1/whoami", Handle: whoami},
 	}
 	if s.Deployments == nil {
-		return append(routes, uniform.Routes(s.CRUD, s.Catalog, nil)...)
+		return append(routes, uniform.Routes(s.CRUD, s.Catalog, uniform.State{})...)
 	}
-	return slices.Concat(routes, uniform.Routes(s.CRUD, s.Catalog, s.Deployments.Providers),
+	state := uniform.State{Registry: s.Deployments.Providers, Protections: s.Deployments.Protections}
+	return slices.Concat(routes, uniform.Routes(s.CRUD, s.Catalog, state),
 		deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog),
 		migrateapi.Routes(&migrate.Importer{Upstream: s.Upstream, Transfers: s.Deployments.Transfers}))
 }

@@ -1,10 +1,12 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // These put questions about writes, and make none.
@@ -17,6 +19,16 @@ func (c *Reader) Declare(ctx context.Context, resource crud.Resource) (crud.Decl
 // CheckUpdate tells, with no call, whether an update would be refused.
 func (c *Reader) CheckUpdate(ctx context.Context, resource crud.Resource, live *crud.Object, w crud.Write) error {
 	return c.client.CheckUpdate(ctx, resource, live, w)
+}
+
+// Admit holds a body to the actor's reach. An update may keep what the live resource has; for a create that is nil.
+func (c *Reader) Admit(ctx context.Context, resource crud.Resource, live *crud.Object, body map[string]any) error {
+	return c.client.AdmitChange(ctx, resource, cmp.Or(live, &crud.Object{}), value.Placeholders(body))
+}
+
+// RequireProject refuses another project's resource of the same name.
+func (c *Reader) RequireProject(ctx context.Context, resource crud.Resource, live *crud.Object) error {
+	return c.client.RequireProject(ctx, resource, live)
 }
 
 // ValidateCreate uses the API's own dry run.

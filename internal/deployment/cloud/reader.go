@@ -9,6 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
+	"github.com/dm-gateway/gateway/internal/deployment/protection"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -161,4 +162,9 @@ func (c *Reader) Owner(ctx context.Context, key string) (*store.OwnedError, erro
 // Claims returns every deployment's claims on a key.
 func (c *Reader) Claims(ctx context.Context, key string) ([]store.Claim, error) {
 	return c.store.Claims(ctx, key)
+}
+
+// Protection says why some deployment forbids a resource's deletion, or returns "".
+func (c *Reader) Protection(ctx context.Context, id provider.Identity) (string, error) {
+	return protection.Finder{Store: c.store}.Protection(ctx, c.client, c.Target.Actor, id)
 }

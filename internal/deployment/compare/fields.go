@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -67,6 +68,7 @@ func word(reader *cloud.Reader, want *engine.Want, have *state.Record, changes [
 		return nil
 	}
 	m := newMasker(reader, want, have, bodies)
+	scrubber := sync.OnceValue(func() sensitive.Scrubber { return engine.Scrubber(reader, want, have) })
 	unedited := have != nil && have.Unresolved != nil && value.Equal(have.Unresolved, want.Node.Properties)
 	fields := make([]model.Field, len(changes))
 	for i, change := range changes {
@@ -77,6 +79,9 @@ func word(reader *cloud.Reader, want *engine.Want, have *state.Record, changes [
 			To:      value.Show(to),
 			Reason:  reasonFor(change, want, have, unedited),
 			Unknown: value.Has[value.Unknown](change.To),
+		}
+		if label := change.Label(); label != "" {
+			fields[i].Label = scrubber().Scrub(label)
 		}
 	}
 	return fields

@@ -34,6 +34,7 @@ type Node struct {
 	// Referenced is what other resources and the outputs read from it.
 	Referenced []document.Path
 	Mistakes   model.Faults
+	Warnings   []model.Warning
 }
 
 // NewNode returns a node with no dependencies.

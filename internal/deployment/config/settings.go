@@ -15,6 +15,7 @@ type Settings struct {
 	RuntimePolicy []string
 	Ignore        []document.Path
 	AllowReplace  bool
+	DeletePolicy  model.DeletePolicy
 }
 
 // When an action runs.
@@ -25,11 +26,43 @@ const (
 	RunOnDelete = "DELETE"
 )
 
+var (
+	// inheritedKeys, on a template instance, apply to all that it makes. ownKeys apply to a single resource only.
+	inheritedKeys = []string{"deletePolicy"}
+	ownKeys       = []string{"dependsOn", "runtimePolicy", "ignoreChanges", "allowReplace"}
+
+	protectiveKey = document.LazyPattern(`(?i)prevent|protect|lifecycle|retain|(delet|remov|destroy).*policy|(no|skip|on)_?(delete|destroy)`)
+)
+
+// settings returns the node's metadata with what it inherits.
+func (n *Node) settings() map[string]any {
+	if len(n.Inherited) == 0 {
+		return n.Metadata
+	}
+	all := maps.Clone(n.Inherited)
+	for _, key := range ownKeys {
+		if all[key] != nil {
+			n.warn("metadata.%s has no effect on a template instance; the template must put it on its resources", key)
+		}
+		delete(all, key)
+	}
+	maps.Copy(all, n.Metadata)
+	return all
+}
+
+// warn leaves the resource's name out, so that a warning is given once however many resources have its cause.
+func (n *Node) warn(format string, args ...any) {
+	n.Warnings = append(n.Warnings, model.Warnf(model.WarnValidation, "", format, args...))
+}
+
 func (n *Node) readSettings() {
-	for _, key := range slices.Sorted(maps.Keys(n.Metadata)) {
+	settings := n.settings()
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		path := document.Path{}.Field("metadata").Field(key).String()
-		given := n.Metadata[key]
+		given := settings[key]
 		switch key {
+		case "deletePolicy":
+			n.readDeletePolicy(path, given)
 		case "dependsOn": // the expander has read it
 		case "runtimePolicy":
 			n.readRuntimePolicy(path, given)
@@ -48,11 +81,28 @@ func (n *Node) readSettings() {
 				n.mistake(path, "must be true or false, not %s", value.Encode(given))
 			}
 		default:
-			// Deployment Manager let other keys pass, so only a likely slip is refused.
-			if hint := document.Suggest(key, []string{"dependsOn", "runtimePolicy", "ignoreChanges", "allowReplace"}); hint != "" {
-				n.mistake(path, "unknown key%s", hint)
-			}
+			n.readUnknown(path, key)
 		}
+	}
+}
+
+// Deployment Manager let other keys pass, so only a likely slip, or a key that someone would rely on, is refused.
+func (n *Node) readUnknown(path, key string) {
+	switch hint := document.Suggest(key, slices.Concat(ownKeys, inheritedKeys)); {
+	case hint != "":
+		n.mistake(path, "unknown key%s", hint)
+	case protectiveKey().MatchString(key):
+		n.mistake(path, "%s protects nothing here; write deletePolicy: PREVENT, or deletePolicy: ABANDON", key)
+	default:
+		n.warn("%s is not a key that the gateway knows, and has no effect", path)
+	}
+}
+
+func (n *Node) readDeletePolicy(path string, given any) {
+	text, _ := given.(string)
+	n.DeletePolicy = model.DeletePolicy(text)
+	if !n.DeletePolicy.Keeps() && n.DeletePolicy != model.DeleteResources {
+		n.mistake(path, "must be PREVENT, ABANDON or DELETE, not %s", value.Encode(given))
 	}
 }
 

@@ -128,6 +128,7 @@ func (a *applier) applyRemovals(ctx context.Context, nodes []run) []run {
 	records, needed := a.untaken(nodeSteps, func(step *Step) bool { return nodes[step.Node.Index].done })
 	runs := make([]run, len(records))
 	order := removalOrder(records)
+	goesWithParent := make([]bool, len(records))
 	order.Walk(func(i int) bool {
 		if ctx.Err() != nil {
 			return false
@@ -146,9 +147,26 @@ func (a *applier) applyRemovals(ctx context.Context, nodes []run) []run {
 			step = replan(nil)
 		}
 		runs[i] = a.executeFresh(ctx, step, step != planned[r], replan)
-		return runs[i].done
+		goesWithParent[i] = runs[i].refusedByAPI() && slices.ContainsFunc(records, func(parent *state.Record) bool {
+			return !needed[parent.Name] && planned[parent].deletesParentOf(r)
+		})
+		return runs[i].done || goesWithParent[i]
 	})
+	for i, child := range records {
+		if goesWithParent[i] && slices.ContainsFunc(runs, func(parent run) bool { return parent.done && parent.step.deletesParentOf(child) }) {
+			runs[i] = a.wentWithParent(*runs[i].step)
+		}
+	}
 	return runs
+}
+
+func (r run) refusedByAPI() bool { return len(r.faults) > 0 && r.faults[0].Call != nil }
+
+// wentWithParent ends the step of a resource that its API would not delete by itself.
+func (a *applier) wentWithParent(step Step) run {
+	step.Faults = nil
+	step.Apply = nil
+	return a.executeFresh(context.Background(), &step, false, nil)
 }
 
 // execute applies a planned step, which is planned again first if it may have been overtaken, or rests on a read.
@@ -220,6 +238,9 @@ func (a *applier) executeFresh(ctx context.Context, step *Step, replanned bool, 
 func configWarnings(c *config.Config) (warnings []model.Warning) {
 	for _, problem := range c.Manifest.Warnings {
 		warnings = append(warnings, model.Warnf(model.WarnValidation, "", "%s", problem))
+	}
+	for _, n := range c.Nodes {
+		warnings = append(warnings, n.Warnings...)
 	}
 	return warnings
 }

@@ -35,7 +35,7 @@ type Input struct {
 // It never changes.
 type Plan struct {
 	Steps []*Step
-	// Mistakes are all that is wrong with the config. With any, the plan has no removals and cannot be applied.
+	// Mistakes are all that is wrong with the config. With any, the plan cannot be applied.
 	Mistakes model.Faults
 
 	planner *planner
@@ -75,6 +75,7 @@ func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 	plan.Steps = steps
 	if len(plan.Mistakes) == 0 {
 		plan.Steps = append(steps, p.planRemovals(ctx, steps, func(step *Step) bool { return len(step.Faults) == 0 })...)
+		plan.Mistakes = refuseSlips(in.Config, plan.Steps)
 	}
 	return plan
 }
@@ -132,6 +133,11 @@ func (p *planner) planNode(ctx context.Context, n *config.Node, retry *Writer) *
 		_, step.InConfig = errors.AsType[model.Faults](err)
 		step.OutOfReach = cloud.IsOutOfReach(err)
 		step.Faults = p.engine.explain(err, &step)
+		return &step
+	}
+	if want.Kind != nil {
+		step.showDeletePolicy(have)
+		step.applyStandingConsent()
 	}
 	return &step
 }
@@ -165,6 +171,9 @@ func (p *planner) decide(ctx context.Context, want *Want, retry *Writer) (step S
 	}
 	if have != nil && p.in.Unrecovered[have.ID] != nil {
 		return Step{}, have, p.in.Unrecovered[have.ID]
+	}
+	if err := refuseMisplaced(want, have); err != nil {
+		return Step{}, have, err
 	}
 	step, err = want.Kind.Plan(ctx, want, p.engine.inherit(ctx, want, have))
 	return step, have, err

@@ -19,7 +19,17 @@ func (p *planner) planRemovals(ctx context.Context, nodeSteps []*Step, gotThroug
 		steps[i] = p.planRemoval(ctx, untaken[i], nodeSteps, needed[untaken[i].Name])
 		return true
 	})
+	refuseUnreadParents(steps)
 	return steps
+}
+
+// refuseUnreadParents keeps the contents of a resource from being deleted while nothing tells whether it is protected.
+func refuseUnreadParents(steps []*Step) {
+	for _, parent := range steps {
+		if len(parent.Faults) > 0 && slices.ContainsFunc(steps, func(child *Step) bool { return child.Removes() && parent.deletesParentOf(child.Record) }) {
+			parent.Refusals = parent.Faults
+		}
+	}
 }
 
 // untaken lists by name the records that no node has taken, and tells which names must stay all the same.
@@ -39,6 +49,7 @@ func (p *planner) untaken(nodeSteps []*Step, gotThrough func(*Step) bool) (untak
 			node.typeKnown = true
 			node.collection = want.Identity.Collection
 			node.identified = want.Key != ""
+			node.exclusive = want.Kind.Traits().Exclusive
 		}
 		stuck = append(stuck, node)
 	}
@@ -51,6 +62,8 @@ type stuckNode struct {
 	record                     *state.Record
 	// identified is set if it is known which resource the node stands for.
 	typeKnown, identified bool
+	// exclusive is set for a resource, which may not be able to exist beside the one that it succeeds.
+	exclusive bool
 }
 
 // stillNeeded returns the names of the records that must stay because a node is stuck: that node may be the same
@@ -74,8 +87,12 @@ func stillNeeded(stuck []stuckNode, records *state.Index, untaken []*state.Recor
 	}
 	anyType := false
 	types := map[string]bool{}
+	unmade := map[string]bool{}
 	for _, n := range stuck {
 		keep(n.name)
+		if n.exclusive && !n.record.Made() {
+			unmade[n.collection] = true
+		}
 		switch {
 		case n.record != nil:
 			keep(n.record.Name)
@@ -88,7 +105,7 @@ func stillNeeded(stuck []stuckNode, records *state.Index, untaken []*state.Recor
 	}
 	delete(types, "")
 	for _, r := range untaken {
-		if anyType || types[r.Type] || types[r.Identity.Collection] {
+		if anyType || types[r.Type] || types[r.Identity.Collection] || r.Kind == state.KindResource && unmade[r.Identity.Collection] {
 			keep(r.Name)
 		}
 	}
@@ -105,10 +122,17 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 	var step Step
 	var kind Kind
 	var err error
+	policy := (&Step{Record: r, Node: successor, removal: true}).DeletePolicy()
 	switch {
+	case needed && successor == nil:
+		step.Warnf(model.WarnNotDeleted, "%s stays for now, since a resource that may use it or take its place did not get through; "+
+			"if the two cannot both exist, remove it in an update of its own first", r.Name)
 	case needed:
 	case p.Policy.Delete == model.AbandonResources:
 		step = abandon(r)
+	case policy == model.AbandonResources:
+		step = abandon(r)
+		step.Note = "its deletePolicy is ABANDON"
 	case r.Undeclared && !p.in.Destroy:
 		step.Warnings = []model.Warning{model.Warnf(model.WarnNotDeleted, r.Name, "%s was adopted, and stays although the config "+
 			"does not declare it; add it there, or let it go with --delete-policy=ABANDON", r.Identity)}
@@ -125,6 +149,7 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 	step.Record = r
 	step.kind = kind
 	step.removal = true
+	step.applyStandingConsent()
 	if err != nil {
 		step.Faults = p.engine.explain(WithWayOut(err, r), &step)
 	}

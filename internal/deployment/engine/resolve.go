@@ -95,6 +95,9 @@ func (r *resolver) follows(n *config.Node) (f Follows) {
 		if s.created && !s.isNew && s.Record != nil {
 			f.Recreated = append(f.Recreated, s.Record.Identity)
 		}
+		if s.Record != nil && !s.Record.Recreated.IsZero() {
+			f.Records = append(f.Records, s.Record)
+		}
 	}
 	return f
 }

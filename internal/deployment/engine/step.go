@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,6 +28,10 @@ type Step struct {
 	Forcing []Forcing
 	// Loss says how the resource's data is lost, if it is.
 	Loss string
+	// Protection says what, besides its own deletePolicy, protects a resource that the step would delete.
+	Protection string
+	// Gone is set for the removal of what is gone already.
+	Gone bool
 	// Outside says what has happened to the resource as a whole since the last update, if anything has.
 	Outside string
 	// Revokes has the keys of the claims whose things the step removes.
@@ -91,6 +96,25 @@ func (s *Step) Abandon(why string) {
 
 // Destroys reports whether the step deletes something that a config had.
 func (s *Step) Destroys() bool { return s.Action == model.Delete || s.Action == model.Replace }
+
+// Removes reports whether the step takes away something that exists, which an action does by running.
+func (s *Step) Removes() bool { return (s.Destroys() || s.removal && s.Action == model.Run) && !s.Gone }
+
+func (s *Step) deletesParentOf(child *state.Record) bool {
+	return s != nil && s.removal && s.Action == model.Delete && s.Subject != nil && !s.Gone &&
+		child.Kind == state.KindResource && state.Encloses(s.Record.Identity, child.Identity)
+}
+
+// Target names what the step works on: in its own API, if it has a name there.
+func (s *Step) Target() string { return cmp.Or(s.FullName, s.Resource) }
+
+// Fault begins a fault about the step, placed in the config if the resource is there.
+func (s *Step) Fault() model.Fault {
+	if s.Want == nil {
+		return model.Fault{Resource: s.Resource, Type: s.Type}
+	}
+	return s.Node.Fault("", "", "")
+}
 
 // writes reports whether dependants may see something else once the step is applied.
 func (s *Step) writes() bool { return s.Action != "" && s.Action != model.Move }

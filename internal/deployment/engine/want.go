@@ -55,6 +55,8 @@ type Follows struct {
 	New bool
 	// Recreated are those that are made again under their old identities, which takes with them whatever lay inside.
 	Recreated []provider.Identity
+	// Records are those of the dependencies that were ever made again.
+	Records []*state.Record
 }
 
 // FullName identifies the resource in its own API, once that is known.
@@ -103,6 +105,7 @@ func (w *Want) Draft(have *state.Record) state.Record {
 	r.DependsOn = n.DependencyNames()
 	r.Ignore = state.PathTexts(w.Ignore)
 	r.RuntimePolicy = n.RuntimePolicy
+	r.DeletePolicy = n.DeletePolicy
 	r.Definition = ""
 	if w.Definition != nil {
 		r.Definition = store.DefinitionHash(w.Definition)

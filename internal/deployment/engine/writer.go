@@ -152,6 +152,9 @@ func (w *Writer) learnIdentity(ctx context.Context, r state.Record, id provider.
 	return r
 }
 
+// Settling outlives a stop for a moment. It is for the read that tells how an unanswered write has ended.
+func (w *Writer) Settling() context.Context { return w.out.Calls }
+
 // Record returns the record that was last committed.
 func (w *Writer) Record() *state.Record { return w.record }
 

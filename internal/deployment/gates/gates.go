@@ -35,10 +35,8 @@ func (g DataLoss) Check(_ context.Context, step *engine.Step, _ bool) model.Faul
 	if step.Loss == "" || slices.Contains(g.Shown, step.Record.ID) {
 		return nil
 	}
-	fault := model.Fault{Code: model.CodeDataLoss, Resource: step.Resource, Type: step.Type}
-	if step.Want != nil {
-		fault = step.Node.Fault(model.CodeDataLoss, "", "")
-	}
+	fault := step.Fault()
+	fault.Code = model.CodeDataLoss
 	fault.Message = step.FullName + " " + step.Loss
 	fault.Hint = "preview this update and then apply the preview; gateway apply --yes also needs --allow-data-loss"
 	return model.Faults{fault}

@@ -31,8 +31,10 @@ func (c Changes) Apply(ctx context.Context, reader *cloud.Reader, w *engine.Writ
 	_, err := w.Do(ctx, engine.Write{
 		Record: r, Resource: resource,
 		Claim: func(tx *store.Tx) (err error) {
-			remove, err = claim(tx, r.ID, add, release)
-			return err
+			if remove, err = claim(tx, r.ID, add, release); err != nil {
+				return err
+			}
+			return forEach(c.Take, func(g state.Grant) error { return state.MarkClaims(tx, g.Key, false) })
 		},
 		Send: func(ctx context.Context, client *crud.Client, _ crud.WriteOptions) (*crud.Pending, error) {
 			return nil, editPolicy(ctx, client, w, resource, add, remove)

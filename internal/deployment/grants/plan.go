@@ -20,6 +20,8 @@ import (
 type Changes struct {
 	// Add is claimed, and written where it is missing.
 	Add []state.Grant
+	// Take is a part of Add that becomes the deployment's own although it is there already.
+	Take []state.Grant
 	// Release is no longer claimed, and is removed where that was the last claim.
 	Release []state.Grant
 	// Handover is no longer wanted, but stays claimed until the resource of the config that now wants it has done so.
@@ -38,6 +40,9 @@ func (c Changes) AddTo(step *engine.Step) {
 	step.Warnings = slices.Concat(step.Warnings, c.warnings)
 	if len(c.fields) > 0 && (step.Action == "" || step.Action == model.Move) {
 		step.Action = model.Update
+	}
+	if len(c.Take) > 0 && step.Action == "" {
+		step.Action = model.Acquire
 	}
 }
 
@@ -105,7 +110,14 @@ func Plan(ctx context.Context, reader *cloud.Reader, in Comparison) (c Changes, 
 	}
 	for _, g := range in.Want.Grants {
 		claimed, isHeld := held[g.Binding.Key()]
-		c.planGrant(in, g, isHeld, claimed.Confirmed)
+		takes, err := in.takes(ctx, reader, g)
+		if err != nil {
+			return c, err
+		}
+		if takes {
+			c.Take = append(c.Take, g)
+		}
+		c.planGrant(in, g, isHeld, claimed.Confirmed && !takes)
 	}
 	if in.Want.Recalled {
 		return c, nil
@@ -123,6 +135,19 @@ func Plan(ctx context.Context, reader *cloud.Reader, in Comparison) (c Changes, 
 		c.planRelease(in.Want.Node.Name, g, fate)
 	}
 	return c, nil
+}
+
+// takes reports whether a binding that is there already becomes the deployment's, along with its resource.
+func (in Comparison) takes(ctx context.Context, reader *cloud.Reader, g state.Grant) (bool, error) {
+	adopted := in.Have != nil && in.Have.Undeclared && !in.Foreign
+	if in.Want.Recalled || in.Want.Policy.Create != model.AcquireOnly && !adopted || !in.Policy.Has(g.Binding) {
+		return false, nil
+	}
+	if in.Have == nil || in.Foreign {
+		return true, nil
+	}
+	claims, err := reader.Claims(ctx, g.Key)
+	return !slices.ContainsFunc(claims, func(c store.Claim) bool { return c.RecordID == in.Have.ID && !c.Preexisting }), err
 }
 
 func (c *Changes) planGrant(in Comparison, g state.Grant, held, confirmed bool) {

@@ -64,6 +64,12 @@ func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record)
 		(have.Intent().Operation == want.Operation || !slices.Contains(want.Node.RuntimePolicy, config.RunAlways)):
 		return step, inDoubt(want, actionInDoubt, "check whether it took effect; then remove the action from the config, or rename it to run it again")
 	}
+	if want.Type.Deletes() && want.Resource.Identity.Known() {
+		var err error
+		if step.Protection, err = k.cloud.Protection(ctx, want.Resource.Identity); err != nil {
+			return step, err
+		}
+	}
 	r.Applied = want.Body
 	step.Action = model.Run
 	step.Fields = compare.Properties(k.cloud, want, have)
@@ -149,6 +155,10 @@ func (k action) PlanRemoval(ctx context.Context, removal engine.Removal) (engine
 		return step, model.Fault{Code: model.CodeConditionNotMet, Message: engine.NeverSent, Hint: "update the deployment with the real value first"}
 	case r.State() == state.Deleting && !resource.Type.Repeatable():
 		return step, model.Fault{Code: model.CodeOutcomeUnknown, Message: actionInDoubt, Hint: "check whether it took effect; --delete-policy=ABANDON forgets it"}
+	case resource.Type.Deletes() && r.Identity.Known():
+		if step.Protection, err = k.cloud.Protection(ctx, r.Identity); err != nil {
+			return step, err
+		}
 	}
 	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 		_, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: *r, Resource: resource, Send: sending((*crud.Client).Call, resource)})

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"context"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
@@ -35,7 +36,7 @@ func (k grant) Plan(ctx context.Context, want *engine.Want, have *state.Record) 
 		return step, engine.WithWayOut(err, have)
 	}
 	changes.AddTo(&step)
-	if have == nil || len(changes.Add) > 0 && !want.Unknown {
+	if len(changes.Take) == 0 && (have == nil || len(changes.Add) > 0 && !want.Unknown) {
 		step.Action = model.Create
 	}
 	r := want.Draft(have).After(state.Found)
@@ -65,6 +66,14 @@ func (k grant) compare(ctx context.Context, want *engine.Want, have *state.Recor
 
 func (k grant) PlanRemoval(ctx context.Context, removal engine.Removal) (engine.Step, error) {
 	step, err := k.planRelease(ctx, removal, removal.Record.Key)
+	if step.Action == model.Delete && len(step.Fields) == 0 {
+		for _, g := range removal.Record.Grants {
+			step.Fields = append(step.Fields, grants.Field(g.Binding, false, model.ByTemplate))
+		}
+	} else if len(removal.Record.Grants) > 0 {
+		b := removal.Record.Grants[0].Binding
+		step.Note = strings.TrimSuffix(b.Member+" has "+b.Role+": "+step.Note, ": ")
+	}
 	step.Apply = k.revokeAll(removal.Record)
 	return step, err
 }

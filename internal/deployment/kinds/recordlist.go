@@ -34,6 +34,9 @@ func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Rec
 	listed := *want
 	unowned := k.unownedMembers(ctx, &listed, have)
 	listed.Resource.Spared = spared(want.Context, unowned)
+	if want.Node.DeletePolicy.Keeps() || have != nil && have.DeletePolicy == model.PreventDeletion {
+		listed.Resource.Spared = func(provider.Identity) bool { return true }
+	}
 	return k.plan(ctx, &listed, have, func(r *state.Record) { r.UnownedMembers = unowned })
 }
 

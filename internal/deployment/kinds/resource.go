@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,9 +16,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/writes"
-	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -87,7 +88,7 @@ func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Recor
 			"look for it in "+have.Identity.String()+"; adopt it with gateway import if it is there, or rename the resource in the config to create it again")
 	}
 	if !want.Resource.Identity.Known() {
-		return k.planCreate(job)
+		return k.planCreate(ctx, job)
 	}
 	if (have == nil || have.Unowned) && !want.Recalled {
 		if err := k.requireNoOwner(ctx, want, want.FullName()); err != nil {
@@ -98,11 +99,11 @@ func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Recor
 	switch {
 	case cloud.IsUnreadable(err) && !have.Made() && want.Policy.Create != model.AcquireOnly:
 		job.Unread = true // nothing is lost by trying: if it does exist, the create is refused
-		return k.planCreate(job)
+		return k.planCreate(ctx, job)
 	case err != nil:
 		return engine.Step{}, engine.WithWayOut(err, have)
 	case live == nil:
-		return k.planCreate(job)
+		return k.planCreate(ctx, job)
 	}
 	return k.planExisting(ctx, job, live)
 }
@@ -114,7 +115,7 @@ func sparingWithheld(want *engine.Want) *engine.Want {
 	return &sparing
 }
 
-func (k resource) planCreate(job writes.Job) (engine.Step, error) {
+func (k resource) planCreate(ctx context.Context, job writes.Job) (engine.Step, error) {
 	want, have := job.Want, job.Have
 	step := want.Keep(have)
 	if have.Made() && have.State() != state.Deleting && (!want.Final || len(want.Follows.Recreated) == 0) {
@@ -142,7 +143,7 @@ func (k resource) planCreate(job writes.Job) (engine.Step, error) {
 	if have == nil {
 		step.Validate = func(ctx context.Context) error { return k.cloud.ValidateCreate(ctx, want.Resource) }
 	}
-	return step, nil
+	return step, k.cloud.Admit(ctx, want.Resource, nil, want.Body)
 }
 
 func lossOf(t *provider.Type, how string) string {
@@ -156,17 +157,19 @@ func lossOf(t *provider.Type, how string) string {
 func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.Object) (step engine.Step, err error) {
 	want := job.Want
 	step = want.Keep(job.Have)
-	if err := k.planOwnership(&job, &step, live); err != nil {
+	if err := k.planOwnership(ctx, &job, &step, live); err != nil {
 		return step, err
 	}
-	c := compare.New(ctx, k.cloud, want, job.Have, live)
+	c := k.compare(ctx, &job, live)
 	job.Comparison = c
 	step.Diff = c.Changes
 	step.Fields = c.Fields(c.Changes)
 	step.Drift = c.Fields(c.Drift)
 	step.Result = engine.Result{Record: &job.Draft, Body: live.Body}
 	if (len(c.Changes) > 0 || live.State != crud.Ready) && !want.Recalled {
-		k.planWrite(ctx, job, &step)
+		if err := k.planWrite(ctx, job, &step); err != nil {
+			return step, err
+		}
 	}
 	if step.Action == model.Replace {
 		job.Grants = grants.All(want, job.Have)
@@ -186,18 +189,27 @@ func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.O
 }
 
 // planOwnership decides whether the deployment owns a resource that exists.
-func (k resource) planOwnership(job *writes.Job, step *engine.Step, live *crud.Object) error {
+func (k resource) planOwnership(ctx context.Context, job *writes.Job, step *engine.Step, live *crud.Object) error {
 	want, have := job.Want, job.Have
 	takes := want.Policy.Create == model.AcquireOnly
-	job.Supplanted = have != nil && have.Supplanted(live.Body)
+	job.Supplanted = have != nil && have.Supplanted(live.Body, want.Operation, want.Type.Timeout())
 	wasUnowned := have != nil && have.Unowned
+	isNew := have == nil || job.Supplanted && !have.Made()
+	if (isNew || wasUnowned || job.Supplanted) && !want.Recalled {
+		err := k.cloud.RequireProject(ctx, want.Resource, live)
+		if upstream.KindOf(err) == upstream.AlreadyExists {
+			return want.Node.Invalidf("", "%v", err)
+		} else if err != nil {
+			return err
+		}
+	}
 	switch {
-	case have == nil && want.Policy.Create == model.CreateOnly:
+	case isNew && want.Policy.Create == model.CreateOnly:
 		return want.Node.Invalidf("", "the create policy is CREATE, but %s exists already", step.FullName)
-	case have == nil, takes && (wasUnowned || job.Supplanted):
+	case isNew, takes && (wasUnowned || job.Supplanted):
 		step.Action = model.Acquire
 	}
-	if job.Supplanted {
+	if job.Supplanted && !isNew {
 		step.Outside = recreatedOutside
 	}
 	job.Draft.Unowned = !takes && (have == nil || wasUnowned || job.Supplanted)
@@ -209,25 +221,21 @@ func (k resource) planOwnership(job *writes.Job, step *engine.Step, live *crud.O
 }
 
 // planWrite makes the step an update or, if no method can make that, a replacement.
-func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.Step) {
+func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.Step) error {
 	want, c := job.Want, job.Comparison
 	step.Subject = &want.Resource
-	fixed := state.PathTexts(want.Type.Unchangeable(compare.Paths(c.Changes)))
-	var certain []document.Path
-	for i, field := range step.Fields {
-		// A value that is not known yet may well turn out the same, unless its source is new.
-		if _, isFixed := slices.BinarySearch(fixed, field.Path); isFixed && (!field.Unknown || want.Follows.New) {
-			step.Fields[i].ForcesReplacement = true
-			step.Forcing = append(step.Forcing, engine.Forcing{Path: field.Path,
-				Why: "no method can update " + field.Path + ", so the resource would have to be deleted and created again"})
-		}
-		if !field.Unknown {
-			certain = append(certain, c.Changes[i].Path)
-		}
+	var refusal error
+	if step.Forcing = forcing(job); len(step.Forcing) == 0 && len(c.Changes) > 0 {
+		certain := slices.DeleteFunc(slices.Clone(c.Changes), func(change merge.Change) bool { return value.Has[value.Unknown](change.To) })
+		refusal = k.cloud.CheckUpdate(ctx, want.Resource, c.Live, crud.Write{Body: c.Body, Paths: compare.Paths(certain)})
+	}
+	if beyond, ok := errors.AsType[*provider.ReplacementError](refusal); ok {
+		step.Forcing = []engine.Forcing{{Path: beyond.Path.String(),
+			Why: fmt.Sprintf("%s cannot be changed in place (%s), so the resource would have to be deleted and created again", beyond.Path, beyond.Reason)}}
 	}
 	if len(step.Forcing) > 0 {
-		k.planReplacement(job, step)
-		return
+		markForcing(step)
+		return k.planReplacement(ctx, job, step)
 	}
 	if step.Action != model.Acquire {
 		step.Action = model.Update
@@ -235,40 +243,17 @@ func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.St
 	step.NoPrecondition = !want.Type.HasPrecondition()
 	if len(c.Changes) == 0 {
 		step.Note = strings.TrimSuffix("it is not ready: "+engine.Scrubber(k.cloud, want, job.Have).Scrub(c.Live.Reason), ": ")
-		return
+		return nil
 	}
 	step.Result.Body = c.Body
 	step.Validate = job.ValidateUpdate
 	if value.Has[value.Withheld](c.Body) {
 		step.Refusals = want.RefuseWithheld()
 	}
-	if err := k.cloud.CheckUpdate(ctx, want.Resource, c.Live, crud.Write{Body: c.Body, Paths: certain}); err != nil {
-		step.Refusals = append(step.Refusals, want.Node.Invalidf("", "%v", err)...)
+	if refusal != nil {
+		step.Refusals = append(step.Refusals, want.Node.Invalidf("", "%v", refusal)...)
 	}
-}
-
-func (k resource) planReplacement(job writes.Job, step *engine.Step) {
-	want := job.Want
-	step.Action = model.Replace
-	step.Result.Unknown = true
-	step.Refusals = want.RefuseWithheld()
-	if job.Have != nil {
-		step.Loss = lossOf(want.Type, "would be deleted with its data and created again")
-	}
-	var obstacle string
-	switch {
-	case job.Draft.Unowned:
-		obstacle = "it was only acquired, so it is never deleted"
-	case job.Have == nil || job.Have.Unowned || job.Supplanted:
-		obstacle = "it has first to be acquired as it is"
-	case want.Policy.Delete == model.AbandonResources:
-		obstacle = "the delete policy is ABANDON"
-	default:
-		return
-	}
-	for _, forcing := range step.Forcing {
-		step.Refusals = append(step.Refusals, want.Node.Fault(model.CodeNoUpdateMethod, "properties."+forcing.Path, "%s, but %s", forcing.Why, obstacle))
-	}
+	return k.cloud.Admit(ctx, want.Resource, c.Live, c.Body)
 }
 
 func (k resource) planGrants(ctx context.Context, job writes.Job) (grants.Changes, error) {
@@ -327,17 +312,26 @@ func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend
 	}
 	amend(&resource)
 	step.Subject = &resource
-	switch live, err := k.cloud.Read(ctx, resource, r); {
+	live, err := k.cloud.Read(ctx, resource, r)
+	switch {
 	case err != nil:
 		return step, err
 	case live == nil && r.State() == state.Deleting:
+		step.Gone = true
 		return step, nil
 	case live == nil:
+		step.Gone = true
 		step.Note = "it is gone already"
 		return step, nil
-	case r.Supplanted(live.Body):
+	case r.Supplanted(live.Body, removal.Operation, resource.Type.Timeout()) && !r.Made():
+		step.Abandon("this deployment's create failed, and someone else has made it since")
+		return step, nil
+	case r.Supplanted(live.Body, removal.Operation, resource.Type.Timeout()):
 		step.Abandon(recreatedOutside) // our grants went with the first one's policy
 		return step, nil
+	}
+	if step.Protection, err = k.protectionOf(ctx, resource, live); err != nil {
+		return step, err
 	}
 	if removal.Successor != nil {
 		step.Fields = compare.Identity(k.cloud, removal.Successor, r)

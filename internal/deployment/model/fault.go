@@ -48,6 +48,8 @@ const (
 	CodeDataLoss          = "DATA_LOSS_NOT_PREVIEWED"
 	CodeStalePlan         = "PLAN_OUT_OF_DATE"
 	CodeOutcomeUnknown    = "OUTCOME_UNKNOWN"
+	CodeProtected         = "RESOURCE_PROTECTED"
+	CodeNoEffect          = "CHANGE_HAD_NO_EFFECT"
 )
 
 // Error gives the place, the cause and what to do, on one line.
@@ -85,4 +87,12 @@ func (f Faults) Abridged() Faults {
 		return append(slices.Clip(f[:MaxReported]), Fault{Code: CodeConditionNotMet, Message: fmt.Sprintf("and %d more errors", more)})
 	}
 	return f
+}
+
+// Protected words the refusal to delete a resource, at the given fault's place.
+func Protected(at Fault, name, why string) Fault {
+	at.Code = CodeProtected
+	at.Message = name + " is protected: " + why
+	at.Hint = "lift that in an update that keeps the resource, or let the resource go with --delete-policy=ABANDON"
+	return at
 }

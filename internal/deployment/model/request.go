@@ -23,6 +23,12 @@ const (
 	AbandonResources DeletePolicy = "ABANDON"
 )
 
+// PreventDeletion is a policy that only a resource can have.
+const PreventDeletion DeletePolicy = "PREVENT"
+
+// Keeps reports whether a resource with this policy is never deleted.
+func (p DeletePolicy) Keeps() bool { return p == PreventDeletion || p == AbandonResources }
+
 // Policy holds the choices that shape a plan.
 type Policy struct {
 	Create   CreatePolicy `json:"createPolicy,omitempty"`

@@ -26,6 +26,7 @@ const (
 	WarnLeftOut     = "NOT_IMPORTED"
 	WarnImported    = "IMPORT_NOTE"
 	WarnIneffective = "CHANGE_HAD_NO_EFFECT"
+	WarnAfterUpdate = "UPDATE_NOTE"
 	WarnTruncated   = "TRUNCATED"
 )
 

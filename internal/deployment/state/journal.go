@@ -90,8 +90,7 @@ func (j *Journal) Commit(edits ...Edit) error {
 func (j *Journal) Replace(before, after *Record) Edit {
 	switch {
 	case after != nil:
-		row := after.Row(j.op.DeploymentID)
-		return func(tx *store.Tx) error { return tx.PutRecord(row) }
+		return PutRecord(j.op.DeploymentID, before, after)
 	case before != nil:
 		return func(tx *store.Tx) error { return tx.DeleteRecord(before.ID) }
 	}

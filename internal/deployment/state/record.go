@@ -54,12 +54,13 @@ type Record struct {
 	UID string `json:"birthmark,omitempty"`
 
 	// Unresolved is the config's properties, kept only where references make Properties differ.
-	Unresolved    map[string]any `json:"written,omitempty"`
-	Properties    map[string]any `json:"properties,omitempty"`
-	AccessControl map[string]any `json:"accessControl,omitempty"`
-	DependsOn     []string       `json:"dependsOn,omitempty"`
-	Ignore        []string       `json:"ignore,omitempty"`
-	RuntimePolicy []string       `json:"runtimePolicy,omitempty"`
+	Unresolved    map[string]any     `json:"written,omitempty"`
+	Properties    map[string]any     `json:"properties,omitempty"`
+	AccessControl map[string]any     `json:"accessControl,omitempty"`
+	DependsOn     []string           `json:"dependsOn,omitempty"`
+	Ignore        []string           `json:"ignore,omitempty"`
+	RuntimePolicy []string           `json:"runtimePolicy,omitempty"`
+	DeletePolicy  model.DeletePolicy `json:"deletePolicy,omitempty"`
 
 	Applied  map[string]any `json:"applied"`
 	Observed map[string]any `json:"observed"`
@@ -88,6 +89,10 @@ type Record struct {
 	ServingURL string    `json:"servingUrl,omitempty"`
 	Created    time.Time `json:"created,omitzero"`
 	Updated    time.Time `json:"updated,omitzero"`
+	// Recreated is when the resource was last made again, and Missing when a read found nothing after a create
+	// that was never answered.
+	Recreated time.Time `json:"recreated,omitzero"`
+	Missing   time.Time `json:"missing,omitzero"`
 
 	// These two are its State, which only the methods in life.go change.
 	made   bool
@@ -139,6 +144,7 @@ func (r *Record) Imported() model.Imported {
 func (r Record) Seen(body map[string]any) Record {
 	r = r.After(Found)
 	r.UID = UIDOf(body)
+	r.Missing = time.Time{}
 	_, r.URL = firstString(body, "selfLink")
 	_, r.ServingURL = firstString(body, "uri", "status.url", "httpsTrigger.url")
 	return r
@@ -189,9 +195,23 @@ func Union(lists ...[]string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
-// Supplanted reports whether a live resource is another one under the recorded name.
-func (r *Record) Supplanted(live map[string]any) bool {
-	field, recorded, _ := strings.Cut(r.UID, "=")
-	liveField, now, _ := strings.Cut(UIDOf(live), "=")
-	return r.made && field == liveField && recorded != now
+// Supplanted reports whether a live resource is someone else's under the recorded name. It is told which operation
+// is running, and how long a create of the type may take.
+func (r *Record) Supplanted(live map[string]any, operation string, timeout time.Duration) bool {
+	if r.made {
+		field, recorded, _ := strings.Cut(r.UID, "=")
+		liveField, now, _ := strings.Cut(UIDOf(live), "=")
+		return field == liveField && recorded != now
+	}
+	_, text := firstString(live, "createTime", "creationTimestamp", "timeCreated", "metadata.creationTimestamp")
+	created, err := time.Parse(time.RFC3339, text)
+	switch {
+	case r.State() != Creating:
+		return r.State() == Absent // ours is known to be gone
+	case r.intent.Operation == operation:
+		return false
+	case !r.Missing.IsZero():
+		return err != nil || created.After(r.Missing)
+	}
+	return err == nil && created.After(r.Created.Add(timeout))
 }

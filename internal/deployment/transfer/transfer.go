@@ -91,7 +91,7 @@ func (b batch) putRecords(tx *store.Tx, d *store.Deployment) error {
 	var faults model.Faults
 	claimants := map[string][]string{}
 	for _, r := range b.records {
-		err := tx.PutRecord(r.Row(d.ID))
+		err := state.PutRecord(d.ID, nil, r)(tx)
 		if owner, ok := errors.AsType[*store.OwnedError](err); ok {
 			name := cmp.Or(r.FullName(), "type provider "+r.ProviderName())
 			faults = append(faults, engine.OwnedElsewhere(model.Fault{Resource: r.Name, Type: r.Type}, name, b.target, owner)...)

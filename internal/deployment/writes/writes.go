@@ -2,6 +2,7 @@
 package writes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,6 +50,8 @@ func (j Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error
 		return engine.Result{}, engine.Outdated(err)
 	case written.Event == state.Failed && written.Record != nil:
 		return engine.Result{}, errors.Join(err, j.recordLeftovers(ctx, w, resource, *written.Record))
+	case written.Event == "" && written.Record != nil && written.Record.Intent().Pending == nil:
+		return engine.Result{}, cmp.Or(j.noteMissing(w, resource, *written.Record), err)
 	case err != nil:
 		return engine.Result{}, err
 	}
@@ -68,6 +71,10 @@ func (j Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
 	r.Grants = grants.Unconfirmed(r.Grants)
 	r.Created = time.Now().UTC()
 	r.Updated = r.Created
+	r.Missing = time.Time{}
+	if j.Have != nil {
+		r.Recreated = r.Created
+	}
 
 	// Some fields take a second call, and the resource may exist without them.
 	later := map[string]any{}
@@ -84,6 +91,20 @@ func (j Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
 		r.RequestedKey = ""
 	}
 	return r, resource
+}
+
+// noteMissing records that an unanswered create has left nothing, so that it gives no claim to what someone makes later.
+func (j Job) noteMissing(w *engine.Writer, resource crud.Resource, r state.Record) error {
+	if !r.Identity.Known() || !resource.Type.Can(provider.Get) {
+		return nil
+	}
+	resource.Identity = r.Identity
+	began := time.Now().UTC()
+	if live, unread := j.Cloud.ReadFresh(w.Settling(), resource, nil); unread != nil || live != nil {
+		return nil //nolint:nilerr // it stays in doubt, for the next plan's read
+	}
+	r.Missing = began
+	return w.Save(&r)
 }
 
 // recordLeftovers keeps what a failed create has made, such as a service whose first revision does not start.
@@ -203,14 +224,7 @@ func (j Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error)
 	case err != nil:
 		return engine.Result{}, err
 	}
-	r, ineffective := c.Written(ctx, j.Draft, written.Answer.Body)
-	r.Updated = time.Now().UTC()
-	var warnings []model.Warning
-	for _, path := range ineffective {
-		warnings = append(warnings, model.Warnf(model.WarnIneffective, r.Name,
-			"%s reads back as it was before: the API took the change, and either did not make it or chose that value itself", path))
-	}
-	return j.grant(ctx, w, r, written.Answer.Body, warnings...)
+	return j.readBack(ctx, w, written.Answer.Body)
 }
 
 // afterRefusal keeps in doubt only the fields that did change: an update may take several calls.

@@ -23,9 +23,9 @@ type collectionView struct {
 // providers lists the project's own, then the built-in ones, without opening any.
 func (a api) providers(c *rest.Call) (any, error) {
 	var views []providerView
-	if a.registry != nil {
+	if a.Registry != nil {
 		registered, err := rest.Pager[*model.TypeProvider](func(page model.Page) ([]*model.TypeProvider, string, error) {
-			return a.registry.TypeProviders(c.Ctx, c.Project, page)
+			return a.Registry.TypeProviders(c.Ctx, c.Project, page)
 		}).All()
 		if err != nil {
 			return nil, err

@@ -23,19 +23,28 @@ type Registry interface {
 	TypeProviders(ctx context.Context, project string, page model.Page) ([]*model.TypeProvider, string, error)
 }
 
+// State is what the API needs of the deployments' side. It is empty in a gateway that keeps no state, which has only
+// the built-in providers and the operator's.
+type State struct {
+	Registry    Registry
+	Protections Protections
+}
+
 type api struct {
 	pool    *crud.Pool
 	catalog *provider.Catalog
-	// registry is nil in a gateway that keeps no state.
-	registry Registry
+	State
 }
 
 // session serves one request, through a client that is held to its caller's reach.
-type session struct{ crud *crud.Client }
+type session struct {
+	crud *crud.Client
+	State
+}
 
-// Routes returns the API's routes. With no registry there are only the built-in providers and the operator's.
-func Routes(pool *crud.Pool, catalog *provider.Catalog, registry Registry) []rest.Route {
-	a := api{pool, catalog, registry}
+// Routes returns the API's routes.
+func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Route {
+	a := api{pool, catalog, state}
 	const providers = "/v1/projects/{project}/providers"
 	const many = providers + "/{provider}/{collection}"
 	const one = many + "/{name}"
@@ -108,16 +117,16 @@ func (a api) address(c *rest.Call) (session, crud.Resource, error) {
 			r.Type.Name(), kind)
 	}
 	if c.Method != http.MethodGet || r.Type.Provider().Builtin() {
-		return session{a.pool.For(actor)}, r, nil
+		return session{a.pool.For(actor), a.State}, r, nil
 	}
-	return session{a.pool.For(actor).ReadsOnly()}, r, nil
+	return session{a.pool.For(actor).ReadsOnly(), a.State}, r, nil
 }
 
 func (a api) providerOf(c *rest.Call) (*provider.Provider, error) {
-	if a.registry == nil {
+	if a.Registry == nil {
 		return a.catalog.Builtin(c.Ctx, c.Param("provider"))
 	}
-	return a.registry.Provider(c.Ctx, c.Project, c.Param("provider"))
+	return a.Registry.Provider(c.Ctx, c.Project, c.Param("provider"))
 }
 
 func (a api) typeOf(c *rest.Call) (*provider.Type, error) {

@@ -242,7 +242,7 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, route := range uniform.Routes(nil, nil, nil) {
+	for _, route := range uniform.Routes(nil, nil, uniform.State{}) {
 		if item := doc.Paths.Value(route.Pattern); route.Pattern != "/openapi.json" && (item == nil || item.GetOperation(route.Method) == nil) {
 			t.Errorf("%s %s is not described", route.Method, route.Pattern)
 		}

@@ -117,6 +117,9 @@ func (s session) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any
 	if err := c.NoBody(); err != nil {
 		return nil, err
 	}
+	if err := s.admitDeletion(ctx, c, r); err != nil {
+		return nil, err
+	}
 	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
 }
 
@@ -133,6 +136,11 @@ func (s session) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) 
 		return s.setPolicy(ctx, c, r)
 	case "modifyIamPolicy":
 		return s.modifyPolicy(ctx, c, r)
+	}
+	if action, err := r.Type.ActionFor(name); err == nil && action.Deletes() {
+		if err := s.admitDeletion(ctx, c, r); err != nil {
+			return nil, err
+		}
 	}
 	var request map[string]any
 	if err := c.Decode(&request); err != nil {

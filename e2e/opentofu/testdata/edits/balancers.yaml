@@ -213,10 +213,6 @@
   edits:
   - name: backend service
     both: [first, second]
-    differs:
-      tofu: replace forwardingRules.delete forwardingRules.insert
-      gateway: refuse
-      why: Only some new values need a replacement, and a plan refuses those.
   - {name: port, both: ["8080", "9090"]}
   - {name: global access, both: ["false", "true"]}
 

@@ -133,10 +133,6 @@
   - {name: another column, both: ['"STRING"}', '"STRING"}, {"name": "town", "type": "STRING"}']}
   - name: type of a column
     both: [STRING, INTEGER]
-    differs:
-      tofu: replace tables.delete tables.insert
-      gateway: refuse
-      why: Only some new values need a replacement, and a plan refuses those.
   - {name: partition column, both: ["field: placed", "field: paid"]}
 
 - type: gcp-types/spanner-v1:projects.instances

@@ -152,10 +152,6 @@
   - {name: larger, both: [": 20", ": 50"]}
   - name: smaller
     both: [": 20", ": 10"]
-    differs:
-      tofu: replace disks.delete disks.insert
-      gateway: refuse
-      why: Only some new values need a replacement, and a plan refuses those.
   - {name: label, both: [red, blue]}
   - {name: type, both: [pd-standard, pd-ssd]}
 

@@ -36,10 +36,6 @@
   - {name: wider range, both: [/24, /20]}
   - name: narrower range
     both: [/24, /26]
-    differs:
-      tofu: replace subnetworks.delete subnetworks.insert
-      gateway: refuse
-      why: Only some new values need a replacement, and a plan refuses those.
   - {name: private access, both: ["false", "true"]}
   - name: another secondary range
     properties: ["/16}", "/16}, {rangeName: services, ipCidrRange: 10.2.0.0/20}"]

@@ -120,10 +120,6 @@
   - {name: destination, both: [first, second]}
   - name: event type
     both: [finalized, deleted]
-    differs:
-      tofu: replace triggers.create triggers.delete
-      gateway: refuse
-      why: Only some new values need a replacement, and a plan refuses those.
 
 - type: gcp-types/secretmanager-v1:projects.secrets
   properties: |

@@ -1,0 +1,85 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/store"
+)
+
+// A record that must not be deleted has claims on itself and on all that it lies in, so that any deletion can look
+// them up. Their keys leave the project out, since that may be given by its id or by its number.
+
+const wholeProjectKey = "protect:project"
+
+// DeletionKeys are the keys of the claims that may forbid a resource's deletion.
+func DeletionKeys(id provider.Identity) (itself, contents string) {
+	if isProject(id) {
+		return wholeProjectKey, wholeProjectKey
+	}
+	id = id.InProject("-")
+	return "protect:" + id.Key(), contentsKey(id.API, id.Name)
+}
+
+func contentsKey(api, name string) string { return "protect:" + api + " " + name }
+
+func isProject(id provider.Identity) bool { return id.Name == "projects/"+cmp.Or(id.ID, id.Project) }
+
+// ProjectOf returns the project that a resource is, or else the one that it is in.
+func ProjectOf(id provider.Identity) string {
+	if isProject(id) {
+		return cmp.Or(id.ID, id.Project)
+	}
+	return id.Project
+}
+
+// Encloses reports whether deleting one resource takes another with it, as a database goes with its instance.
+func Encloses(outer, inner provider.Identity) bool {
+	return outer.API == inner.API && outer.Known() && strings.HasPrefix(inner.Name, outer.Name+"/")
+}
+
+func (r *Record) protectionKeys() []string {
+	if r == nil || r.Kind != KindResource || !r.Identity.Known() || !r.DeletePolicy.Keeps() {
+		return nil
+	}
+	var keys []string
+	if !isProject(r.Identity) || r.DeletePolicy == model.PreventDeletion {
+		keys = append(keys, wholeProjectKey)
+	}
+	if itself, _ := DeletionKeys(r.Identity); r.DeletePolicy == model.PreventDeletion {
+		keys = append(keys, itself)
+	}
+	name := r.Identity.InProject("-").Name
+	for at, char := range name {
+		if char == '/' {
+			keys = append(keys, contentsKey(r.Identity.API, name[:at]))
+		}
+	}
+	return keys
+}
+
+// PutRecord stores a record in place of an earlier version, which may be nil, along with the claims that protect it.
+func PutRecord(deploymentID int64, before, after *Record) Edit {
+	row := after.Row(deploymentID)
+	held := before.protectionKeys()
+	wanted := after.protectionKeys()
+	return func(tx *store.Tx) error {
+		if err := tx.PutRecord(row); err != nil || slices.Equal(held, wanted) {
+			return err
+		}
+		for _, key := range held {
+			if err := tx.DeleteClaim(key, row.ID); err != nil {
+				return err
+			}
+		}
+		for _, key := range wanted {
+			if err := tx.PutClaim(store.Claim{Key: key, RecordID: row.ID}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
