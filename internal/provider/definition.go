@@ -119,6 +119,8 @@ type Override struct {
 	RegionalHost   *string           `json:"regionalHost,omitzero"`
 	Each           *string           `json:"each,omitzero"`
 
+	SecretVersion *SecretVersion `json:"secretVersion,omitzero"`
+
 	Readiness      *Readiness `json:"readiness,omitzero"`
 	TimeoutSeconds *int       `json:"timeoutSeconds,omitzero"`
 	SettleSeconds  *int       `json:"settleSeconds,omitzero"`

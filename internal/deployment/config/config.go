@@ -168,10 +168,10 @@ func (l *linker) noteReference(ref template.Reference) error {
 		return nil
 	}
 	// A field newer than the description may still come back, so only a likely slip is refused.
-	schema := source.Builtin.Field()
 	key := ref.Path[0].Key
-	if _, declared := source.Properties[key]; !declared && schema.Child(key) == nil {
-		if hint := document.Suggest(key, schema.Names()); hint != "" {
+	if _, declared := source.Properties[key]; !declared && source.Builtin.Field().Child(key) == nil {
+		offered := source.Builtin.Offered()
+		if hint := document.Suggest(key, offered); hint != "" && !slices.Contains(offered, key) {
 			return fmt.Errorf("%s: %s has no field %q%s", ref.Text, source.TypeName, key, hint)
 		}
 	}

@@ -37,11 +37,13 @@ func (k kinds) Of(t *provider.Type) engine.Kind {
 		return typeProvider(k)
 	case t.Each() != "":
 		return recordList{resource(k)}
+	case t.SecretVersion() != nil:
+		return secretVersion{resource(k), t.SecretVersion()}
 	}
 	return resource(k)
 }
 
-// OfRecord needs the type only to tell a list from a single resource, so a record whose type is lost still has a kind.
+// OfRecord needs the type only to tell the sorts of resource apart, so a record whose type is lost still has a kind.
 func (k kinds) OfRecord(ctx context.Context, r *state.Record) engine.Kind {
 	switch r.Kind {
 	case state.KindAction:
@@ -53,8 +55,8 @@ func (k kinds) OfRecord(ctx context.Context, r *state.Record) engine.Kind {
 	case state.KindProvider:
 		return typeProvider(k)
 	}
-	if t, err := k.cloud.Types.Recorded(ctx, r); err == nil && t.Each() != "" {
-		return recordList{resource(k)}
+	if t, err := k.cloud.Types.Recorded(ctx, r); err == nil && t.Kind() == provider.Resource {
+		return k.Of(t)
 	}
 	return resource(k)
 }
