@@ -117,7 +117,19 @@ func (c Comparison) Written(ctx context.Context, r state.Record, after map[strin
 	r.Applied = c.marked(c.Applied)
 	r.Unconfirmed = nil
 	r.Echoes = Echoes(ctx, c.reader, c.want)
-	return r.Seen(after), ineffective
+	return r.Seen(after), slices.DeleteFunc(ineffective, func(path document.Path) bool { return c.holdsSecretAt(ctx, path, after) })
+}
+
+// holdsSecretAt is for a change that reads back as before because a secret's new version has the old one's value.
+func (c Comparison) holdsSecretAt(ctx context.Context, path document.Path, after map[string]any) bool {
+	sent, _ := value.At(c.Body, path)
+	if !value.Has[value.Secret](sent) {
+		return false
+	}
+	revealed, _ := c.reader.Secrets.Reveal(ctx, c.Body) // it was read for the write
+	sent, _ = value.At(revealed, path)
+	live, _ := value.At(after, path)
+	return value.Equal(sent, live)
 }
 
 // marked makes a body's leaves Sensitive again where they were before the merge.
