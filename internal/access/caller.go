@@ -56,11 +56,17 @@ func (c *Caller) Role(ctx context.Context, project string) (Role, error) {
 // where they are an editor, sorted, or AnyProject alone.
 func (c *Caller) Reach(ctx context.Context, project string) (all bool, editable []string, err error) {
 	role, err := c.Role(ctx, project)
-	switch {
-	case err != nil || role == Admin:
+	if err != nil || role == Admin {
 		return err == nil, nil, err
-	case c.roles[AnyProject] >= Editor:
-		return false, []string{AnyProject}, nil
+	}
+	editable, err = c.ProjectsWith(ctx, Editor)
+	return false, editable, err
+}
+
+// ProjectsWith returns the projects where the caller has at least a role, sorted, or AnyProject alone.
+func (c *Caller) ProjectsWith(ctx context.Context, least Role) (projects []string, err error) {
+	if c.roles[AnyProject] >= least {
+		return []string{AnyProject}, nil
 	}
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
@@ -68,19 +74,19 @@ func (c *Caller) Reach(ctx context.Context, project string) (all bool, editable 
 	for _, candidate := range c.candidates() {
 		group.Go(func() error {
 			role, err := c.Role(ctx, candidate)
-			if err == nil && role >= Editor {
+			if err == nil && role >= least {
 				mu.Lock()
 				defer mu.Unlock()
-				editable = append(editable, candidate)
+				projects = append(projects, candidate)
 			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return false, nil, err
+		return nil, err
 	}
-	slices.Sort(editable)
-	return false, editable, nil
+	slices.Sort(projects)
+	return projects, nil
 }
 
 // candidates are the projects in which the caller could have a role.

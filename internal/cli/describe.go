@@ -34,7 +34,8 @@ func (p *program) describeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		lines := slices.Concat(table("", s.facts()), section("Resources", s.resourceRows()), s.results(), section("Latest manifests", s.manifestRows()))
+		lines := slices.Concat(table("", s.facts()), section("Resources", s.resourceRows()), s.results(),
+			section("Uses", s.useRows(s.Deployment.Uses)), section("Used by", s.useRows(s.Deployment.UsedBy)), section("Latest manifests", s.manifestRows()))
 		if faults := s.Deployment.Operation.Errors; len(faults) > 0 {
 			lines = append(append(lines, nil), faultLines(faults)...)
 		}
@@ -123,6 +124,24 @@ func (s *state) resourceRows() (rows []line) {
 			remark = span{cyan, "acquired"}
 		}
 		rows = append(rows, line{{plain, r.Name}, {faint, r.Type}, remark})
+	}
+	return rows
+}
+
+func (s *state) useRows(uses []model.OutputUse) (rows []line) {
+	for _, use := range uses {
+		other := use.Project + "/" + use.Deployment
+		switch use.Project {
+		case "":
+			other = "(in another project)"
+		case s.Deployment.Project:
+			other = use.Deployment
+		}
+		row := line{{plain, other}, {faint, use.Output}}
+		if use.Stale {
+			row = append(row, span{yellow, "stale"})
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

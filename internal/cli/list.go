@@ -45,6 +45,9 @@ func stateOf(d *model.Deployment) span {
 	case model.StatusInPreview:
 		return span{cyan, "in preview"}
 	case model.StatusReady:
+		if d.Stale {
+			return span{yellow, "stale"}
+		}
 		return span{green, "ready"}
 	}
 	return span{yellow, strings.ToLower(string(d.Status))}

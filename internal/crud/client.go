@@ -49,7 +49,7 @@ type Client struct {
 	reach     Reach
 	readsOnly bool
 	// permitted are the values that a body may hold although they are another project's.
-	permitted []string
+	permitted []permit
 }
 
 // pool lets a Client embed its Pool without giving it out.

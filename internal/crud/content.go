@@ -17,10 +17,16 @@ import (
 // maxProjectNumbers bounds the look-ups that one body can cause.
 const maxProjectNumbers = 100
 
-// Permitting returns a client whose bodies may hold these values, whichever project they belong to.
-func (c *Client) Permitting(values ...string) *Client {
+// permit is a value that a project has offered to others.
+type permit struct{ project, text string }
+
+// Permitting returns a client whose bodies may hold these values, where they name that project.
+func (c *Client) Permitting(project string, values ...string) *Client {
 	wider := *c
-	wider.permitted = slices.Concat(c.permitted, values)
+	wider.permitted = slices.Clone(c.permitted)
+	for _, text := range values {
+		wider.permitted = append(wider.permitted, permit{project, text})
+	}
 	return &wider
 }
 
@@ -113,23 +119,23 @@ func withoutEchoes(mentions []mention, live map[string]any) []mention {
 func (c *Client) admitMentions(ctx context.Context, mentions []mention) error {
 	offLimits := c.reach.OffLimits()
 	slices.SortStableFunc(mentions, func(a, b mention) int { return cmp.Compare(a.key, b.key) })
-	numbers := map[string]bool{}
+	ids := map[string]string{} // by number
 	for _, m := range mentions {
-		if slices.Contains(c.permitted, m.text) || numbers[m.project] {
-			continue
+		project, known := ids[m.project]
+		if !known {
+			project = m.project
 		}
-		project := m.project
-		if provider.IsNumber(project) && len(offLimits) > 0 {
-			numbers[project] = true
-			if len(numbers) > maxProjectNumbers {
+		if !known && provider.IsNumber(project) && len(offLimits) > 0 {
+			if len(ids) == maxProjectNumbers {
 				return provider.Invalid("the body names more than the limit of %d projects by number; give their ids", maxProjectNumbers)
 			}
 			var err error
 			if project, err = c.idAmong(ctx, project, offLimits); err != nil {
 				return fmt.Errorf("cannot tell which project %s names by its number: %w", m.path, err)
 			}
+			ids[m.project] = project
 		}
-		if project == "" || slices.Contains(offLimits, project) {
+		if project == "" || slices.Contains(offLimits, project) && !slices.Contains(c.permitted, permit{project, m.text}) {
 			return c.reach.Admit(project, fmt.Sprintf("what %s names", cmp.Or(m.path.String(), "the body")))
 		}
 	}

@@ -17,7 +17,7 @@ func TestAdmitBodyNeedsNoWriteAndTakesExemptions(t *testing.T) {
 	r := w.resource("gcp-types/pubsub-v1:projects.subscriptions", "reader", `{topic: `+topic+`}`)
 
 	equal(t, "status", statusOf(editor.AdmitBody(t.Context(), r, r.Properties)), 403)
-	w.ok(editor.Permitting(topic).AdmitBody(t.Context(), r, r.Properties))
+	w.ok(editor.Permitting("theirs", topic).AdmitBody(t.Context(), r, r.Properties))
 	w.ok(editor.AdmitChange(t.Context(), r, &crud.Object{Body: r.Properties}, r.Properties))
 	moved := editor.AdmitChange(t.Context(), r, &crud.Object{Body: object(`{note: ` + topic + `}`)}, r.Properties)
 	equal(t, "status for a value from another field", statusOf(moved), 403)

@@ -61,6 +61,9 @@ func (a *attempt) perform(ctx context.Context) (end ending, err error) {
 		return end, err
 	}
 	if in.Destroy {
+		if in.Links, err = a.link(ctx, in.Config); err != nil {
+			return end, err
+		}
 		outcome, err := a.apply(ctx, in)
 		return ending{OperationResult: outcome.OperationResult}, err
 	}
@@ -69,6 +72,11 @@ func (a *attempt) perform(ctx context.Context) (end ending, err error) {
 		return end, err
 	}
 	in.Config = a.engine.Load(ctx, expansion)
+	links, err := a.link(ctx, in.Config)
+	if err != nil {
+		return end, err
+	}
+	in.Links = links
 	if a.is(model.OpPreview) {
 		return a.preview(ctx, in)
 	}
@@ -79,6 +87,9 @@ func (a *attempt) perform(ctx context.Context) (end ending, err error) {
 		end.commit = func(tx *store.Tx, d *store.Deployment) error {
 			d.Manifest = stored.Name
 			d.PendingManifest = ""
+			if err := links.Settle(context.WithoutCancel(ctx), tx, d, *outcome.Outputs); err != nil {
+				return err
+			}
 			return tx.SetExpansion(stored.ID, applied)
 		}
 	}

@@ -68,6 +68,9 @@ func (s *Service) show(ctx context.Context, t model.Target, d *store.Deployment,
 	if in.Records, err = state.Load(ctx, s.store, d.ID); err != nil {
 		return nil, err
 	}
+	if in.Links, err = s.outputs.Link(ctx, t, in.Config); err != nil {
+		return nil, err
+	}
 	_, shown, err := preview(ctx, e, in)
 	return shown, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/outputs"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
@@ -51,6 +52,7 @@ type Service struct {
 	pool       *crud.Pool
 	catalog    *provider.Catalog
 	expander   config.Expander
+	outputs    outputs.Exchange
 	log        *zap.Logger
 	dispatcher *store.Dispatcher
 	onlyOwn    bool
@@ -67,15 +69,16 @@ const pruneEvery = time.Hour
 // Start returns a Service that is already resuming whatever was left unfinished.
 func Start(opts Options) (*Service, error) {
 	metrics := promauto.With(opts.Metrics)
-	expander := config.Expander{Templates: opts.Expander, Pool: opts.CRUD}
 	providers := &registry.Registry{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Account: opts.Account}
+	exchange := outputs.Exchange{Store: opts.Store, Views: view.New(opts.Store, providers)}
+	expander := config.Expander{Templates: opts.Expander, Pool: opts.CRUD, Outputs: exchange.LookUp}
 	s := &Service{
-		Views:       view.New(opts.Store, providers),
+		Views:       exchange.Views,
 		Providers:   providers,
 		Protections: protection.Finder{Store: opts.Store},
 		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 
-		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, expander: expander,
+		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, expander: expander, outputs: exchange,
 		log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "gateway_operation_duration_seconds",

@@ -155,7 +155,7 @@ func follow(n *Node, pointer []string) (*Node, Path) {
 
 // isUnknown reports whether text that a config wrote stands for a value that is known only when the deployment runs.
 func isUnknown(text string) bool {
-	return strings.Contains(text, "$(ref.") || strings.Contains(text, "$(secret.")
+	return strings.Contains(text, "$(ref.") || strings.Contains(text, "$(out.") || strings.Contains(text, "$(secret.")
 }
 
 func holdsUnknown(n *Node) bool {

@@ -54,6 +54,7 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 	root := &instance{scope: rootScope}
 	x.checkRepeats(config)
 	x.checkImports(config)
+	x.checkHeader(config)
 	err := x.expandBody(ctx, root, config, 0)
 	x.releaseWorker()
 	if err != nil {

@@ -19,6 +19,7 @@ type expansion struct {
 	keyLines map[string]map[string]int   // by Python template
 	scopes   map[string]bool
 	worker   *worker
+	bound    []BoundOutput
 
 	lacksResources bool
 
@@ -118,6 +119,9 @@ func (x *expansion) checkImports(owner *document.Node) {
 // resourceEntries insists on the resources key, except in a config that has nothing else which could be meant for it.
 func (x *expansion) resourceEntries(body *document.Node, isConfig bool) []*document.Node {
 	resources, known := body.Get("resources"), []string{"imports", "resources", "outputs", "configVersion"}
+	if isConfig {
+		known = append(known, headerKeys...)
+	}
 	isUnknown := func(key string) bool { return !slices.Contains(known, key) }
 	switch {
 	case body.Shape != document.Map:

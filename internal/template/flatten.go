@@ -26,6 +26,7 @@ func (x *expansion) manifest(root *instance) *Manifest {
 	f.inherit(root, nil)
 	return &Manifest{
 		Resources: f.resources, Layout: layout, Warnings: x.warnings.list, Slips: x.slips.list, LacksResources: x.lacksResources,
+		BoundOutputs: x.bound,
 	}
 }
 

@@ -29,6 +29,8 @@ type Env struct {
 	Project, ProjectNumber, Deployment, Username string
 	// Time is in seconds since the epoch.
 	Time int64
+	// Output, if set, reads an output of another deployment. Templates get its value, never the function.
+	Output func(OutputName) (any, error)
 }
 
 // Manifest is the result of an expansion.
@@ -44,6 +46,8 @@ type Manifest struct {
 	Slips document.Problems `json:"slips,omitempty"`
 	// LacksResources marks a config with no resources key, as a file that was cut short has.
 	LacksResources bool `json:"lacksResources,omitempty"`
+	// BoundOutputs are the outputs of other deployments that went into the expansion.
+	BoundOutputs []BoundOutput `json:"boundOutputs,omitempty"`
 }
 
 // Resource is one resource or action, with references to other resources still in place.

@@ -13,8 +13,12 @@ import (
 
 const referenceOpening = "$(ref."
 
-// Reference is one $(ref.RESOURCE.PATH).
+var openings = []string{referenceOpening, outputOpening}
+
+// Reference is one $(ref.RESOURCE.PATH) or $(out.…).
 type Reference struct {
+	// Output is set for a $(out.…), which has no Resource and no Path.
+	Output   *OutputName
 	Resource string
 	// Path is empty for the whole resource.
 	Path document.Path
@@ -24,13 +28,18 @@ type Reference struct {
 	At document.Path
 }
 
-// References returns every reference in a JSON value, maps in key order. Malformed ones are document.Problems,
+// References returns every reference to a resource in a JSON value, maps in key order. Malformed ones are document.Problems,
 // whose paths are within v; the others are still returned.
 func References(v any) ([]Reference, error) {
+	found, err := allReferences(v)
+	return slices.DeleteFunc(found, func(r Reference) bool { return r.Output != nil }), err
+}
+
+func allReferences(v any) ([]Reference, error) {
 	var found []Reference
 	var problems document.Problems
 	_, _ = mapStrings(v, nil, func(text string, at document.Path) (any, error) {
-		_, err := replaceReferences(text, func(written string) (any, bool, error) {
+		_, err := replaceIn(text, openings, nil, func(written string) (any, bool, error) {
 			reference, err := parseReference(written, at)
 			if err == nil {
 				found = append(found, reference)
@@ -50,7 +59,7 @@ func References(v any) ([]Reference, error) {
 // Secret, if given, is asked for each $(secret.NAME) that v itself has, and never for one in a reference's value.
 func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(value.SecretName) (any, error)) (any, error) {
 	return mapStrings(v, nil, func(text string, at document.Path) (any, error) {
-		return replaceIn(text, secret, func(written string) (any, bool, error) {
+		return replaceIn(text, openings, secret, func(written string) (any, bool, error) {
 			reference, err := parseReference(written, at)
 			if err != nil {
 				return nil, false, err
@@ -63,7 +72,7 @@ func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(va
 // Refers reports whether a leaf, in a config, has a reference or a secret.
 func Refers(leaf any) bool {
 	text, _ := leaf.(string)
-	return strings.Contains(text, referenceOpening) || strings.Contains(text, "$(secret.")
+	return strings.Contains(text, referenceOpening) || strings.Contains(text, outputOpening) || strings.Contains(text, "$(secret.")
 }
 
 // IsReference reports whether a leaf, in a config, is one reference or secret and nothing more.
@@ -101,14 +110,28 @@ func mapStrings(v any, at document.Path, replace func(string, document.Path) (an
 
 // replaceReferences returns text with its references replaced, or the value itself if text is one reference.
 func replaceReferences(text string, lookUp func(written string) (any, bool, error)) (any, error) {
-	return replaceIn(text, nil, lookUp)
+	return replaceIn(text, []string{referenceOpening}, nil, lookUp)
 }
 
-func replaceIn(text string, secret func(value.SecretName) (any, error), lookUp func(written string) (any, bool, error)) (any, error) {
+// textBefore returns text up to the first of the openings.
+func textBefore(text string, openings []string) string {
+	for at := 0; ; at += len("$(") {
+		next := strings.Index(text[at:], "$(")
+		if next < 0 {
+			return text
+		}
+		at += next
+		if slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(text[at:], opening) }) {
+			return text[:at]
+		}
+	}
+}
+
+func replaceIn(text string, openings []string, secret func(value.SecretName) (any, error), lookUp func(written string) (any, bool, error)) (any, error) {
 	var pieces []any
 	size := 0
 	for rest := text; rest != ""; {
-		literal, _, _ := strings.Cut(rest, referenceOpening)
+		literal := textBefore(rest, openings)
 		if literal != "" {
 			replaced, err := replaceSecrets(literal, secret)
 			if err != nil {
@@ -188,6 +211,10 @@ func splitReference(written string) (name, rest string) {
 func joinReference(name, rest string) string { return referenceOpening + name + rest + ")" }
 
 func parseReference(written string, at document.Path) (Reference, error) {
+	if strings.HasPrefix(written, outputOpening) {
+		name, err := parseOutputName(written)
+		return Reference{Output: &name, Text: written, At: at}, err
+	}
 	name, rest := splitReference(written)
 	if name = strings.TrimSpace(name); name == "" {
 		return Reference{}, fmt.Errorf("the reference %s names no resource", written)

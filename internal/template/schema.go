@@ -13,7 +13,11 @@ const schemaSuffix = ".schema"
 
 // applySchema returns an instance's properties with the defaults of its template's schema, if it has one.
 func (x *expansion) applySchema(in *instance) (properties *document.Node, ok bool) {
-	properties = in.entry.Get("properties")
+	before := len(x.problems.list)
+	properties = x.bindOutputs(in.entry.Get("properties"))
+	if len(x.problems.list) > before {
+		return nil, false
+	}
 	name := in.template + schemaSuffix
 	if _, hasSchema := x.files[name]; !hasSchema {
 		return properties, true

@@ -71,8 +71,13 @@ func plainReferences(text string) string {
 
 // rewrite replaces the references in n's strings with texts or nodes.
 func (x *expansion) rewrite(n *document.Node, replace func(written string) (any, bool, error)) *document.Node {
-	return mapNodes(n, func(leaf *document.Node, text string) *document.Node {
-		replaced, err := replaceReferences(text, replace)
+	return x.rewriteAfter(n, referenceOpening, replace)
+}
+
+// rewriteAfter is rewrite for the references that have the given opening.
+func (x *expansion) rewriteAfter(n *document.Node, opening string, replace func(written string) (any, bool, error)) *document.Node {
+	return mapNodes(n, opening, func(leaf *document.Node, text string) *document.Node {
+		replaced, err := replaceIn(text, []string{opening}, nil, replace)
 		if err != nil {
 			x.problems.addf(leaf.Position, "%s", plainReferences(err.Error()))
 			return leaf
@@ -86,19 +91,19 @@ func (x *expansion) rewrite(n *document.Node, replace func(written string) (any,
 
 // unscoped returns n as the user wrote it.
 func unscoped(n *document.Node) *document.Node {
-	return mapNodes(n, func(leaf *document.Node, text string) *document.Node {
+	return mapNodes(n, referenceOpening, func(leaf *document.Node, text string) *document.Node {
 		return document.NewScalar(leaf.Position, plainReferences(text))
 	})
 }
 
-// mapNodes passes each string that has a reference through replace, and shares what has none. A key is never
+// mapNodes passes each string that has the opening through replace, and shares what has none. A key is never
 // substituted, so it only loses its scopes.
-func mapNodes(n *document.Node, replace func(leaf *document.Node, text string) *document.Node) *document.Node {
+func mapNodes(n *document.Node, opening string, replace func(leaf *document.Node, text string) *document.Node) *document.Node {
 	switch {
 	case n.Is(document.List):
 		items := make([]*document.Node, len(n.Items))
 		for i, item := range n.Items {
-			items[i] = mapNodes(item, replace)
+			items[i] = mapNodes(item, opening, replace)
 		}
 		if !slices.Equal(items, n.Items) {
 			return document.NewList(n.Position, items)
@@ -106,13 +111,13 @@ func mapNodes(n *document.Node, replace func(leaf *document.Node, text string) *
 	case n.Is(document.Map):
 		entries := make([]document.Entry, len(n.Entries))
 		for i, entry := range n.Entries {
-			entries[i] = document.Entry{Key: plainReferences(entry.Key), Value: mapNodes(entry.Value, replace)}
+			entries[i] = document.Entry{Key: plainReferences(entry.Key), Value: mapNodes(entry.Value, opening, replace)}
 		}
 		if !slices.Equal(entries, n.Entries) {
 			return document.NewMap(n.Position, entries)
 		}
 	default:
-		if text, _ := n.Text(); strings.Contains(text, referenceOpening) {
+		if text, _ := n.Text(); strings.Contains(text, opening) {
 			return replace(n, text)
 		}
 	}

@@ -44,6 +44,9 @@ func NewReader(ctx context.Context, target model.Target, client *crud.Client, s 
 	return &Reader{Target: target, Types: types, Secrets: secrets, client: client, store: s}, err
 }
 
+// Widen lets the reader's dry runs pass what a wider client passes. No read may be under way.
+func (c *Reader) Widen(widen func(*crud.Client) *crud.Client) { c.client = widen(c.client) }
+
 // Address is a resource of the deployment, as package crud takes it.
 func (c *Reader) Address(t *provider.Type, name string, properties map[string]any) crud.Resource {
 	return crud.Resource{Type: t, Project: c.Target.Project, Deployment: c.Target.Name, Name: name, Properties: properties}

@@ -17,11 +17,13 @@ import (
 type Expander struct {
 	Templates *template.Expander
 	Pool      *crud.Pool
+	// Outputs returns the function with which a target reads the outputs of other deployments.
+	Outputs func(context.Context, model.Target) func(template.OutputName) (any, error)
 }
 
 // Expand returns Faults for whatever running it again would not mend.
 func (x Expander) Expand(ctx context.Context, t model.Target, source template.Source, at time.Time) (_ *template.Manifest, err error) {
-	env := template.Env{Project: t.Project, Deployment: t.Name, Username: t.Actor.Name, Time: at.Unix()}
+	env := template.Env{Project: t.Project, Deployment: t.Name, Username: t.Actor.Name, Time: at.Unix(), Output: x.Outputs(ctx, t)}
 	if source.MayRead("project_number") {
 		if env.ProjectNumber, err = x.Pool.For(t.Actor).ProjectNumber(ctx, t.Project); err != nil {
 			return nil, model.Faults{cloud.FaultOf(fmt.Errorf("cannot read the project's number, which a template uses: %w", err))}

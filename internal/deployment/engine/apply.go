@@ -26,11 +26,16 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, out Output, gates ...Gat
 			outcome.Errors = append(outcome.Errors, judge(ctx, step, out.Journal.Resumed(), gates)...)
 		}
 	}
+	links := plan.planner.in.Links
+	if len(outcome.Errors) == 0 && ctx.Err() == nil {
+		outcome.Errors = links.Reserve(ctx, out.Journal)
+	}
 	if len(outcome.Errors) > 0 || ctx.Err() != nil || announce(out.Journal, plan.Steps) != nil {
 		return outcome
 	}
 
 	e.Cloud.ForgetFailures()
+	out.Client = links.Permit(out.Client)
 	a := &applier{planner: plan.planner.final(), out: out, gates: gates, planned: plan.Steps}
 	nodes := a.applyNodes(ctx)
 	// Removals come last, so that what used an old resource has moved off it.

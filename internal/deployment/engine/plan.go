@@ -20,6 +20,8 @@ type Input struct {
 	Config  *config.Config
 	Records []*state.Record
 	Policy  model.Policy
+	// Links may be nil, and then no other deployment's output is known.
+	Links Links
 	// Destroy is set when the whole deployment goes.
 	Destroy bool
 	// Operation is the one that is running, if any.
@@ -44,6 +46,7 @@ type Plan struct {
 // Plan works out, from reads alone, what it takes to make a deployment match a config.
 func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 	p := e.newPlanner(in)
+	e.Cloud.Widen(p.in.Links.Permit)
 	steps := make([]*Step, len(in.Config.Nodes))
 	parallel.Together(
 		func() { p.readAhead(ctx) },
@@ -55,7 +58,7 @@ func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 			})
 		},
 	)
-	plan := &Plan{Mistakes: slices.Clone(in.Config.Mistakes), planner: p}
+	plan := &Plan{Mistakes: slices.Concat(in.Config.Mistakes, p.in.Links.Mistakes()), planner: p}
 	if ctx.Err() != nil {
 		return plan
 	}
@@ -93,9 +96,12 @@ type planner struct {
 }
 
 func (e *Engine) newPlanner(in Input) *planner {
+	if in.Links == nil {
+		in.Links = unlinked{}
+	}
 	records := state.NewIndex(in.Records, func(name string) bool { return in.Config.Node(name) != nil })
 	return &planner{
-		engine: e, in: in, resolver: newResolver(in, e.Cloud.Secrets), pairs: newPairing(),
+		engine: e, in: in, resolver: newResolver(in, e.Cloud), pairs: newPairing(),
 		Context: Context{Policy: in.Policy, Operation: in.Operation, Final: in.Remembered != nil, Records: records, Declared: newDeclarations()},
 	}
 }
@@ -106,7 +112,7 @@ func (p *planner) final() *planner {
 	final.Final = true
 	final.Declared = p.Declared.clone()
 	final.pairs = p.pairs.clone()
-	final.resolver = newResolver(p.in, p.engine.Cloud.Secrets)
+	final.resolver = newResolver(p.in, p.engine.Cloud)
 	return &final
 }
 

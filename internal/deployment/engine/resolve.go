@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
@@ -73,18 +74,24 @@ var errGrowth = fmt.Errorf("references and secrets add more than the limit of %d
 type resolver struct {
 	config  *config.Config
 	secrets *secret.Vault
+	links   Links
 	// sources has an entry for each node that has been visited, which only that visit writes.
 	sources []*source
 	// remembered is Input.Remembered.
 	remembered map[string]map[string]any
+	// followsOthers is set in a plan that assumes other deployments to be applied before it.
+	followsOthers bool
 	// grown is the sum of growth, which has a share for each node and a last one for the outputs.
 	grown  atomic.Int64
 	growth []int64
 }
 
-func newResolver(in Input, secrets *secret.Vault) *resolver {
+func newResolver(in Input, reader *cloud.Reader) *resolver {
 	count := len(in.Config.Nodes)
-	return &resolver{config: in.Config, secrets: secrets, remembered: in.Remembered, sources: make([]*source, count), growth: make([]int64, count+1)}
+	return &resolver{
+		config: in.Config, secrets: reader.Secrets, links: in.Links, remembered: in.Remembered, followsOthers: len(reader.Target.Assume.Changed) > 0,
+		sources: make([]*source, count), growth: make([]int64, count+1),
+	}
 }
 
 // follows sums up what happens to a node's dependencies.
@@ -136,7 +143,7 @@ func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, wri
 	}
 	resolved, err := template.Substitute(written, lookUp, func(name value.SecretName) (any, error) {
 		pinned, err := r.secrets.Pin(ctx, name)
-		if err != nil && !want.Final && want.Follows.Change {
+		if err != nil && !want.Final && (want.Follows.Change || r.followsOthers) {
 			return value.NewUnknown(value.NewSecret(string(name)).String()), nil // a dependency may be about to make it
 		}
 		unread = err
@@ -158,6 +165,15 @@ type missingValue string
 func (m missingValue) Error() string { return string(m) }
 
 func (r *resolver) referenced(want *Want, ref template.Reference) (any, error) {
+	if ref.Output != nil && r.remembered != nil {
+		return ref.Text, nil // to Deployment Manager it was text
+	} else if ref.Output != nil {
+		found := r.links.Value(*ref.Output)
+		if value.Has[value.Unknown](found) { // its deployment is still to change, and may make it anew
+			want.Follows.Change = true
+		}
+		return found, r.admit(want.Node.Index, found)
+	}
 	node := r.config.Node(ref.Resource)
 	if !want.Node.Follows(node) { // a wrong name or a cycle, which is reported already
 		return value.NewUnknown(ref.Text), nil
@@ -189,11 +205,16 @@ func (r *resolver) lookUp(share int, node *config.Node, path document.Path) (any
 	if !ok {
 		return nil, false, nil
 	}
+	return found, true, r.admit(share, found)
+}
+
+// admit holds a referenced value to the limits.
+func (r *resolver) admit(share int, found any) error {
 	size, depth := document.Measure(value.Plain(found))
 	if depth > document.MaxDepth {
-		return nil, false, fmt.Errorf("a referenced value is nested deeper than the limit of %d levels", document.MaxDepth)
+		return fmt.Errorf("a referenced value is nested deeper than the limit of %d levels", document.MaxDepth)
 	}
-	return found, true, r.grow(share, size)
+	return r.grow(share, size)
 }
 
 // recall reads from a resource that an import leaves out.
@@ -222,6 +243,10 @@ func (r *resolver) outputs() (layout template.Layout, warnings []model.Warning) 
 			}
 		}
 		resolved, err := template.Substitute(output.FinalValue, func(ref template.Reference) (any, bool, error) {
+			if ref.Output != nil {
+				found := r.links.Value(*ref.Output)
+				return found, !value.Has[value.Unknown](found), r.admit(len(r.sources), found)
+			}
 			node := r.config.Node(ref.Resource)
 			if node == nil {
 				return nil, false, nil

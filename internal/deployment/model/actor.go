@@ -9,6 +9,8 @@ type Actor struct {
 	Everywhere bool `json:"everywhere,omitempty"`
 	// Projects may hold "*", for every project that exists.
 	Projects []string `json:"projects,omitempty"`
+	// Viewable are the other projects where the actor is at least a viewer. It may hold "*".
+	Viewable []string `json:"viewable,omitempty"`
 	// Foreign are the other projects that the access file names.
 	Foreign []string `json:"foreign,omitempty"`
 	// ActAs is the service account that makes the calls, if the request's project has one.
@@ -18,6 +20,11 @@ type Actor struct {
 // Reaches reports whether the actor may act in a project; "" stands for what is in none.
 func (a Actor) Reaches(project string) bool {
 	return a.Everywhere || project != "" && (slices.Contains(a.Projects, project) || slices.Contains(a.Projects, "*"))
+}
+
+// Sees reports whether the actor may know of a project's deployments.
+func (a Actor) Sees(project string) bool {
+	return a.Reaches(project) || slices.Contains(a.Viewable, project) || slices.Contains(a.Viewable, "*")
 }
 
 // Unlimited reports whether the actor may act anywhere.
@@ -45,4 +52,5 @@ func (a Actor) Admit(project, name string) error {
 type Target struct {
 	Project, Name string
 	Actor         Actor
+	Assume        Assumptions
 }

@@ -28,6 +28,10 @@ type Deployment struct {
 	Status    Status     `json:"status"`
 	// Cause is the operation that is running, failed or was stopped, for those three statuses.
 	Cause *Operation `json:"cause,omitempty"`
+	// Uses are the outputs of others that it uses, and UsedBy the uses of its own. Stale is set if any of the first is.
+	Uses   []OutputUse `json:"uses,omitempty"`
+	UsedBy []OutputUse `json:"usedBy,omitempty"`
+	Stale  bool        `json:"stale,omitempty"`
 }
 
 // Status is how a deployment stands.

@@ -6,6 +6,8 @@ type Plan struct {
 	// Drift is what was changed outside and will be kept.
 	Drift    []Change  `json:"drift,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`
+	// ChangedOutputs names the outputs that are new, or that may get another value.
+	ChangedOutputs []string `json:"changedOutputs,omitempty"`
 }
 
 // Action is what happens to a resource.

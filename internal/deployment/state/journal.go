@@ -49,6 +49,9 @@ func OpenJournal(commits context.Context, s *store.Store, op *store.Operation, a
 // Operation is the name of the operation.
 func (j *Journal) Operation() string { return j.op.Name }
 
+// DeploymentID is that of the operation's deployment.
+func (j *Journal) DeploymentID() int64 { return j.op.DeploymentID }
+
 // Resumed reports whether an earlier attempt got as far as to begin its steps.
 func (j *Journal) Resumed() bool { return j.resumed }
 

@@ -53,6 +53,8 @@ type archiveContent struct {
 	Providers   map[string]map[string]any `json:"providers,omitempty"`
 	// Preexisting lists the claims on what the deployment did not make.
 	Preexisting []string `json:"preexisting,omitempty"`
+	// Uses are the outputs of other deployments that it was applied with.
+	Uses []archivedUse `json:"uses,omitempty"`
 }
 
 type archivedManifest struct {

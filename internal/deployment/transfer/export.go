@@ -37,7 +37,7 @@ func (s *Service) Export(ctx context.Context, t model.Target) (*Archive, error) 
 		if manifests, a.OmittedManifests, err = content.readManifests(ctx, tx, d); err != nil {
 			return err
 		}
-		return errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d))
+		return errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d), content.addUses(ctx, tx, d))
 	})
 	// A long history takes seconds to decode and encode, for which SQLite's other writers must not wait.
 	if err == nil {

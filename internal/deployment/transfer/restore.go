@@ -43,6 +43,9 @@ func (s *Service) Restore(ctx context.Context, t model.Target, a *Archive, dryRu
 		case d.Operation != "":
 			return nil, nameTaken(t)
 		default:
+			if err := content.putUses(tx, d, t.Actor); err != nil {
+				return nil, err
+			}
 			return d, content.putManifests(tx, d)
 		}
 	}

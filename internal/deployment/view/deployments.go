@@ -56,6 +56,9 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 	if d.Operation, err = v.Operation(ctx, row.Project, row.Operation); err != nil {
 		return nil, err
 	}
+	if err := v.addUses(ctx, d); err != nil {
+		return nil, err
+	}
 	var failure *model.Operation
 	if data.Failure != "" && data.Failure != row.Operation {
 		failure, err = v.Operation(ctx, row.Project, data.Failure)

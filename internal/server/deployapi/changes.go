@@ -47,11 +47,15 @@ func (a api) drift(c *rest.Call) (any, error) {
 
 func (a api) plan(c *rest.Call) (any, error) {
 	return planned(c, func(t model.Target) (*model.Plan, error) {
-		var request model.Request
-		if err := decode(c, &request); err != nil {
+		var body struct {
+			model.Request
+			Assume model.Assumptions `json:"assume"`
+		}
+		if err := decode(c, &body); err != nil {
 			return nil, err
 		}
-		return a.service.Plan(c.Ctx, t, request)
+		t.Assume = body.Assume
+		return a.service.Plan(c.Ctx, t, body.Request)
 	})
 }
 
@@ -59,10 +63,12 @@ func (a api) planDelete(c *rest.Call) (any, error) {
 	return planned(c, func(t model.Target) (*model.Plan, error) {
 		var body struct {
 			DeletePolicy model.DeletePolicy `json:"deletePolicy"`
+			Assume       model.Assumptions  `json:"assume"`
 		}
 		if err := decode(c, &body); err != nil {
 			return nil, err
 		}
+		t.Assume = body.Assume
 		return a.service.PlanDelete(c.Ctx, t, body.DeletePolicy)
 	})
 }

@@ -220,6 +220,9 @@ func (c *Call) Submit(name string, change func(model.Target) (*model.Operation, 
 // Target names a deployment or provider of the project, on the caller's behalf.
 func (c *Call) Target(name string) (model.Target, error) {
 	actor, err := c.Actor()
+	if err == nil && !actor.Everywhere {
+		actor.Viewable, err = c.Caller.ProjectsWith(c.Ctx, access.Viewer)
+	}
 	return model.Target{Project: c.Project, Name: name, Actor: actor}, err
 }
 

@@ -1,0 +1,155 @@
+package outputs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Links implements engine.Links for one config of one deployment.
+type Links struct {
+	target model.Target
+	// values are the present ones. Used has the digests of those that the config is applied with: the templates of
+	// an earlier manifest were given earlier values.
+	values   map[template.OutputName]any
+	used     map[template.OutputName]string
+	own      map[string]any
+	mistakes model.Faults
+}
+
+// Link reads the outputs that a config uses, and looks for consumers of those that it lacks. To delete a
+// deployment is to give it the empty config.
+func (x Exchange) Link(ctx context.Context, t model.Target, c *config.Config) (*Links, error) {
+	l := &Links{target: t, values: map[template.OutputName]any{}, used: map[template.OutputName]string{}}
+	lookUp := x.LookUp(ctx, t)
+	for _, m := range mentionsIn(c) {
+		name := m.name.In(t.Project)
+		found, err := lookUp(name)
+		if why, ok := errors.AsType[unavailable](err); ok {
+			m.place.Message = fmt.Sprintf("$(out.%s): %s", m.name, why)
+			l.mistakes = append(l.mistakes, m.place)
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		l.values[name] = found
+		l.used[name] = digest(found)
+	}
+	for _, bound := range c.Manifest.BoundOutputs {
+		l.used[bound.Name.In(t.Project)] = digest(bound.Value)
+	}
+	return l, l.readOwn(ctx, x.Store, c.Manifest.Layout.Shared())
+}
+
+// mention is a place in a config that names an output.
+type mention struct {
+	name  template.OutputName
+	place model.Fault
+}
+
+func mentionsIn(c *config.Config) (mentions []mention) {
+	const code = model.CodeReferenceNotFound
+	for _, n := range c.Nodes {
+		for _, ref := range template.OutputReferences(map[string]any{"properties": n.Properties, "accessControl": n.AccessControl}) {
+			mentions = append(mentions, mention{*ref.Output, n.Fault(code, ref.At.String(), "")})
+		}
+	}
+	c.Manifest.Layout.MapOutputs(func(output template.Output, _ bool) any {
+		for _, ref := range template.OutputReferences(output.FinalValue) {
+			mentions = append(mentions, mention{*ref.Output, model.Fault{Code: code, Path: "outputs." + output.Name}})
+		}
+		return nil
+	})
+	for _, bound := range c.Manifest.BoundOutputs {
+		mentions = append(mentions, mention{bound.Name, model.Fault{Code: code}})
+	}
+	return mentions
+}
+
+// readOwn is given the outputs that the deployment is to have.
+func (l *Links) readOwn(ctx context.Context, s *store.Store, wanted map[string]any) error {
+	d, err := s.Deployment(ctx, l.target.Project, l.target.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	uses, err := s.UsesOf(ctx, d.Project, d.Name)
+	if err != nil {
+		return err
+	}
+	l.mistakes = append(l.mistakes, l.inUse(uses, wanted)...)
+	if len(wanted) > 0 {
+		l.own, err = present(ctx, s, d)
+	}
+	return err
+}
+
+// inUse refuses the removal of outputs that others use. It names those consumers that the actor may see.
+func (l *Links) inUse(uses []store.Use, wanted map[string]any) (faults model.Faults) {
+	t := l.target
+	consumers := map[string][]string{}
+	for _, use := range uses {
+		who := use.ConsumerProject + "/" + use.Consumer
+		if _, stays := wanted[use.Output]; stays || slices.Contains(t.Assume.Deleted, who) && t.Actor.Sees(use.ConsumerProject) {
+			continue
+		}
+		if use.ConsumerProject == t.Project {
+			who = use.Consumer
+		} else if !t.Actor.Sees(use.ConsumerProject) {
+			who = "a deployment of another project"
+		}
+		consumers[use.Output] = append(consumers[use.Output], who)
+	}
+	for _, output := range slices.Sorted(maps.Keys(consumers)) {
+		faults = append(faults, model.Fault{
+			Code:    model.CodeOutputInUse,
+			Message: fmt.Sprintf("the output %s of deployment %s is used by %s", output, t.Name, strings.Join(state.Union(consumers[output]), ", ")),
+			Hint:    "apply each of those without it, or destroy them, first",
+		})
+	}
+	return faults
+}
+
+// Value implements engine.Links.
+func (l *Links) Value(name template.OutputName) any {
+	if found, ok := l.values[name.In(l.target.Project)]; ok {
+		return found
+	}
+	return unknown(name, l.target.Project)
+}
+
+// Mistakes implements engine.Links.
+func (l *Links) Mistakes() model.Faults { return l.mistakes }
+
+// Permit implements engine.Links.
+func (l *Links) Permit(client *crud.Client) *crud.Client {
+	for name, found := range l.values {
+		var texts []string
+		value.Each(found, func(leaf any) { texts = append(texts, value.Spell(leaf)) })
+		client = client.Permitting(name.Project, texts...)
+	}
+	return client
+}
+
+// Changing implements engine.Links.
+func (l *Links) Changing(layout template.Layout) (names []string) {
+	for name, planned := range layout.Shared() {
+		if now, exists := l.own[name]; !exists || digest(now) != digest(planned) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
