@@ -100,7 +100,7 @@ func (r *crashRig) currentAnswers() map[string]json.RawMessage {
 
 // dumpState returns SQL in which text can be read. The lease has run out, and names no machine.
 func dumpState(t *testing.T, state string) []byte {
-	runSQL(t, state, "UPDATE leases SET origin = X'', holder = X'', expires = 0")
+	runSQL(t, state, "UPDATE jobs SET holder = X'', expires = 0")
 	dump, err := exec.Command(testenv.Require(t, "sqlite3"), state, ".dump").Output()
 	mustSucceed(t, err)
 	return regexp.MustCompile(`X'[0-9a-f]+'`).ReplaceAllFunc(dump, func(literal []byte) []byte {

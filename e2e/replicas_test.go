@@ -17,14 +17,14 @@ import (
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
-// leasesHeld counts the unfinished operations that a process holds.
-func leasesHeld(t *testing.T, database string, p *gatewayProcess) (count int) {
+// jobsRunning counts the jobs of one queue that a process is running.
+func jobsRunning(t *testing.T, database, queue string, p *gatewayProcess) (count int) {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), database)
 	mustSucceed(t, err)
 	defer conn.Close(context.Background())
-	holder := fmt.Appendf(nil, "%d %%", p.cmd.Process.Pid)
-	mustSucceed(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM leases WHERE holder LIKE $1`, holder).Scan(&count))
+	const query = `SELECT count(*) FROM river_job WHERE queue = $1 AND state = 'running' AND attempted_by[cardinality(attempted_by)] LIKE $2`
+	mustSucceed(t, conn.QueryRow(t.Context(), query, queue, fmt.Sprintf("%d %%", p.cmd.Process.Pid)).Scan(&count))
 	return count
 }
 
@@ -63,21 +63,23 @@ func TestReplicasConvergeThroughFaults(t *testing.T) {
 		replicas[(i+1)%3].Call(http.MethodPost, "deployments/"+names[i]+":apply", requestOf(stackConfig(names[i], "app:2"))).
 			Want(http.StatusConflict, operations[i])
 	}
-	slices.SortFunc(replicas, func(a, b *gatewayProcess) int { return leasesHeld(t, database.URL, b) - leasesHeld(t, database.URL, a) })
+	slices.SortFunc(replicas, func(a, b *gatewayProcess) int {
+		return jobsRunning(t, database.URL, "operations", b) - jobsRunning(t, database.URL, "operations", a)
+	})
 	busiest, others := replicas[0], replicas[1:]
 	began := time.Now()
 	open()
 
 	waitUntil(t, "a quarter of the resources exist", func() bool { return len(cloud.Resources()) >= len(names)/2 })
 	busiest.kill()
-	killed, orphaned := time.Now(), leasesHeld(t, database.URL, busiest)
+	killed, orphaned := time.Now(), jobsRunning(t, database.URL, "operations", busiest)
 	database.Restart()
 	waitUntil(t, "the dead replica's operations are taken over", func() bool {
 		time.Sleep(250 * time.Millisecond)
-		return leasesHeld(t, database.URL, busiest) == 0
+		return jobsRunning(t, database.URL, "operations", busiest) == 0
 	})
 	takeover := time.Since(killed)
-	if orphaned == 0 || takeover > time.Minute {
+	if orphaned == 0 || takeover > 30*time.Second {
 		t.Errorf("%d operations were taken over in %s", orphaned, takeover)
 	}
 	for i, operation := range operations {

@@ -5,7 +5,6 @@ package deployment
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,7 +21,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
-	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // Options are the parts that a Service is made of.
@@ -59,9 +57,6 @@ type Service struct {
 	durations  *prometheus.HistogramVec
 	running    prometheus.Gauge
 	endings    endings
-
-	stopPruning context.CancelFunc
-	pruning     sync.WaitGroup
 }
 
 const pruneEvery = time.Hour
@@ -89,32 +84,18 @@ func Start(opts Options) (*Service, error) {
 			Name: "gateway_operations_running", Help: "Operations that this process is running.",
 		}),
 	}
-	var err error
-	if s.dispatcher, err = s.store.Dispatch(s.runOperation, store.DispatchOptions{OnlyOwn: opts.OnlyOwn, Log: s.log}); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	s.stopPruning = cancel
+	workers := map[string]store.Worker{}
 	if opts.Retention > 0 {
-		s.pruning.Go(func() { s.prune(ctx, opts.Retention) })
+		prune := func(ctx context.Context, _ []byte) error { return s.store.Prune(ctx, opts.Retention) }
+		workers["pruning"] = store.Worker{AtOnce: 1, Every: pruneEvery, Run: prune}
+	}
+	var err error
+	s.dispatcher, err = s.store.Dispatch(s.runOperation, store.DispatchOptions{OnlyOwn: opts.OnlyOwn, Workers: workers, Log: s.log})
+	if err != nil {
+		return nil, err
 	}
 	return s, nil
 }
 
 // Shutdown hands running operations over to whichever process comes next.
-func (s *Service) Shutdown(ctx context.Context) error {
-	s.stopPruning()
-	s.pruning.Wait()
-	return s.dispatcher.Shutdown(ctx)
-}
-
-func (s *Service) prune(ctx context.Context, retention time.Duration) {
-	for {
-		if err := s.store.Prune(ctx, retention); err != nil && ctx.Err() == nil {
-			s.log.Warn("cannot prune old operations and manifests", zap.Error(err))
-		}
-		if upstream.Pause(ctx, pruneEvery) != nil {
-			return
-		}
-	}
-}
+func (s *Service) Shutdown(ctx context.Context) error { return s.dispatcher.Shutdown(ctx) }

@@ -26,7 +26,9 @@ func (s *Service) Wait(ctx context.Context, project, name string) (*model.Operat
 			return state.OperationOf(op)
 		}
 		if s.onlyOwn {
-			s.dispatcher.Adopt(op)
+			if err := s.dispatcher.Adopt(context.WithoutCancel(ctx), op); err != nil {
+				return nil, err
+			}
 		}
 		select {
 		case <-ended:

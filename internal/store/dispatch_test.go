@@ -9,16 +9,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
-// forever is a lease so long that nothing in a test happens by expiry or by an unprompted sweep.
+// forever is a lease so long that no job expires, and no heartbeat or look comes, unless the test brings it about.
 const forever = 10 * time.Hour
 
-// attempt is a run that the test steers.
-type attempt struct {
+// steered is a run that the test steers.
+type steered struct {
 	*Operation
 	ctx    context.Context
 	stop   <-chan struct{}
@@ -29,14 +30,14 @@ type attempt struct {
 type replica struct {
 	*Store
 	*Dispatcher
-	attempts chan attempt
+	attempts chan steered
 }
 
 func startReplica(t *testing.T, state string, options DispatchOptions) replica {
 	t.Helper()
-	r := replica{Store: open(t, state), attempts: make(chan attempt, 100)}
+	r := replica{Store: open(t, state), attempts: make(chan steered, 100)}
 	r.Dispatcher = must(r.Dispatch(func(ctx context.Context, op *Operation, stop <-chan struct{}) error {
-		a := attempt{op, ctx, stop, make(chan error)}
+		a := steered{op, ctx, stop, make(chan error)}
 		r.attempts <- a
 		select {
 		case err := <-a.result:
@@ -49,7 +50,7 @@ func startReplica(t *testing.T, state string, options DispatchOptions) replica {
 	return r
 }
 
-func (r replica) finish(t *testing.T, a attempt) {
+func (r replica) finish(t *testing.T, a steered) {
 	t.Helper()
 	check(t, r.Journal(a.ctx, a.Operation, func(tx *Tx) error { return tx.FinishOperation(a.ID, nil) }))
 	a.result <- nil
@@ -81,36 +82,92 @@ func TestAnOperationStartsUnprompted(t *testing.T) {
 	})
 }
 
-func TestALongOperationKeepsItsLeaseAndHearsAStopFromAfar(t *testing.T) {
+// age makes it as if the last heartbeat of every process had been that much earlier.
+func age(t *testing.T, s *Store, by time.Duration) {
+	commit(t, s, func(tx *Tx) error {
+		if s.backend.singleWriter() {
+			return tx.do(`UPDATE jobs SET expires = expires - $1`, by.Microseconds())
+		}
+		return errors.Join(tx.do(`UPDATE jobs SET expires = expires - $1`, by.Microseconds()),
+			tx.do(`UPDATE river_job SET attempted_at = attempted_at - $1 * interval '1 microsecond'`, by.Microseconds()))
+	})
+}
+
+// jobIDs tell whether a job was taken over, which gives it another.
+func jobIDs(t *testing.T, s *Store) []int64 {
+	query := `SELECT id FROM river_job WHERE finalized_at IS NULL`
+	if s.backend.singleWriter() {
+		query = `SELECT id FROM jobs`
+	}
+	return must(all(t.Context(), s.reader, column[int64], query))
+}
+
+func TestTheHeartbeatKeepsALongOperation(t *testing.T) {
 	onBoth(t, func(t *testing.T, state string) {
-		options := DispatchOptions{Lease: 2 * time.Second}
-		first := startReplica(t, state, options)
+		first := startReplica(t, state, DispatchOptions{Lease: forever})
 		queue(t, first.Store, "p", "d")
-		a := receive(t, first.attempts)
-		second := startReplica(t, state, options)
-		time.Sleep(options.Lease * 5 / 4)
-		same(t, []any{len(second.attempts), a.ctx.Err()}, []any{0, nil})
-		commit(t, second.Store, func(tx *Tx) error { return tx.RequestStop(a.ID) })
-		receive(t, a.stop)
+		a, held := receive(t, first.attempts), jobIDs(t, first.Store)
+		second := startReplica(t, state, DispatchOptions{Lease: forever})
+		for range 3 {
+			age(t, first.Store, forever*3/4)
+			commit(t, first.Store, first.queue.renew)
+			check(t, second.queue.rescue(t.Context()))
+		}
+		same(t, jobIDs(t, first.Store), held)
 		first.finish(t, a)
 	})
 }
 
 func TestASilentProcessIsTakenOverAndFenced(t *testing.T) {
 	onBoth(t, func(t *testing.T, state string) {
-		silent := startReplica(t, state, DispatchOptions{Lease: forever})
+		silent := startReplica(t, state, DispatchOptions{Lease: forever, MaxRunning: 1})
 		queue(t, silent.Store, "p", "d")
 		old := receive(t, silent.attempts)
-		commit(t, silent.Store, func(tx *Tx) error { return tx.do(`UPDATE leases SET expires = {now} + 100000`) })
+		age(t, silent.Store, forever)
 
-		rescuer := startReplica(t, state, DispatchOptions{Lease: 5 * time.Second})
-		a := receive(t, rescuer.attempts)
+		rescuer := startReplica(t, state, DispatchOptions{Lease: forever})
+		a, held := receive(t, rescuer.attempts), jobIDs(t, rescuer.Store)
 		same(t, []any{a.Name, a.Attempt, a.Started}, []any{old.Name, 2, old.Started})
 		wantError(t, silent.Journal(t.Context(), old.Operation, func(tx *Tx) error { return tx.PutStep(old.ID, Step{}) }), ErrFenced)
-		silent.wake()
-		receive(t, old.ctx.Done())
-		wantError(t, context.Cause(old.ctx), ErrFenced)
+
+		// Whatever the old run now reports, the new one keeps its job.
+		old.result <- nil
+		check(t, silent.Shutdown(t.Context()))
+		same(t, jobIDs(t, rescuer.Store), held)
 		rescuer.finish(t, a)
+	})
+}
+
+// inBubble runs a test on SQLite with a clock that moves only when all is idle.
+func inBubble(t *testing.T, test func(t *testing.T, state string)) {
+	state := filepath.Join(t.TempDir(), "state.db")
+	synctest.Test(t, func(t *testing.T) { test(t, state) })
+}
+
+func TestARunHearsOfAStopAndOfALaterAttemptFromAfar(t *testing.T) {
+	inBubble(t, func(t *testing.T, state string) {
+		r, afar := startReplica(t, state, DispatchOptions{}), open(t, state)
+		queue(t, r.Store, "p", "d")
+		a := receive(t, r.attempts)
+		commit(t, afar, func(tx *Tx) error { return tx.RequestStop(a.ID) })
+		receive(t, a.stop)
+		check(t, a.ctx.Err())
+		commit(t, afar, func(tx *Tx) error { return tx.do(`UPDATE operations SET attempt = 2`) })
+		receive(t, a.ctx.Done())
+		wantError(t, context.Cause(a.ctx), ErrFenced)
+	})
+}
+
+func TestARunThatCannotReadTheDatabaseForALeaseIsFenced(t *testing.T) {
+	inBubble(t, func(t *testing.T, state string) {
+		r := startReplica(t, state, DispatchOptions{})
+		queue(t, r.Store, "p", "d")
+		a := receive(t, r.attempts)
+		time.Sleep(3 * defaultLease)
+		check(t, a.ctx.Err())
+		commit(t, r.Store, func(tx *Tx) error { return tx.do(`ALTER TABLE operations RENAME TO away`) })
+		receive(t, a.ctx.Done())
+		wantError(t, context.Cause(a.ctx), ErrFenced)
 	})
 }
 
@@ -119,11 +176,66 @@ func TestShutdownHandsOver(t *testing.T) {
 		old := startReplica(t, state, DispatchOptions{Lease: forever})
 		queue(t, old.Store, "p", "d")
 		a := receive(t, old.attempts)
-		next := startReplica(t, state, DispatchOptions{})
 		check(t, old.Shutdown(t.Context()))
 		wantError(t, context.Cause(a.ctx), ErrHandover)
-		same(t, receive(t, next.attempts).Attempt, 2)
+		queue(t, old.Store, "p", "while-draining")
+
+		next := startReplica(t, state, DispatchOptions{Lease: forever})
+		one, other := receive(t, next.attempts), receive(t, next.attempts)
+		same(t, map[string]int{one.Deployment: one.Attempt, other.Deployment: other.Attempt}, map[string]int{"d": 2, "while-draining": 1})
 	})
+}
+
+func TestAJobRunsOnlyIfItsTransactionCommits(t *testing.T) {
+	onBoth(t, func(t *testing.T, state string) {
+		ran, ticked := make(chan string, 2), make(chan bool, 1)
+		r := startReplica(t, state, DispatchOptions{Lease: forever, Workers: map[string]Worker{
+			"notes": {AtOnce: 1, Run: func(_ context.Context, data []byte) error { ran <- string(data); return nil }},
+			"daily": {AtOnce: 1, Every: 24 * time.Hour, Run: func(context.Context, []byte) error { ticked <- true; return nil }},
+		}})
+		wantError(t, r.Write(t.Context(), func(tx *Tx) error { return errors.Join(tx.Enqueue(Job{"notes", []byte("lost")}), ErrBusy) }), ErrBusy)
+		commit(t, r.Store, func(tx *Tx) error { return tx.Enqueue(Job{"notes", []byte("kept \x00\xff")}) })
+		same(t, receive(t, ran), "kept \x00\xff")
+		receive(t, ticked)
+		same(t, len(ran), 0)
+	})
+}
+
+func TestThePausesOfAFailingJobDouble(t *testing.T) {
+	inBubble(t, func(t *testing.T, state string) {
+		runs := make(chan time.Time)
+		r := startReplica(t, state, DispatchOptions{Workers: map[string]Worker{
+			"failing": {AtOnce: 1, LongestPause: time.Second, Run: func(ctx context.Context, _ []byte) error {
+				select {
+				case runs <- time.Now():
+				case <-ctx.Done():
+				}
+				panic("broken")
+			}},
+		}})
+		commit(t, r.Store, func(tx *Tx) error { return tx.Enqueue(Job{Queue: "failing"}) })
+		last := receive(t, runs)
+		for _, pause := range []time.Duration{firstPause, 2 * firstPause, time.Second, time.Second} {
+			next := receive(t, runs)
+			same(t, next.Sub(last), pause)
+			last = next
+		}
+	})
+}
+
+func TestRiverNeverDiscardsAnOperation(t *testing.T) {
+	t.Parallel()
+	r := startReplica(t, testenv.Postgres(t), DispatchOptions{Lease: forever, MaxRunning: 1})
+	queue(t, r.Store, "p", "d")
+	first := receive(t, r.attempts)
+	commit(t, r.Store, func(tx *Tx) error { return tx.do(`UPDATE river_job SET max_attempts = 2`) })
+	first.result <- errors.New("interrupted")
+	last := receive(t, r.attempts)
+	queue(t, r.Store, "p", "next")
+	last.result <- errors.New("interrupted")
+	r.finish(t, receive(t, r.attempts))
+	check(t, r.Shutdown(t.Context()))
+	same(t, must(all(t.Context(), r.reader, column[string], `SELECT state FROM river_job ORDER BY id`)), []string{"scheduled", "completed"})
 }
 
 func TestAFailedRunIsRepeated(t *testing.T) {
@@ -137,12 +249,32 @@ func TestAFailedRunIsRepeated(t *testing.T) {
 
 func TestOnlyOwnRunsWhatItQueuedOrAdopted(t *testing.T) {
 	onBoth(t, func(t *testing.T, state string) {
-		foreign := queue(t, open(t, state), "p", "foreign")
+		server := startReplica(t, state, DispatchOptions{Lease: forever})
+		left := queue(t, server.Store, "p", "left")
+		receive(t, server.attempts)
 		r := startReplica(t, state, DispatchOptions{OnlyOwn: true, Lease: forever})
+		held := jobIDs(t, r.Store)
+		check(t, r.Adopt(t.Context(), left))
+		same(t, jobIDs(t, r.Store), held)
+
+		check(t, server.Shutdown(t.Context()))
+		unheld := queue(t, server.Store, "p", "unheld")
 		own := queue(t, r.Store, "p", "own")
 		same(t, receive(t, r.attempts).ID, own.ID)
-		r.Adopt(foreign)
-		same(t, receive(t, r.attempts).ID, foreign.ID)
+		for _, op := range []*Operation{left, unheld} {
+			check(t, r.Adopt(t.Context(), op))
+			same(t, receive(t, r.attempts).ID, op.ID)
+		}
+	})
+}
+
+func TestAServerCarriesOnWhatADeadCLILeft(t *testing.T) {
+	onBoth(t, func(t *testing.T, state string) {
+		cli := startReplica(t, state, DispatchOptions{OnlyOwn: true, Lease: forever})
+		queue(t, cli.Store, "p", "d")
+		receive(t, cli.attempts)
+		age(t, cli.Store, forever)
+		same(t, receive(t, startReplica(t, state, DispatchOptions{Lease: forever}).attempts).Attempt, 2)
 	})
 }
 
@@ -155,9 +287,9 @@ func TestABusyProjectLeavesRoomForOthers(t *testing.T) {
 		first, _, _ := receive(t, r.attempts), receive(t, r.attempts), receive(t, r.attempts)
 		queue(t, r.Store, "quiet", "a")
 		same(t, receive(t, r.attempts).Project, "quiet")
-		queue(t, r.Store, "late", "a")
 		r.finish(t, first)
-		same(t, receive(t, r.attempts).Project, "late")
+		waited := receive(t, r.attempts)
+		same(t, []any{waited.Project, waited.Attempt}, []any{"busy", 1})
 	})
 }
 

@@ -84,7 +84,7 @@ func (t *Tx) InsertOperation(o *Operation) (err error) {
 	if err != nil || o.Status == Done {
 		return err
 	}
-	return t.enqueue(o.ID)
+	return t.Enqueue(operationJob(o.ID))
 }
 
 func (t *Tx) whyNotInserted(o *Operation) error {
@@ -100,7 +100,9 @@ func (t *Tx) whyNotInserted(o *Operation) error {
 
 // RequestStop tells the runner of an unfinished operation to stop, whichever process it is in.
 func (t *Tx) RequestStop(operationID int64) error {
-	t.wakes = true
+	if stop, runsHere := t.store.stops.Load(operationID); runsHere {
+		t.afterCommit = append(t.afterCommit, stop.(context.CancelFunc))
+	}
 	return t.do(`UPDATE operations SET stop_requested = TRUE WHERE id = $1 AND status <> 'DONE'`, operationID)
 }
 
@@ -112,7 +114,8 @@ func (t *Tx) FinishOperation(operationID int64, outcome json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	return t.do(`DELETE FROM leases WHERE operation_id = $1`, operationID)
+	job := operationJob(operationID) // it goes now, as a CLI exits before its queue can note the success
+	return t.do(`DELETE FROM jobs WHERE queue = $1 AND data = $2`, job.Queue, job.Data)
 }
 
 // Step is an operation's progress with one resource.

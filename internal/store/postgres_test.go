@@ -58,7 +58,7 @@ func TestAConnectionThatFellSilentIsReplaced(t *testing.T) {
 	op := queue(t, s, "p", "d")
 
 	silence()
-	time.Sleep(trustedIdleTime + 10*time.Millisecond)
+	s.backend.(*postgresBackend).trustedIdle = 0
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	found, err := s.Operation(ctx, "p", op.Name)

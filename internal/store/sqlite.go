@@ -106,10 +106,6 @@ func (b *sqliteBackend) migrate(ctx context.Context) error {
 	return runMigrations(ctx, goose.DialectSQLite3, b.db, b.dialect, nil)
 }
 
-func (b *sqliteBackend) listen(func()) (func(context.Context) error, error) {
-	return func(context.Context) error { return nil }, nil
-}
-
 func (b *sqliteBackend) classify(err error) *databaseError {
 	kind := errFailed
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
@@ -168,7 +164,6 @@ type sqliteTransaction struct {
 }
 
 func (t *sqliteTransaction) lock(int64, bool) (bool, error) { return true, nil }
-func (t *sqliteTransaction) offer(int64) error              { return nil }
 
 func (t *sqliteTransaction) commit() error {
 	if _, err := t.exec(context.Background(), "COMMIT", nil); err != nil {

@@ -2,11 +2,12 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
-	"time"
 )
 
 const (
@@ -55,11 +56,8 @@ func TestCloseDoesNotWaitForAnotherProcess(t *testing.T) {
 	written := make(chan error)
 	go func() { written <- s.Write(t.Context(), func(tx *Tx) error { return tx.do(savePassword) }) }()
 	for len(s.backend.(*sqliteBackend).turn) == 0 {
-		time.Sleep(time.Millisecond)
+		runtime.Gosched()
 	}
-	began := time.Now()
 	check(t, s.Close())
-	if err := <-written; err == nil || time.Since(began) > lockPatience/2 {
-		t.Errorf("the write gave %v after %s", err, time.Since(began))
-	}
+	wantError(t, <-written, context.Canceled) // one that had waited its time out would say that the file is locked
 }

@@ -1,5 +1,5 @@
 // Package store keeps deployments, their journal and their operations in SQLite or PostgreSQL,
-// and hands each unfinished operation to one process at a time.
+// and hands each unfinished operation, and each other job, to one process at a time.
 package store
 
 import (
@@ -20,6 +20,7 @@ type Store struct {
 	closed     context.Context
 	close      context.CancelFunc
 	dispatcher atomic.Pointer[Dispatcher]
+	stops      sync.Map // a context.CancelFunc for each operation that runs here, by id
 
 	mu    sync.Mutex
 	lanes map[int64][]*write // what waits for a commit; a lane is present while a goroutine drains it
@@ -32,8 +33,6 @@ type backend interface {
 	// singleWriter is true where only one transaction can write at a time, and all processes share a machine.
 	singleWriter() bool
 	migrate(ctx context.Context) error
-	// listen calls offered whenever another process may have queued an operation for this one.
-	listen(offered func()) (stop func(context.Context) error, err error)
 	classify(err error) *databaseError
 	close() error
 }
@@ -48,8 +47,6 @@ type transaction interface {
 	session
 	// lock holds key until the transaction ends. Unless it may wait, it reports false for a key that is taken.
 	lock(key int64, wait bool) (bool, error)
-	// offer tells other processes of an operation, if the transaction commits.
-	offer(operationID int64) error
 	commit() error
 	rollback()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -30,7 +31,7 @@ type Tx struct {
 	transaction transaction
 	shared      bool
 	attempts    map[int64]int // of the unfinished operations that this transaction has locked
-	wakes       bool          // the local dispatcher has something to do after the commit
+	afterCommit []func()
 }
 
 func (t *Tx) exec(query string, args ...any) (changed int64, err error) {
@@ -216,8 +217,8 @@ func (s *Store) transact(batch []*write) (failed int, err error) {
 		}
 		return -1, err
 	}
-	if d := s.dispatcher.Load(); d != nil && tx.wakes {
-		d.wake()
+	for _, fn := range tx.afterCommit {
+		fn()
 	}
 	return -1, nil
 }
@@ -243,4 +244,14 @@ func (s *Store) batchContext(batch []*write) (context.Context, func()) {
 		cancel(nil)
 		stopTimer()
 	}
+}
+
+// guarded keeps one caller's panic from the others in the process.
+func guarded(fn func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return fn()
 }
