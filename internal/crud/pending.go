@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
 )
 
@@ -30,6 +31,8 @@ type Pending struct {
 	// request is the write, and recent what came before it, in the process that sent it.
 	request *provider.Request
 	recent  *recentWrites
+	// intended is the change that a Put or Patch makes.
+	intended *merge.Input
 }
 
 type outcome struct {

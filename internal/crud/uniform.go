@@ -63,14 +63,18 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 	return pending, err
 }
 
-// replacement treats all that can be changed in the live resource as declared before, so that what desired
+// replacing treats all that can be changed in the live resource as declared before, so that what desired
 // leaves out is cleared.
-func replacement(t *provider.Type, live *Object, desired map[string]any) Write {
+func replacing(t *provider.Type, live *Object, desired map[string]any) merge.Input {
 	applied := t.Changeable(live.Body)
-	result := merge.Merge(merge.Input{
+	return merge.Input{
 		Applied: applied, Observed: applied, Desired: t.WithoutPrecondition(desired), Live: live.Body,
 		FixDrift: true, Schema: SchemaOf(t.Field()),
-	})
+	}
+}
+
+func replacement(t *provider.Type, live *Object, desired map[string]any) Write {
+	result := merge.Merge(replacing(t, live, desired))
 	if len(result.Changes) == 0 {
 		return Write{}
 	}
@@ -101,6 +105,7 @@ func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit f
 		accepted, err := c.Update(ctx, r, live, w, freshRequest())
 		if err == nil {
 			pending = accepted
+			pending.intended = new(replacing(r.Type, live, r.Type.Changeable(w.Body)))
 		}
 		return err
 	})

@@ -6,6 +6,8 @@ import (
 	"errors"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -71,4 +73,9 @@ func (c *Reader) Ask(ctx context.Context, action crud.Resource) (map[string]any,
 // AwaitReady waits for a rollout that an earlier operation, or someone else, began.
 func (c *Reader) AwaitReady(ctx context.Context, resource crud.Resource) (*crud.Object, error) {
 	return c.client.AwaitReady(ctx, resource)
+}
+
+// ReadBack returns the resource after an update, and the changes that the API has ignored.
+func (c *Reader) ReadBack(ctx context.Context, r crud.Resource, in merge.Input, merged merge.Result, after *crud.Object) (*crud.Object, []document.Path, error) {
+	return c.client.ReadBack(ctx, r, in, merged, after)
 }

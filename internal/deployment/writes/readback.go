@@ -6,34 +6,24 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/upstream"
 )
-
-// Some APIs' reads lag behind their writes, so a change counts as ignored only after a read after each of these.
-var readBackPauses = []time.Duration{200 * time.Millisecond, time.Second}
 
 // readBack finishes an update that the API has accepted. A change that it has ignored fails the step, and stays
 // unconfirmed, so that every plan shows it until the config or an ignore rule resolves it.
-func (j Job) readBack(ctx context.Context, w *engine.Writer, after map[string]any) (engine.Result, error) {
+func (j Job) readBack(ctx context.Context, w *engine.Writer, answer *crud.Object) (engine.Result, error) {
 	c := j.Comparison
-	r, ineffective := c.Written(ctx, j.Draft, after)
-	for _, pause := range readBackPauses {
-		if len(ineffective) == 0 {
-			break
-		}
-		if err := upstream.Pause(ctx, pause); err != nil {
-			return engine.Result{}, err
-		}
-		if now, err := j.Cloud.ReadFresh(ctx, j.Want.Resource, nil); err == nil && now != nil {
-			after = now.Body
-			r, ineffective = c.Written(ctx, j.Draft, after)
-		}
+	seen, ineffective, err := j.Cloud.ReadBack(ctx, j.Want.Resource, c.Input, c.Result, answer)
+	if err != nil {
+		return engine.Result{}, err
 	}
+	after := seen.Body
+	r, _ := c.Written(ctx, j.Draft, after)
 	ignored := changesAt(c.Changes, ineffective)
 	r.Unconfirmed = state.PathTexts(merge.Touched(ignored))
 	r.Updated = time.Now().UTC()

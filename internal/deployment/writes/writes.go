@@ -224,7 +224,7 @@ func (j Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error)
 	case err != nil:
 		return engine.Result{}, err
 	}
-	return j.readBack(ctx, w, written.Answer.Body)
+	return j.readBack(ctx, w, written.Answer)
 }
 
 // afterRefusal keeps in doubt only the fields that did change: an update may take several calls.
