@@ -100,8 +100,11 @@ func (c *Checker) Projects() []string { return c.policy.projects }
 // Account returns the service account that makes a project's calls, or "" for the gateway's own.
 func (c *Checker) Account(project string) string { return c.policy.accounts[project] }
 
-// HasAccounts reports whether any project has an account of its own.
-func (c *Checker) HasAccounts() bool { return len(c.policy.accounts) > 0 }
+// Approvals returns how many approvals a change to the project takes.
+func (c *Checker) Approvals(project string) int { return c.policy.approvals[project] }
+
+// HasSettings reports whether any project has an account of its own, or takes approvals.
+func (c *Checker) HasSettings() bool { return len(c.policy.accounts)+len(c.policy.approvals) > 0 }
 
 func fitsHeader(token string) bool {
 	return token != "" && len(token) <= maxTokenLength && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })

@@ -13,13 +13,14 @@ type Role int
 
 // The roles.
 const (
-	None   Role = iota
-	Viewer      // reads
-	Editor      // writes, within the projects where the caller is an editor
-	Admin       // writes wherever the gateway's own account can
+	None    Role = iota
+	Viewer       // reads
+	Planner      // plans and saves plans, and writes nothing to Google
+	Editor       // writes, within the projects where the caller is an editor
+	Admin        // writes wherever the gateway's own account can
 )
 
-var roleNames = [...]string{None: "none", Viewer: "viewer", Editor: "editor", Admin: "admin"}
+var roleNames = [...]string{None: "none", Viewer: "viewer", Planner: "planner", Editor: "editor", Admin: "admin"}
 
 func (r Role) String() string { return roleNames[r] }
 

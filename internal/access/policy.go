@@ -29,7 +29,8 @@ type accessFile struct {
 }
 
 type projectEntry struct {
-	ActAs string `json:"actAs"`
+	ActAs     string `json:"actAs"`
+	Approvals *int   `json:"approvals"`
 }
 
 type tokenEntry struct {
@@ -53,6 +54,7 @@ type policy struct {
 	permissions map[string]map[string]Role // by project, then IAM permission
 	projects    []string                   // all that the file names, sorted
 	accounts    map[string]string          // the service account to act as, by project
+	approvals   map[string]int             // how many a change takes, by project
 }
 
 func (p *policy) needsGoogle() bool {
@@ -76,6 +78,7 @@ func loadPolicy(path string) (*policy, error) {
 		policy: policy{
 			audiences: file.Audiences, tokens: map[digest]string{},
 			members: map[string]roles{}, permissions: map[string]map[string]Role{}, accounts: map[string]string{},
+			approvals: map[string]int{},
 		},
 		root:       root,
 		project:    regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`),
@@ -144,7 +147,7 @@ func (e tokenEntry) digest() (hash digest, problem string) {
 func (r *policyReader) addGrant(at string, grant grantEntry) {
 	role := Role(slices.Index(roleNames[:], grant.Role))
 	if role <= None {
-		r.report(at+".role", "must be viewer, editor or admin")
+		r.report(at+".role", "must be viewer, planner, editor or admin")
 	}
 	if len(grant.Projects) == 0 {
 		r.report(at+".projects", `must list project ids, or "*" for all`)
@@ -183,11 +186,30 @@ func (r *policyReader) addSettings(project string, entry projectEntry) {
 	if _, err := strconv.ParseUint(project, 10, 64); err == nil {
 		r.report(at, "name the project by its id, not its number")
 	}
-	// An entry that was cut short must not mean the gateway's own account.
+	if entry.Approvals != nil {
+		r.addApprovals(at+".approvals", project, *entry.Approvals)
+	}
+	// An entry that was cut short must not mean the gateway's own account, or no approvals.
+	written := r.root.Get("projects").Get(project).Keys()
+	if slices.Contains(written, "approvals") && entry.Approvals == nil {
+		r.report(at+".approvals", "must be a number")
+	}
+	if !slices.Contains(written, "actAs") && entry.Approvals != nil {
+		return
+	}
 	if !serviceAccount().MatchString(entry.ActAs) {
 		r.report(at+".actAs", "must be a service account's address, such as deployer@%s.iam.gserviceaccount.com", project)
 	}
 	r.accounts[project] = entry.ActAs
+}
+
+func (r *policyReader) addApprovals(at, project string, count int) {
+	if count < 0 {
+		r.report(at, "must be 0 or more")
+	}
+	if count > 0 {
+		r.approvals[project] = count
+	}
 }
 
 func (r *policyReader) rolesOf(at, member string) roles {

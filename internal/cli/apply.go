@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
@@ -13,6 +17,7 @@ import (
 func (p *program) applyCommand() *cobra.Command {
 	var (
 		config configArgument
+		planID string
 		u      = update{program: p}
 	)
 	cmd := &cobra.Command{
@@ -25,20 +30,27 @@ Ctrl-C stops cleanly, and the same command carries on from there.`,
   gateway apply service.jinja --deployment web --properties image:gcr.io/my-project/web:2
 
   # In CI
-  gateway apply config.yaml --deployment shop --server https://gateway.example.com --yes`,
+  gateway apply config.yaml --deployment shop --server https://gateway.example.com --yes
+
+  # A plan that was saved, and perhaps approved
+  gateway apply --plan plan-k3vq7m2xw5hd4rtb --deployment shop`,
 	}
 	p.needsDeployment(cmd)
 	config.addTo(cmd)
 	u.addFlags(cmd)
+	takesSavedPlan(cmd, &planID)
 	return p.connected(cmd, func(ctx context.Context, api *client, args []string) (err error) {
+		if cmd.Flags().Changed("plan") {
+			return p.applySaved(ctx, api, planID, u.request.Note)
+		}
+		u.request.Note = annotate(ctx, u.request.Note, args[0])
 		if u.request.Source, err = config.load(args[0]); err != nil {
 			return err
 		}
 		if err := p.canAsk(u.yes); err != nil {
 			return err
 		}
-		_, err = p.awaitIdle(ctx, api)
-		if u.isNew = isNotFound(err); err != nil && !u.isNew {
+		if _, err := p.awaitIdle(ctx, api); err != nil && !isNotFound(err) {
 			return err
 		}
 		return u.run(ctx, api)
@@ -50,117 +62,87 @@ type update struct {
 	*program
 	request            model.Request
 	yes, allowDataLoss bool
-	// isNew is set if there was no such deployment when the command began.
-	isNew bool
 }
 
 func (u *update) addFlags(cmd *cobra.Command) {
 	yesFlag(cmd, &u.yes)
 	cmd.Flags().BoolVar(&u.allowDataLoss, "allow-data-loss", false, "with --yes, allow deleting or recreating resources that hold data")
 	policyFlags(cmd, &u.request.Policy)
-}
-
-func (u *update) start(ctx context.Context, api *client, request model.Request) (*model.Operation, error) {
-	op, err := api.start(ctx, http.MethodPost, deploymentPath(u.deployment)+":apply", request)
-	if hasStatus(err, http.StatusPreconditionFailed) {
-		err = overtaken(u.deployment)
-	}
-	return op, err
+	messageFlag(cmd, &u.request.Note)
 }
 
 func (u *update) run(ctx context.Context, api *client) error {
-	// One operation reads each resource once, which saves quota; only a preview can allow data loss.
-	request, direct := u.request, u.yes && !u.allowDataLoss
-	var shown []model.Warning
-	sending := ctx
-	if !direct {
-		plan, fingerprint, err := u.review(ctx, api)
-		if err != nil {
-			return err
+	// One operation reads each resource once, which saves quota; only a saved plan can allow data loss.
+	if u.yes && !u.allowDataLoss {
+		return u.carryOut(ctx, api, u.request, nil)
+	}
+	saved, err := u.review(ctx, api, model.PlanRequest{Request: u.request}, func(plan *model.Plan) string {
+		// A plan with no changes is applied unasked: it writes to no API, and may bring new outputs.
+		if u.yes || len(plan.Changes) == 0 {
+			return ""
 		}
-		request, shown = model.Request{Fingerprint: fingerprint}, plan.Warnings
-		sending = context.WithoutCancel(ctx) // or an interrupt just now would leave the preview behind
-	}
-	op, err := u.start(sending, api, request)
+		return fmt.Sprintf("Apply this to %s in project %s?", u.deployment, api.project)
+	})
 	if err != nil {
 		return err
 	}
-	ended, err := u.follow(ctx, api, op, newProgress(u.narration(), direct))
-	if err != nil {
-		return err
-	}
-	return u.conclude(context.WithoutCancel(ctx), api, ended, shown)
+	return u.carryOut(ctx, api, model.Request{Plan: saved.ID}, &saved.Plan)
 }
 
-// review makes a preview, shows it and asks. It returns the fingerprint under which that preview applies.
-// If it fails, the preview is gone.
-func (u *update) review(ctx context.Context, api *client) (*model.Plan, string, error) {
-	request := u.request
-	request.Preview = true
-	op, err := u.start(ctx, api, request)
+// carryOut sends a request and reports on its operation. Shown is the plan that the user has just seen, if any.
+func (p *program) carryOut(ctx context.Context, api *client, request model.Request, shown *model.Plan) error {
+	op, err := api.start(ctx, http.MethodPost, deploymentPath(p.deployment)+":apply", request)
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	ended, err := u.follow(ctx, api, op, newProgress(u.narration(), false))
+	return p.seeThrough(ctx, api, op, shown)
+}
+
+func (p *program) seeThrough(ctx context.Context, api *client, op *model.Operation, shown *model.Plan) error {
+	ended, err := p.follow(ctx, api, op, newProgress(p.narration(), shown == nil))
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	lasting := context.WithoutCancel(ctx)
-	// The deployment is read before the plan, so a plan that replaces ours makes this fingerprint stale.
-	d, err := api.deployment(lasting, u.deployment)
-	if err != nil {
-		return nil, "", err
+	return p.conclude(context.WithoutCancel(ctx), api, ended, cmp.Or(shown, &model.Plan{}).Warnings)
+}
+
+// applySaved runs a plan that was reviewed earlier, and so asks nothing.
+func (p *program) applySaved(ctx context.Context, api *client, id string, note model.Note) error {
+	if id == "" {
+		return errNoPlanID
 	}
-	if d.Operation.Name != op.Name {
-		return nil, "", overtaken(d.Name)
+	d, err := api.deployment(ctx, p.deployment)
+	switch {
+	case isNotFound(err):
+	case err != nil:
+		return err
+	case !d.Operation.Done() && d.Operation.Provenance.Plan == id && d.Operation.Type != model.OpPreview:
+		return p.seeThrough(ctx, api, d.Operation, nil) // a job that is run again takes up its operation
 	}
-	plan, err := u.approve(ctx, api, ended)
-	if err != nil {
-		if failure := u.withdraw(lasting, api, d.Fingerprint); failure != nil {
-			u.warn("the preview could not be cancelled: " + failure.Error())
+	if _, err := p.awaitIdle(ctx, api); err != nil && !isNotFound(err) {
+		return err
+	}
+	return p.carryOut(ctx, api, model.Request{Plan: id, Note: annotate(ctx, note, "")}, nil)
+}
+
+// takesSavedPlan adds --plan, which stands in for the config and for every flag that the command has so far,
+// but for those that choose nothing about the plan.
+func takesSavedPlan(cmd *cobra.Command, id *string) {
+	var choices []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"deployment", "yes", "message", "allow-data-loss"}, flag.Name) {
+			choices = append(choices, flag.Name)
 		}
+	})
+	cmd.Flags().StringVar(id, "plan", "", "run exactly the saved plan with this `id`")
+	withConfig := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case !cmd.Flags().Changed("plan"):
+			return withConfig(cmd, args)
+		case len(args) > 0 || slices.ContainsFunc(choices, cmd.Flags().Changed):
+			return misuse(cmd, errors.New("a saved plan runs exactly as it was saved, so --plan takes no config and no choice of policy or resources"))
+		}
+		return nil
 	}
-	return plan, d.Fingerprint, err
-}
-
-func (u *update) approve(ctx context.Context, api *client, preview *operation) (*model.Plan, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if len(preview.Errors) > 0 {
-		return nil, preview.Errors
-	}
-	plan, err := get[model.Plan](ctx, api, deploymentPath(u.deployment)+":plan")
-	if err != nil {
-		return nil, err
-	}
-	u.warnOf(warningsBeside(plan))
-	if len(plan.Changes)+len(plan.Drift) > 0 {
-		u.narration().print(append(planLines(plan), nil)...)
-	}
-	// A plan with no changes is applied unasked: it writes to no API, and may bring new outputs.
-	if err := refusals(plan); err != nil || u.yes || len(plan.Changes) == 0 {
-		return plan, err
-	}
-	return plan, u.confirm(ctx, fmt.Sprintf("Apply this to %s in project %s?", u.deployment, api.project))
-}
-
-// withdraw cancels the preview, and removes a deployment that was made only to hold it.
-func (u *update) withdraw(ctx context.Context, api *client, fingerprint string) error {
-	path := deploymentPath(u.deployment)
-	if _, err := api.start(ctx, http.MethodPost, path+":cancelPreview", guarded{fingerprint}); err != nil || !u.isNew {
-		return err
-	}
-	if resources, err := api.resources(ctx, u.deployment); err != nil || len(resources) > 0 {
-		return err
-	}
-	op, err := api.start(ctx, http.MethodDelete, path+"?deletePolicy="+string(model.AbandonResources), nil)
-	if err == nil {
-		_, err = watch(ctx, api, op, newProgress(u.narration(), false))
-	}
-	return err
-}
-
-func overtaken(name string) error {
-	return withHint(fmt.Errorf("someone changed deployment %s meanwhile, so the plan no longer holds", name), "Run the command again.")
 }

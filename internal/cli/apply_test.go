@@ -60,10 +60,11 @@ func TestApplyMakesOnlyThePlanThatWasShown(t *testing.T) {
 		"nothing happens": {func(*gatewaytest.Gateway) {}, "web-2", ""},
 		"someone previews another config": {func(g *gatewaytest.Gateway) {
 			g.Apply("shop", model.Request{Source: &template.Source{Config: webConfig("web-3")}, Preview: true})
-		}, "web-1", "the plan no longer holds"},
+		}, "web-2", ""},
+		"someone applies another config": {func(g *gatewaytest.Gateway) { g.Deploy("shop", webConfig("web-3")) }, "web-3", "PLAN_OUT_OF_DATE"},
 		"someone changes the field": {func(g *gatewaytest.Gateway) {
 			g.OK(http.MethodPatch, webService, `{"properties": {"template": {"containers": [{"image": "hotfix"}]}}}`)
-		}, "hotfix", "changed since the preview"},
+		}, "hotfix", "changed since the plan"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, api, g := asking(t, c.meanwhile)
@@ -78,8 +79,27 @@ func TestApplyMakesOnlyThePlanThatWasShown(t *testing.T) {
 
 func TestDestroyRefusesADeploymentThatChangedSinceItsPlan(t *testing.T) {
 	p, api, g := asking(t, func(g *gatewaytest.Gateway) { g.Deploy("shop", webConfig("web-2")) })
-	if err := p.destroy(t.Context(), api, model.DeleteResources, false); err == nil || !strings.Contains(err.Error(), "has changed since") {
+	if err := p.destroy(t.Context(), api, model.Request{}, false); err == nil || !strings.Contains(err.Error(), "has changed since") {
 		t.Errorf("got error %v", err)
 	}
 	g.OK(http.MethodGet, webService, nil)
+}
+
+func TestDecliningLeavesSomeoneElsesPreviewAlone(t *testing.T) {
+	p, api, g := asking(t, nil)
+	preview := g.Apply("shop", model.Request{Source: &template.Source{Config: webConfig("web-3")}, Preview: true})
+	nothing, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer nothing.Close()
+	p.stdin = nothing
+	p.stderr = &screen{out: io.Discard}
+	u := update{program: p, request: model.Request{Source: &template.Source{Config: webConfig("web-2")}}}
+	if err := u.run(t.Context(), api); !errors.Is(err, errDeclined) {
+		t.Fatalf("got error %v", err)
+	}
+	g.OK(http.MethodGet, "deployments/shop/plans", nil).Has("plans[*].id", preview.Provenance.Plan)
+	g.Apply("shop", model.Request{})
+	g.OK(http.MethodGet, webService, nil).Has("properties.template.containers[0].image", "web-3")
 }

@@ -53,6 +53,7 @@ func (p *program) withClient(cmd *cobra.Command, use func(*client) error) error 
 	if project == "" {
 		return misuse(cmd, errors.New("name the project with --project, CLOUDSDK_CORE_PROJECT or GOOGLE_CLOUD_PROJECT"))
 	}
+	p.project = project
 	if server != "" {
 		api, err := dial(server, project)
 		if err != nil {

@@ -11,7 +11,10 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
-const describedManifests = 10
+const (
+	describedManifests = 10
+	shortCommit        = 12
+)
 
 func (p *program) describeCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -101,7 +104,7 @@ func (s *state) facts() []line {
 	for i, label := range d.Labels {
 		labels[i] = label.Key + "=" + label.Value
 	}
-	return slices.DeleteFunc([]line{
+	return withValues(append([]line{
 		{{faint, "Deployment"}, {bold, d.Name}},
 		{{faint, "Project"}, {plain, d.Project}},
 		{{faint, "State"}, stateOf(d)},
@@ -110,7 +113,12 @@ func (s *state) facts() []line {
 		{{faint, "Created"}, {plain, clockTime(d.Created)}},
 		{{faint, "Updated"}, plain.of("%s by %s", clockTime(d.Updated), d.Operation.User)},
 		{{faint, "Operation"}, {plain, d.Operation.Name}},
-	}, func(fact line) bool { return fact[1].text == "" })
+	}, provenanceFacts(d.Operation.Provenance)...))
+}
+
+// withValues leaves out the facts that have a name and nothing else.
+func withValues(facts []line) []line {
+	return slices.DeleteFunc(facts, func(fact line) bool { return fact[1].text == "" })
 }
 
 func (s *state) resourceRows() (rows []line) {
@@ -118,7 +126,7 @@ func (s *state) resourceRows() (rows []line) {
 		var remark span
 		switch {
 		case r.Update != nil:
-			progress := strings.ToLower(strings.ReplaceAll(string(r.Update.State), "_", " "))
+			progress := inWords(r.Update.State)
 			remark = yellow.of("%s %s", wordingOf(r.Update.Action).verb, progress)
 		case r.Acquired:
 			remark = span{cyan, "acquired"}
@@ -149,7 +157,15 @@ func (s *state) useRows(uses []model.OutputUse) (rows []line) {
 func (s *state) manifestRows() (rows []line) {
 	roles := map[string]span{s.Deployment.PendingManifest: {yellow, "pending"}, s.Deployment.Manifest: {green, "current"}}
 	for _, m := range s.Manifests {
-		rows = append(rows, line{{plain, m.Name}, {faint, clockTime(m.Created)}, roles[m.Name]})
+		p := m.Provenance
+		who := p.Author
+		if len(p.Approvals) > 0 {
+			who += ", approved by " + approvers(p.Approvals)
+		}
+		rows = append(rows, line{
+			{plain, m.Name}, {faint, clockTime(m.Created)}, roles[m.Name],
+			{plain, who}, {faint, p.Commit[:min(len(p.Commit), shortCommit)]}, {plain, firstLine(p.Message)},
+		})
 	}
 	return rows
 }

@@ -13,8 +13,9 @@ import (
 
 func (p *program) destroyCommand() *cobra.Command {
 	var (
-		policy model.DeletePolicy
-		yes    bool
+		request model.Request
+		only    planning
+		yes     bool
 	)
 	cmd := &cobra.Command{
 		Use:     "destroy DEPLOYMENT",
@@ -28,16 +29,26 @@ func (p *program) destroyCommand() *cobra.Command {
 	}
 	p.takesDeployment(cmd)
 	yesFlag(cmd, &yes)
-	deletePolicyFlag(cmd, &policy)
+	deletePolicyFlag(cmd, &request.Delete)
+	only.addFlags(cmd)
+	messageFlag(cmd, &request.Note)
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+		if err := p.checkPlanning(cmd, only); err != nil {
+			return err
+		}
+		request.Note = annotate(ctx, request.Note, "")
+		if only.onlyPlans() {
+			_, err := p.showPlan(ctx, api, model.PlanRequest{Request: request, Destroy: true}, only)
+			return err
+		}
 		if err := p.canAsk(yes); err != nil {
 			return err
 		}
-		return p.destroy(ctx, api, policy, yes)
+		return p.destroy(ctx, api, request, yes)
 	})
 }
 
-func (p *program) destroy(ctx context.Context, api *client, policy model.DeletePolicy, yes bool) error {
+func (p *program) destroy(ctx context.Context, api *client, request model.Request, yes bool) error {
 	d, err := api.deployment(ctx, p.deployment)
 	if err != nil {
 		return err
@@ -50,36 +61,21 @@ func (p *program) destroy(ctx context.Context, api *client, policy model.DeleteP
 		if earlier.Type == model.OpDelete && len(earlier.Errors) == 0 {
 			return p.conclude(ctx, api, earlier, nil)
 		}
-		return p.destroy(ctx, api, policy, yes)
+		return p.destroy(ctx, api, request, yes)
 	}
-	var shown []model.Warning
-	query := url.Values{"deletePolicy": {string(policy)}}
-	if !yes {
-		query.Set("fingerprint", d.Fingerprint) // consent is for the deployment as it was shown
-		if shown, err = p.reviewDeletion(ctx, api, d, policy); err != nil {
+	if yes {
+		query := url.Values{"deletePolicy": {string(request.Delete)}, "message": {request.Message}, "commit": {request.Commit}, "link": {request.Link}}
+		op, err := api.start(ctx, http.MethodDelete, deploymentPath(d.Name)+"?"+query.Encode(), nil)
+		if err != nil {
 			return err
 		}
+		return p.seeThrough(ctx, api, op, nil)
 	}
-	op, err := api.start(ctx, http.MethodDelete, deploymentPath(d.Name)+"?"+query.Encode(), nil)
+	saved, err := p.review(ctx, api, model.PlanRequest{Request: request, Destroy: true}, func(*model.Plan) string {
+		return fmt.Sprintf("Destroy %s in project %s?", d.Name, api.project)
+	})
 	if err != nil {
 		return err
 	}
-	ended, err := p.follow(ctx, api, op, newProgress(p.narration(), yes))
-	if err != nil {
-		return err
-	}
-	return p.conclude(ctx, api, ended, shown)
-}
-
-// reviewDeletion shows the plan and asks. It returns the warnings that it showed.
-func (p *program) reviewDeletion(ctx context.Context, api *client, d *model.Deployment, policy model.DeletePolicy) ([]model.Warning, error) {
-	plan, err := call[model.Plan](ctx, api, http.MethodPost, deploymentPath(d.Name)+":planDelete", model.Policy{Delete: policy})
-	if err != nil {
-		return nil, err
-	}
-	p.warnOf(plan.Warnings)
-	if len(plan.Changes) > 0 {
-		p.narration().print(append(planLines(plan), nil)...)
-	}
-	return plan.Warnings, p.confirm(ctx, fmt.Sprintf("Destroy %s in project %s?", d.Name, api.project))
+	return p.carryOut(ctx, api, model.Request{Plan: saved.ID}, &saved.Plan)
 }

@@ -66,8 +66,15 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 	_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails only for a flag that is not there
 }
 
+// printsPlans is the annotation of a command whose result may be a plan.
+const printsPlans = "printsPlans"
+
 func (p *program) outputFlag(cmd *cobra.Command) {
-	choiceFlag(cmd, &p.output, "output", "o", "`format` of the result", "text", "json")
+	formats := []string{"text", "json"}
+	if _, ok := cmd.Annotations[printsPlans]; ok {
+		formats = append(formats, "markdown")
+	}
+	choiceFlag(cmd, &p.output, "output", "o", "`format` of the result", formats...)
 }
 
 func (p *program) projectFlag(cmd *cobra.Command) {

@@ -168,7 +168,7 @@ func forThisCommand(faults model.Faults) model.Faults {
 		case model.CodeStopped:
 			faults[i].Hint = "All that it began is recorded. Run the command again to carry on."
 		case model.CodeStalePlan:
-			faults[i].Hint = "Run the command again to see the new plan."
+			faults[i].Hint = "The plan is out of date (PLAN_OUT_OF_DATE). Make a new one."
 		case model.CodeDataLoss:
 			faults[i].Hint = "Add --allow-data-loss, or leave out --yes to review the plan."
 		}

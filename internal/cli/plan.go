@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -13,35 +12,40 @@ func (p *program) planCommand() *cobra.Command {
 	var (
 		config   configArgument
 		request  model.Request
+		only     = planning{dryRun: true}
 		exitCode bool
 	)
 	cmd := &cobra.Command{
 		Use:     "plan CONFIG --deployment NAME",
 		GroupID: groupDeploy,
 		Short:   "Show what applying a config would change",
-		Long:    "Show what applying a config or template would change, field by field. Nothing is written or stored.",
+		Long:    "Show what applying a config or template would change, field by field. Nothing is written, and only --save stores it.",
 		Example: `  gateway plan config.yaml --deployment shop --project my-project
 
   # In CI: exit with 2 if there are changes
-  gateway plan config.yaml --deployment shop --server https://gateway.example.com --exit-code`,
+  gateway plan config.yaml --deployment shop --server https://gateway.example.com --exit-code
+
+  # On a pull request: save it for approval
+  gateway plan config.yaml --deployment shop --save -m "Raise the limit" --output markdown`,
 	}
 	p.needsDeployment(cmd)
 	config.addTo(cmd)
 	policyFlags(cmd, &request.Policy)
+	only.addSaveFlags(cmd)
+	messageFlag(cmd, &request.Note)
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 2 if there are changes")
 	return p.connected(cmd, func(ctx context.Context, api *client, args []string) (err error) {
+		if err := p.checkPlanning(cmd, only); err != nil {
+			return err
+		}
 		if request.Source, err = config.load(args[0]); err != nil {
 			return err
 		}
-		plan, err := call[model.Plan](ctx, api, http.MethodPost, deploymentPath(p.deployment)+":plan", request)
-		if err != nil {
-			return err
+		if only.save {
+			request.Note = annotate(ctx, request.Note, args[0])
 		}
-		p.warnOf(warningsBeside(plan))
-		if err := p.answer(plan, planLines(plan)); err != nil {
-			return err
-		}
-		if err := refusals(plan); err != nil || !exitCode || len(plan.Changes) == 0 {
+		plan, err := p.showPlan(ctx, api, model.PlanRequest{Request: request}, only)
+		if err != nil || !exitCode || len(plan.Changes) == 0 {
 			return err
 		}
 		return errChanges
@@ -71,14 +75,8 @@ func warningsBeside(plan *model.Plan) (warnings []model.Warning) {
 
 // refusals is the error of a plan that cannot be applied as it stands.
 func refusals(plan *model.Plan) error {
-	var faults model.Faults
-	for _, change := range plan.Changes {
-		if change.Refusal != "" {
-			faults = append(faults, model.Fault{Code: change.RefusalCode, Resource: change.Resource, Message: change.Refusal})
-		}
+	if faults := plan.Refusals(); faults != nil {
+		return faults
 	}
-	if faults == nil {
-		return nil
-	}
-	return faults
+	return nil
 }

@@ -51,6 +51,9 @@ func (p *program) report(err error) {
 	if p.wantsJSON() && !p.answered {
 		_ = p.stdout.printJSON(map[string]model.Faults{"errors": faults}) // the command has failed already
 	}
+	if p.wantsMarkdown() && !p.answered {
+		p.stdout.write(failureMarkdown(p.project, p.deployment, faults))
+	}
 }
 
 func faultLines(faults model.Faults) (lines []line) {
@@ -78,9 +81,13 @@ func (p *program) warn(message string) {
 
 func (p *program) warnOf(warnings []model.Warning) {
 	for _, warning := range warnings {
-		if warning.Resource != "" {
-			warning.Message = warning.Resource + ": " + warning.Message
-		}
-		p.warn(warning.Message)
+		p.warn(warningText(warning))
 	}
+}
+
+func warningText(warning model.Warning) string {
+	if warning.Resource == "" {
+		return warning.Message
+	}
+	return warning.Resource + ": " + warning.Message
 }

@@ -10,6 +10,7 @@ import (
 
 func (p *program) rollbackCommand() *cobra.Command {
 	u := update{program: p}
+	var only planning
 	cmd := &cobra.Command{
 		Use:     "rollback DEPLOYMENT",
 		GroupID: groupDeploy,
@@ -24,8 +25,12 @@ After a failed update that is the last manifest that was applied whole; otherwis
 	p.takesDeployment(cmd)
 	cmd.Flags().StringVar(&u.request.Manifest, "to", "", "the `manifest` to go back to")
 	u.addFlags(cmd)
+	only.addFlags(cmd)
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) (err error) {
-		if err := p.canAsk(u.yes); err != nil {
+		if err := p.checkPlanning(cmd, only); err != nil {
+			return err
+		}
+		if err := p.canAsk(u.yes || only.onlyPlans()); err != nil {
 			return err
 		}
 		// A rollback that is still running may end while we wait, and this one must not then turn round.
@@ -46,9 +51,27 @@ After a failed update that is the last manifest that was applied whole; otherwis
 			u.request.Manifest = target.Manifest
 		}
 		u.request.Fingerprint = d.Fingerprint
-		p.narration().print(line{plain.of("Rolling %s back to %s.", d.Name, u.request.Manifest)}, nil)
+		u.request.Note = annotate(ctx, u.request.Note, "")
+		if err := p.announceRollback(ctx, api, u.request.Manifest); err != nil {
+			return err
+		}
+		if only.onlyPlans() {
+			_, err := p.showPlan(ctx, api, model.PlanRequest{Request: u.request}, only)
+			return err
+		}
 		return u.run(ctx, api)
 	})
+}
+
+// announceRollback says which manifest a rollback goes to, and where that came from.
+func (p *program) announceRollback(ctx context.Context, api *client, manifest string) error {
+	m, err := api.manifest(ctx, p.deployment, manifest)
+	if err != nil {
+		return err
+	}
+	p.narration().print(line{plain.of("Rolling %s back to %s.", p.deployment, manifest)})
+	p.narration().print(append(table("  ", provenanceFacts(m.Provenance)), nil)...)
+	return nil
 }
 
 // rollbackTarget asks the server which manifest to go back to.

@@ -40,7 +40,7 @@ type program struct {
 	server, project, deployment string
 	output                      string
 
-	// answered is set once standard output has its JSON document.
+	// answered is set once standard output has its document.
 	answered bool
 }
 
@@ -48,6 +48,7 @@ type program struct {
 func (p *program) commands() []*cobra.Command {
 	return []*cobra.Command{
 		p.planCommand(),
+		p.approveCommand(),
 		p.applyCommand(),
 		p.driftCommand(),
 		p.rollbackCommand(),
@@ -56,6 +57,7 @@ func (p *program) commands() []*cobra.Command {
 		p.exportCommand(),
 		p.listCommand(),
 		p.describeCommand(),
+		p.plansCommand(),
 		p.typesCommand(),
 		p.expandCommand(),
 		p.versionCommand(),
@@ -133,9 +135,11 @@ func arguments(least, most int) cobra.PositionalArgs {
 
 func (p *program) wantsJSON() bool { return p.output == "json" }
 
-// narration is where plans, questions and progress go: off standard output when that is for JSON.
+func (p *program) wantsMarkdown() bool { return p.output == "markdown" }
+
+// narration is where plans, questions and progress go: off standard output when that is for a document.
 func (p *program) narration() *screen {
-	if p.wantsJSON() {
+	if p.wantsJSON() || p.wantsMarkdown() {
 		return p.stderr
 	}
 	return p.stdout

@@ -17,6 +17,8 @@ type Reach interface {
 	// Admit is asked before every signed call. The name is the URL's path below the API's version. The project is an
 	// id, and is empty for folders, organisations, new projects, billing accounts and the unknown.
 	Admit(project, name string) error
+	// AdmitWrite is asked too, before a signed call that writes.
+	AdmitWrite(project, name string) error
 	// OffLimits lists the projects whose accounts and resources a body may not use.
 	OffLimits() []string
 	// Account is the service account to make calls as. It is empty for the gateway's own.
@@ -31,6 +33,9 @@ func (Everywhere) Unlimited() bool { return true }
 
 // Admit implements Reach.
 func (Everywhere) Admit(string, string) error { return nil }
+
+// AdmitWrite implements Reach.
+func (Everywhere) AdmitWrite(string, string) error { return nil }
 
 // OffLimits implements Reach.
 func (Everywhere) OffLimits() []string { return nil }
@@ -60,28 +65,37 @@ func (c *Client) detached(ctx context.Context) (*Client, context.Context) {
 
 // admit holds the request that was really built to the caller's reach.
 func (c *Client) admit(ctx context.Context, r Resource, request *provider.Request) error {
-	t := r.Type
-	if !t.Provider().Builtin() && c.readsOnly && request.Writes() {
-		return &upstream.Error{
-			Kind: upstream.Refused, Status: http.StatusForbidden, Code: "PERMISSION_DENIED",
-			Message: fmt.Sprintf("%s would write on a GET request, since it reads with %s", t.Name(), request.MethodID),
+	if !c.reach.Unlimited() && request.Sign {
+		if err := c.admitReach(ctx, c.catalog.ReachOf(request.URL), mayWrite(r.Type, request)); err != nil {
+			return err
+		}
+		if err := c.admitContent(ctx, r, request); err != nil {
+			return err
 		}
 	}
-	if c.reach.Unlimited() || !request.Sign {
-		return nil
+	if t := r.Type; c.readsOnly && !t.Provider().Builtin() && mayWrite(t, request) {
+		return &upstream.Error{
+			Kind: upstream.Refused, Status: http.StatusForbidden, Code: "PERMISSION_DENIED",
+			Message: fmt.Sprintf("%s would write where only reads are allowed, since it reads with %s", t.Name(), request.MethodID),
+		}
 	}
-	if err := c.admitReach(ctx, c.catalog.ReachOf(request.URL)); err != nil {
-		return err
-	}
-	return c.admitContent(ctx, r, request)
+	return nil
 }
 
-func (c *Client) admitReach(ctx context.Context, reach provider.Reach) error {
+// mayWrite does not go by a method's name where a project has written its own description of one of Google's APIs.
+func mayWrite(t *provider.Type, request *provider.Request) bool {
+	return request.Writes() || request.Method != http.MethodGet && !t.Provider().Builtin() && t.Family().API == ""
+}
+
+func (c *Client) admitReach(ctx context.Context, reach provider.Reach, writes bool) error {
 	project, err := c.projectOf(ctx, reach)
 	if err != nil {
 		return err
 	}
-	return c.reach.Admit(project, reach.Name)
+	if err := c.reach.Admit(project, reach.Name); err != nil || !writes {
+		return err
+	}
+	return c.reach.AdmitWrite(project, reach.Name)
 }
 
 func (c *Client) projectOf(ctx context.Context, reach provider.Reach) (string, error) {

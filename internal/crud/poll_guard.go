@@ -25,7 +25,7 @@ func (c *Client) readOperation(ctx context.Context, r Resource, p *Pending, requ
 	if !request.Sign || !strings.HasPrefix(name, "operations/") || !builtin && request.Method != http.MethodGet {
 		return c.call(ctx, r, request)
 	}
-	if err := c.admitReach(ctx, provider.Reach{Name: name, Project: cmp.Or(p.Identity.Project, r.Project)}); err != nil {
+	if err := c.admitReach(ctx, provider.Reach{Name: name, Project: cmp.Or(p.Identity.Project, r.Project)}, false); err != nil {
 		return nil, err
 	}
 	operation, err := c.unguarded().call(ctx, r, request)
@@ -41,7 +41,7 @@ func (c *Client) reachesSubject(ctx context.Context, operation map[string]any) b
 		return !slices.Contains(subjectKeys, m.key) || len(m.path) > 3
 	})
 	return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(m mention) bool {
-		return c.admitReach(ctx, provider.Reach{Project: m.project}) != nil
+		return c.admitReach(ctx, provider.Reach{Project: m.project}, false) != nil
 	})
 }
 

@@ -184,6 +184,7 @@ func TestWhatWouldAlterAURLIsRefusedBeforeAnyCall(t *testing.T) {
 
 type reachFunc func(project string) error
 
+func (reachFunc) AdmitWrite(_, _ string) error    { return nil }
 func (reachFunc) OffLimits() []string             { return nil }
 func (reachFunc) Account() string                 { return "" }
 func (reachFunc) Unlimited() bool                 { return false }

@@ -13,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/gates"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -115,8 +116,8 @@ func (a *attempt) preview(ctx context.Context, in engine.Input) (end ending, err
 	if err != nil {
 		return end, err
 	}
-	saved := value.Encode(gates.Save(plan, *shown, a.engine.Cloud.Secrets))
-	end.commit = func(tx *store.Tx, d *store.Deployment) error { return tx.SetPlan(d.ID, saved) }
+	content := gates.Save(plan, *shown, a.engine.Cloud.Secrets)
+	end.commit = func(tx *store.Tx, d *store.Deployment) error { return a.savePreview(tx, d, content) }
 	// gcloud's users see no plan, so what matters most in it is repeated as warnings.
 	end.Warnings = slices.Clone(shown.Warnings)
 	for _, change := range shown.Changes {
@@ -131,17 +132,31 @@ func (a *attempt) preview(ctx context.Context, in engine.Input) (end ending, err
 	return end, nil
 }
 
+// savePreview stores the plan of the pending preview, which lasts for as long as that does.
+func (a *attempt) savePreview(tx *store.Tx, d *store.Deployment, content state.SavedPlan) error {
+	data, err := state.Decode[state.DeploymentData](d.Data)
+	if err != nil {
+		return err
+	}
+	content.Revision = data.Revision
+	content.Manifest = a.request.Manifest
+	content.Policy = a.request.Policy
+	content.Note = a.request.Provenance.Note
+	row := store.Plan{Project: d.Project, Deployment: d.Name, Name: state.PlanID(a.request.Provenance.Plan), Author: a.op.User}
+	return plans.Insert(tx, &plans.Plan{Row: row, Content: content})
+}
+
 func (a *attempt) apply(ctx context.Context, in engine.Input) (engine.Outcome, error) {
 	var saved state.SavedPlan
 	var checks []engine.Gate
 	if a.request.Reviewed {
 		var err error
-		if saved, err = state.LoadPlan(ctx, a.service.store, a.op.DeploymentID); err != nil {
+		if saved, err = state.LoadPlan(ctx, a.service.store, a.op.Project, a.op.Deployment, a.request.Provenance.Plan); err != nil {
 			return engine.Outcome{}, err
 		}
 		checks = append(checks, gates.NewSaved(saved, a.engine.Cloud.Secrets))
 	}
-	checks = append(checks, standingGates()...)
+	checks = append(checks, standingGates(a.engine)...)
 	if !in.Destroy { // deleting the deployment is consent
 		checks = append(checks, gates.DataLoss{Shown: saved.Lost})
 	}
@@ -190,9 +205,6 @@ func (a *attempt) updateDeployment(tx *store.Tx, d *store.Deployment, end ending
 	if len(end.Errors) > 0 && !a.is(model.OpPreview) {
 		data.Failure = a.op.Name
 		d.Data = value.Encode(data)
-	}
-	if err := tx.SetPlan(d.ID, nil); err != nil {
-		return err
 	}
 	if end.commit != nil {
 		if err := end.commit(tx, d); err != nil {

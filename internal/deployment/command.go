@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -14,11 +15,14 @@ import (
 type verb string
 
 const (
-	setMetadata  verb = "set the description and labels"
-	applyConfig  verb = "apply a new config"
-	rollBack     verb = "apply a copy of an earlier manifest"
-	applyAgain   verb = "apply a manifest that the deployment has"
-	applyPreview verb = "apply the pending preview"
+	setMetadata   verb = "set the description and labels"
+	applyConfig   verb = "apply a new config"
+	rollBack      verb = "apply a copy of an earlier manifest"
+	applyAgain    verb = "apply a manifest that the deployment has"
+	applyPreview  verb = "apply the pending preview"
+	applyPlan     verb = "apply the config of a saved plan"
+	cancelPreview verb = "drop the pending preview"
+	destroy       verb = "delete the deployment"
 )
 
 // command is a request once it has been read in the light of its deployment.
@@ -33,15 +37,27 @@ type command struct {
 	policy      model.Policy
 	description string
 	labels      []model.Label
+	note        model.Note
+
+	// planID names the saved plan that holds the command to what it showed. Saved is that plan, once it has been read.
+	planID string
+	saved  *plans.Plan
+	// amended is set if the request asks for something else than the preview that it applies.
+	amended bool
 }
 
 // parse is the one place that decides what a request means.
 func parse(r model.Request, d *store.Deployment, data state.DeploymentData) (command, error) {
 	c := command{
-		preview: r.Preview, policy: r.Policy,
+		preview: r.Preview, policy: r.Policy, note: r.Note,
 		description: *cmp.Or(r.Description, &data.Description), labels: *cmp.Or(r.Labels, &data.Labels),
 	}
 	switch {
+	case data.Preview != nil && r.Plan == state.PlanID(data.Preview.Plan):
+		return applyingPreview(r, d, data), nil
+	case r.Plan != "":
+		c.verb = applyPlan
+		c.planID = r.Plan
 	case r.Source != nil:
 		c.verb = applyConfig
 		c.source = r.Source
@@ -75,7 +91,10 @@ func parse(r model.Request, d *store.Deployment, data state.DeploymentData) (com
 // deployment's present description and labels, so only what differs from those is taken from it.
 func applyingPreview(r model.Request, d *store.Deployment, data state.DeploymentData) command {
 	p := data.Preview
-	c := command{verb: applyPreview, manifest: d.PendingManifest, policy: p.Policy, description: p.Description, labels: p.Labels}
+	c := command{
+		verb: applyPreview, planID: state.PlanID(p.Plan), manifest: d.PendingManifest,
+		policy: p.Policy, description: p.Description, labels: p.Labels, note: r.Note,
+	}
 	if r.Description != nil && *r.Description != data.Description {
 		c.description = *r.Description
 	}
@@ -88,7 +107,47 @@ func applyingPreview(r model.Request, d *store.Deployment, data state.Deployment
 	if r.Create != "" && r.Create != model.CreateOrAcquire {
 		c.policy.Create = r.Create
 	}
+	c.amended = c.description != p.Description || !equalLabels(c.labels, p.Labels) ||
+		c.policy.Create != p.Policy.Create || c.policy.Delete != p.Policy.Delete
 	return c
+}
+
+// following returns the command that does what a saved plan says.
+func (c command) following(saved *plans.Plan) command {
+	c.saved = saved
+	if c.verb == applyPreview {
+		return c
+	}
+	content := saved.Content
+	c.policy = content.Policy
+	c.description = *cmp.Or(content.Description, &c.description)
+	c.labels = *cmp.Or(content.Labels, &c.labels)
+	if content.Kind == model.PlanDestroy {
+		c.verb = destroy
+	}
+	return c
+}
+
+// planKind is the kind of the plan that the command is saved as.
+func (c command) planKind() model.PlanKind {
+	switch c.verb {
+	case destroy:
+		return model.PlanDestroy
+	case rollBack:
+		return model.PlanRollback
+	}
+	return model.PlanUpdate
+}
+
+// provenance is what the command's operation records. What a saved plan says comes first, since that was reviewed.
+func (c command) provenance(actor model.Actor) model.Provenance {
+	p := model.Provenance{Author: actor.Name}
+	if c.saved != nil {
+		p = c.saved.Provenance()
+	}
+	p.Note = p.Or(c.note)
+	p.Exempt = len(p.Approvals) < actor.Approvals && !c.preview && c.verb != cancelPreview
+	return p
 }
 
 func equalLabels(a, b []model.Label) bool {

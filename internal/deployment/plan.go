@@ -10,69 +10,118 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/gates"
 	"github.com/dm-gateway/gateway/internal/deployment/kinds"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // Plan says what a request would do, and stores nothing. The deployment need not exist.
 func (s *Service) Plan(ctx context.Context, t model.Target, r model.Request) (*model.Plan, error) {
-	if err := errors.Join(model.ValidateName("deployment", t.Name), r.Validate()); err != nil {
-		return nil, err
+	if r.Plan != "" {
+		return nil, model.Invalidf("a saved plan is not planned again; get it by its id")
 	}
-	d, err := s.store.Deployment(ctx, t.Project, t.Name)
-	if errors.Is(err, store.ErrNotFound) && r.Source != nil {
-		d = &store.Deployment{}
-	} else if err != nil {
-		return nil, state.OrMissing(err, t.Project, "deployments/"+t.Name)
-	}
-	data, err := state.Decode[state.DeploymentData](d.Data)
-	if err != nil {
-		return nil, err
-	}
-	r.Preview = true
-	c, err := parse(r, d, data)
-	if err != nil {
-		return nil, err
-	}
-	expansion, err := s.expansionOf(ctx, t, d, c)
-	if err != nil {
-		return nil, err
-	}
-	return s.show(ctx, t, d, func(e *engine.Engine) engine.Input {
-		return engine.Input{Config: e.Load(ctx, expansion), Policy: c.policy}
-	})
+	return s.show(ctx, t, model.PlanRequest{Request: r})
 }
 
 // PlanDelete says what deleting a deployment would do.
 func (s *Service) PlanDelete(ctx context.Context, t model.Target, deletePolicy model.DeletePolicy) (*model.Plan, error) {
-	policy := model.Policy{Delete: deletePolicy}
-	if err := policy.Validate(); err != nil {
-		return nil, err
-	}
-	d, err := state.FindDeployment(ctx, s.store, t.Project, t.Name)
-	if err != nil {
-		return nil, err
-	}
-	return s.show(ctx, t, d, func(*engine.Engine) engine.Input {
-		return engine.Input{Config: config.Empty(), Policy: policy, Destroy: true}
-	})
+	return s.show(ctx, t, model.PlanRequest{Request: model.Request{Policy: model.Policy{Delete: deletePolicy}}, Destroy: true})
 }
 
-func (s *Service) show(ctx context.Context, t model.Target, d *store.Deployment, input func(*engine.Engine) engine.Input) (*model.Plan, error) {
-	e, err := kinds.NewEngine(ctx, t, s.pool.For(t.Actor), s.store, s.catalog)
+func (s *Service) show(ctx context.Context, t model.Target, r model.PlanRequest) (*model.Plan, error) {
+	if err := r.Request.Validate(); err != nil {
+		return nil, err
+	}
+	q, err := s.readQuestion(ctx, t, r)
 	if err != nil {
 		return nil, err
 	}
-	in := input(e)
-	if in.Records, err = state.Load(ctx, s.store, d.ID); err != nil {
-		return nil, err
+	answer, err := s.answer(ctx, t, q)
+	return answer.shown, err
+}
+
+// question is a request for a plan, with what the store has on it.
+type question struct {
+	command command
+	// deployment is empty if there is none yet.
+	deployment *store.Deployment
+	data       state.DeploymentData
+	// manifest is nil for a deletion, and not stored if the config is new.
+	manifest *store.Manifest
+}
+
+func (s *Service) readQuestion(ctx context.Context, t model.Target, r model.PlanRequest) (q question, err error) {
+	if err := model.ValidateName("deployment", t.Name); err != nil {
+		return q, err
+	}
+	q.deployment, err = s.store.Deployment(ctx, t.Project, t.Name)
+	if errors.Is(err, store.ErrNotFound) && r.Source != nil {
+		q.deployment = &store.Deployment{}
+	} else if err != nil {
+		return q, state.OrMissing(err, t.Project, "deployments/"+t.Name)
+	}
+	if q.data, err = state.Decode[state.DeploymentData](q.deployment.Data); err != nil {
+		return q, err
+	}
+	if r.Destroy {
+		q.command = command{verb: destroy, policy: r.Policy}
+		return q, nil
+	}
+	r.Preview = true
+	if q.command, err = parse(r.Request, q.deployment, q.data); err != nil {
+		return q, err
+	}
+	if q.command.verb == applyConfig {
+		q.manifest = &store.Manifest{Source: value.Encode(r.Source), Created: time.Now()}
+		return q, nil
+	}
+	q.manifest, err = state.FindManifest(ctx, s.store, q.deployment, q.command.manifest)
+	return q, err
+}
+
+// requireIdle refuses to save a plan while an operation is changing what it would rest on.
+func (s *Service) requireIdle(ctx context.Context, d *store.Deployment, fingerprint string) error {
+	if err := state.RequireFingerprint(d, fingerprint); err != nil || d.Operation == "" {
+		return err
+	}
+	op, err := s.store.Operation(ctx, d.Project, d.Operation)
+	if err != nil {
+		return err
+	}
+	return state.RequireDone(op)
+}
+
+// answer is a plan, with what it takes to save it.
+type answer struct {
+	plan      *engine.Plan
+	shown     *model.Plan
+	expansion state.Expansion
+	secrets   *secret.Vault
+}
+
+func (s *Service) answer(ctx context.Context, t model.Target, q question) (a answer, err error) {
+	e, err := kinds.NewEngine(ctx, t, s.pool.For(t.Actor), s.store, s.catalog)
+	if err != nil {
+		return a, err
+	}
+	a.secrets = e.Cloud.Secrets
+	in := engine.Input{Config: config.Empty(), Policy: q.command.policy, Destroy: q.command.verb == destroy}
+	if !in.Destroy {
+		if a.expansion, err = s.expandStored(ctx, t, q.manifest); err != nil {
+			return a, err
+		}
+		in.Config = e.Load(ctx, a.expansion)
+	}
+	if in.Records, err = state.Load(ctx, s.store, q.deployment.ID); err != nil {
+		return a, err
 	}
 	if in.Links, err = s.outputs.Link(ctx, t, in.Config); err != nil {
-		return nil, err
+		return a, err
 	}
-	_, shown, err := preview(ctx, e, in)
-	return shown, err
+	a.plan, a.shown, err = preview(ctx, e, in)
+	return a, err
 }
 
 // preview plans, has the APIs check what they can, and gives the plan as users get it.
@@ -88,12 +137,14 @@ func preview(ctx context.Context, e *engine.Engine, in engine.Input) (*engine.Pl
 	if len(faults) > 0 {
 		return nil, nil, faults.Abridged()
 	}
-	shown := plan.Show(ctx, standingGates()...)
+	shown := plan.Show(ctx, standingGates(e)...)
 	return plan, &shown, nil
 }
 
 // standingGates are those that no consent opens, so a preview shows what they refuse.
-func standingGates() []engine.Gate { return []engine.Gate{gates.Protection{}, gates.Replacement{}} }
+func standingGates(e *engine.Engine) []engine.Gate {
+	return []engine.Gate{gates.Protection{}, gates.Replacement{}, gates.Guarded{Actor: e.Cloud.Target.Actor}}
+}
 
 // Drift reports what was changed outside since the last update, as the changes that would undo it. It never writes.
 // If some resources cannot be read, it returns their Faults along with the drift of the others.
@@ -117,17 +168,6 @@ func (s *Service) Drift(ctx context.Context, t model.Target) (*model.Plan, error
 	return &drift, nil
 }
 
-func (s *Service) expansionOf(ctx context.Context, t model.Target, d *store.Deployment, c command) (state.Expansion, error) {
-	if c.verb == applyConfig {
-		return s.expand(ctx, t, *c.source, time.Now())
-	}
-	stored, err := state.FindManifest(ctx, s.store, d, c.manifest)
-	if err != nil {
-		return state.Expansion{}, err
-	}
-	return s.expandStored(ctx, t, stored)
-}
-
 func (s *Service) expandStored(ctx context.Context, t model.Target, stored *store.Manifest) (state.Expansion, error) {
 	if len(stored.Expansion) > 0 {
 		return state.Decode[state.Expansion](stored.Expansion)
@@ -136,10 +176,6 @@ func (s *Service) expandStored(ctx context.Context, t model.Target, stored *stor
 	if err != nil {
 		return state.Expansion{}, err
 	}
-	return s.expand(ctx, t, source, stored.Created)
-}
-
-func (s *Service) expand(ctx context.Context, t model.Target, source template.Source, at time.Time) (state.Expansion, error) {
-	manifest, err := s.expander.Expand(ctx, t, source, at)
+	manifest, err := s.expander.Expand(ctx, t, source, stored.Created)
 	return state.Expansion{Manifest: manifest, Verbatim: true}, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/outputs"
+	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
@@ -45,6 +46,7 @@ type Service struct {
 	Providers   *registry.Registry
 	Transfers   *transfer.Service
 	Protections protection.Finder
+	Plans       *plans.Shelf
 
 	store      *store.Store
 	pool       *crud.Pool
@@ -70,6 +72,7 @@ func Start(opts Options) (*Service, error) {
 	s := &Service{
 		Views:       exchange.Views,
 		Providers:   providers,
+		Plans:       &plans.Shelf{Store: opts.Store},
 		Protections: protection.Finder{Store: opts.Store},
 		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 

@@ -87,7 +87,7 @@ func TestASavedPlanStopsIfItsOwnFieldHasChanged(t *testing.T) {
 	w.apply(config(service("app:1")))
 	w.preview(config(service("app:2")))
 	w.deployImage("hotfix:1")
-	w.refuses(model.Request{}, model.CodeStalePlan, imagePath, "since the preview")
+	w.refuses(model.Request{}, model.CodeStalePlan, imagePath, "since the plan")
 
 	w.preview(config(service("app:2")))
 	w.justBefore("services.patch", func() { w.deployImage("hotfix:2") })

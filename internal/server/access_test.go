@@ -19,6 +19,7 @@ import (
 
 const (
 	viewer   = "the-viewer-of-test-project"
+	planner  = "the-planner-of-test-project"
 	editor   = "the-editor-of-test-project"
 	outsider = "the-editor-of-other-project"
 	auditor  = "the-viewer-of-every-project"
@@ -34,11 +35,13 @@ func withRoles(t *testing.T, opts app.Options) *gatewaytest.Gateway {
 	err := os.WriteFile(opts.AccessFile, []byte(`
 tokens:
 - {name: viewer, token: `+viewer+`}
+- {name: planner, token: `+planner+`}
 - {name: editor, token: `+editor+`}
 - {name: outsider, token: `+outsider+`}
 - {name: auditor, token: `+auditor+`}
 grants:
 - {role: viewer, projects: [test-project], members: ["token:viewer"]}
+- {role: planner, projects: [test-project], members: ["token:planner"]}
 - {role: editor, projects: [test-project], members: ["token:editor"]}
 - {role: editor, projects: [other-project], members: ["token:outsider"]}
 - {role: viewer, projects: ["*"], members: ["token:auditor"]}
@@ -75,9 +78,11 @@ func admitted(method, pattern string) []string {
 	case pattern == "/metrics":
 		return []string{auditor}
 	case !strings.Contains(pattern, "{project}"):
-		return []string{viewer, editor, outsider, auditor}
+		return []string{viewer, planner, editor, outsider, auditor}
 	case method == http.MethodGet && !editorsOnly.MatchString(pattern):
-		return []string{viewer, editor, auditor}
+		return []string{viewer, planner, editor, auditor}
+	case regexp.MustCompile(`:plan$|:planDelete$|/plans$|/plans/\{plan\}$`).MatchString(pattern):
+		return []string{planner, editor}
 	}
 	return []string{editor}
 }
@@ -89,7 +94,7 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 	for _, route := range everyRoute(t) {
 		method, pattern := route[0], route[1]
 		path := parameter.ReplaceAllString(fill.Replace(pattern), "thing")
-		refusals := map[string]int{"": 401, "a-token-that-nobody-has": 401, viewer: 403, editor: 403, outsider: 403, auditor: 403}
+		refusals := map[string]int{"": 401, "a-token-that-nobody-has": 401, viewer: 403, planner: 403, editor: 403, outsider: 403, auditor: 403}
 		for _, token := range admitted(method, pattern) {
 			refusals[token] = 0
 		}

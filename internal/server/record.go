@@ -35,10 +35,17 @@ func (s *server) record(route rest.Route, c *rest.Call, status int, failure *res
 	if failure != nil && len(failure.Details) == 0 && status >= http.StatusInternalServerError {
 		s.Log.Error("a request failed", path, zap.Error(failure))
 	}
-	if route.Role >= access.Editor && c.Method != http.MethodGet && !c.Audit.ReadOnly {
+	if route.Role >= access.Planner && c.Method != http.MethodGet && !c.Audit.ReadOnly {
 		s.Log.Named("audit").Info("audit", who, method, path, clipped("project", c.Project), clipped("target", c.Audit.Target),
-			zap.String("operation", c.Audit.Operation), zap.String("outcome", outcome), zap.Int("status", status))
+			zap.String("operation", c.Audit.Operation), zap.String("outcome", outcome), zap.Int("status", status), exemption(c.Audit))
 	}
+}
+
+func exemption(audit rest.Audit) zap.Field {
+	if !audit.Exempt {
+		return zap.Skip()
+	}
+	return zap.Bool("exemptFromApprovals", true)
 }
 
 func clipped(key, text string) zap.Field { return zap.String(key, text[:min(len(text), maxLogged)]) }

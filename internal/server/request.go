@@ -75,8 +75,8 @@ func (s *server) admit(route rest.Route, c *rest.Call) (err error) {
 	if strings.Contains(route.Pattern, "{project}") && !isProjectID(c.Project) {
 		return rest.Invalid("%q is not a project id, which has lower-case letters, digits and hyphens", c.Project)
 	}
-	if provider.IsNumber(c.Project) && s.Access.HasAccounts() {
-		return rest.Invalid("name project %s by its id, which decides the account that the gateway acts as", c.Project)
+	if provider.IsNumber(c.Project) && s.Access.HasSettings() {
+		return rest.Invalid("name project %s by its id, which decides its approvals and the account that the gateway acts as", c.Project)
 	}
 	if route.Role > access.None {
 		project := cmp.Or(c.Project, access.AnyProject)

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -81,10 +80,12 @@ func (t *Tx) UpdateDeployment(d *Deployment) error {
 		WHERE id = $1`, d.ID, d.Fingerprint, d.Operation, d.Manifest, d.PendingManifest, d.Updated, d.Data)
 }
 
-// DeleteDeployment removes a deployment with its manifests, plan and records. Its operations stay.
+// DeleteDeployment removes a deployment with its manifests, plans and records. Its operations stay.
 func (t *Tx) DeleteDeployment(id int64) error {
 	const itsRecords = ` WHERE record_id IN (SELECT id FROM records WHERE deployment_id = $1)`
-	return t.doEach(id, `DELETE FROM claims`+itsRecords, `DELETE FROM providers`+itsRecords, `DELETE FROM deployments WHERE id = $1`)
+	return t.doEach(id, `DELETE FROM claims`+itsRecords, `DELETE FROM providers`+itsRecords,
+		`DELETE FROM saved_plans WHERE (project, deployment) IN (SELECT project, name FROM deployments WHERE id = $1)`,
+		`DELETE FROM deployments WHERE id = $1`)
 }
 
 func (t *Tx) doEach(arg any, queries ...string) error {
@@ -94,22 +95,4 @@ func (t *Tx) doEach(arg any, queries ...string) error {
 		}
 	}
 	return nil
-}
-
-// Plan returns the deployment's saved plan, or nil if it has none.
-func (r reader) Plan(ctx context.Context, deploymentID int64) (json.RawMessage, error) {
-	plan, err := one(ctx, r, column[json.RawMessage], `SELECT data FROM plans WHERE deployment_id = $1`, deploymentID)
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
-	}
-	return plan, err
-}
-
-// SetPlan saves the deployment's plan; nil clears it.
-func (t *Tx) SetPlan(deploymentID int64, plan json.RawMessage) error {
-	if len(plan) == 0 {
-		return t.do(`DELETE FROM plans WHERE deployment_id = $1`, deploymentID)
-	}
-	return t.do(`INSERT INTO plans (deployment_id, data) VALUES ($1, $2)
-		ON CONFLICT (deployment_id) DO UPDATE SET data = excluded.data`, deploymentID, plan)
 }

@@ -24,7 +24,7 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 				r, ctx, data := startReplica(t, state, DispatchOptions{}), t.Context(), json.RawMessage(`{"k":1}`)
 				d := must(r.Deployment(ctx, "p", "d"))
 				same(t, must(r.Manifest(ctx, d.ID, "m")).Source, data)
-				same(t, must(r.Plan(ctx, d.ID)), data)
+				same(t, must(r.Plan(ctx, "p", "d", "preview")).Data, data)
 				same(t, must(r.Records(ctx, d.ID)), []Record{{"id", d.ID, "r", "identity", data}})
 				same(t, must(r.Owner(ctx, "identity")), &OwnedError{"p", "d", "r"})
 				same(t, must(r.Claims(ctx, "grant")), []Claim{{Key: "grant", RecordID: "id", Preexisting: true}})

@@ -13,16 +13,20 @@ type Manifest struct {
 	Name              string
 	Created           time.Time
 	Source, Expansion json.RawMessage
+	// Provenance is stored by SetProvenance.
+	Provenance json.RawMessage
 }
 
+const provenanceColumn = `(SELECT data FROM provenance WHERE manifest_id = manifests.id)`
+
 func (m *Manifest) columns() []any {
-	return []any{&m.ID, &m.DeploymentID, &m.Name, &m.Created, &m.Source, &m.Expansion}
+	return []any{&m.ID, &m.DeploymentID, &m.Name, &m.Created, &m.Source, &m.Expansion, &m.Provenance}
 }
 
 // Manifest returns one manifest, or ErrNotFound.
 func (r reader) Manifest(ctx context.Context, deploymentID int64, name string) (*Manifest, error) {
 	return find(ctx, r, "manifest", name, (*Manifest).columns,
-		`SELECT id, deployment_id, name, created, source, expansion FROM manifests WHERE deployment_id = $1 AND name = $2`,
+		`SELECT id, deployment_id, name, created, source, expansion, `+provenanceColumn+` FROM manifests WHERE deployment_id = $1 AND name = $2`,
 		deploymentID, name)
 }
 
@@ -33,7 +37,7 @@ func (r reader) Manifests(ctx context.Context, deploymentID int64, page Page) ([
 		return nil, "", err
 	}
 	return paged(ctx, r, page, func(m Manifest) string { return idToken(m.ID) }, (*Manifest).columns,
-		`SELECT id, deployment_id, name, created, NULL, NULL FROM manifests
+		`SELECT id, deployment_id, name, created, NULL, NULL, `+provenanceColumn+` FROM manifests
 		WHERE deployment_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, deploymentID, before)
 }
 
@@ -51,4 +55,10 @@ func (t *Tx) InsertManifest(m *Manifest) (err error) {
 // SetExpansion saves what a manifest's source expanded to.
 func (t *Tx) SetExpansion(manifestID int64, expansion json.RawMessage) error {
 	return t.update(`UPDATE manifests SET expansion = $2 WHERE id = $1`, manifestID, expansion)
+}
+
+// SetProvenance saves who asked for a manifest, and why.
+func (t *Tx) SetProvenance(deploymentID int64, manifest string, provenance json.RawMessage) error {
+	return t.do(`INSERT INTO provenance (manifest_id, data) VALUES ((SELECT id FROM manifests WHERE deployment_id = $1 AND name = $2), $3)
+		ON CONFLICT (manifest_id) DO UPDATE SET data = excluded.data`, deploymentID, manifest, provenance)
 }

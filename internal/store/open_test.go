@@ -72,7 +72,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	limit := func(pages string) {
 		commit(t, s, func(tx *Tx) error { return tx.do(`PRAGMA max_page_count = ` + pages) })
 	}
-	save := func(tx *Tx) error { return tx.SetPlan(op.DeploymentID, make([]byte, 1<<20)) }
+	save := func(tx *Tx) error { return tx.PutStep(op.ID, Step{"r", make([]byte, 1<<20)}) }
 	limit("1")
 	wantError(t, s.Journal(t.Context(), op, save), ErrFull)
 	same(t, must(s.Operation(t.Context(), "p", op.Name)), op)

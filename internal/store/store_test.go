@@ -86,6 +86,7 @@ func TestEverythingReadsBackAsWritten(t *testing.T) {
 			op := &Operation{Project: text, Name: text, Deployment: text, Type: text, User: text, Request: data}
 			p := &Provider{Project: text, Name: text, Definition: data}
 			record, claim := Record{ID: text, Name: text, Owns: text, Data: data}, Claim{Key: text, RecordID: text, Preexisting: true}
+			plan := &Plan{Project: text, Deployment: text, Name: text, Author: text, Data: data, Review: data, Source: data, Expansion: data}
 			var hash string
 			commit(t, s, func(tx *Tx) (err error) {
 				if err := tx.InsertDeployment(d); err != nil {
@@ -94,9 +95,10 @@ func TestEverythingReadsBackAsWritten(t *testing.T) {
 				m.DeploymentID, op.DeploymentID, record.DeploymentID = d.ID, d.ID, d.ID
 				hash, err = tx.PutDefinition(data)
 				return errors.Join(err, tx.InsertManifest(m), tx.SetExpansion(m.ID, data), tx.InsertOperation(op), tx.PutProvider(p),
-					tx.PutRecord(record), tx.PutClaim(claim), tx.PutStep(op.ID, Step{text, data}), tx.SetPlan(d.ID, data))
+					tx.PutRecord(record), tx.PutClaim(claim), tx.PutStep(op.ID, Step{text, data}), tx.InsertPlan(plan), tx.SetProvenance(d.ID, text, data))
 			})
 			m.Expansion = data
+			m.Provenance = data
 			same(t, must(s.Deployment(ctx, text, text)), d)
 			same(t, must(s.Manifest(ctx, d.ID, text)), m)
 			same(t, must(s.Operation(ctx, text, text)), op)
@@ -106,7 +108,7 @@ func TestEverythingReadsBackAsWritten(t *testing.T) {
 			same(t, must(s.Claims(ctx, text)), []Claim{claim})
 			same(t, must(s.DeploymentClaims(ctx, d.ID)), []Claim{claim})
 			same(t, must(s.Steps(ctx, op.ID)), []Step{{text, data}})
-			same(t, must(s.Plan(ctx, d.ID)), data)
+			same(t, must(s.Plan(ctx, text, text, text)), plan)
 			same(t, must(s.Definition(ctx, hash)), data)
 			same(t, min(d.ID, m.ID, op.ID, p.ID) > 0, true)
 		}

@@ -195,7 +195,7 @@ func TestACancelledWriteLeavesNothing(t *testing.T) {
 		op := queue(t, s, "p", "d")
 		ctx, cancel := context.WithCancelCause(t.Context())
 		cancel(ErrHandover)
-		wantError(t, s.Journal(ctx, op, func(tx *Tx) error { return tx.SetPlan(op.DeploymentID, json.RawMessage(`1`)) }), ErrHandover)
-		same(t, must(s.Plan(t.Context(), op.DeploymentID)), nil)
+		wantError(t, s.Journal(ctx, op, func(tx *Tx) error { return tx.PutStep(op.ID, Step{"r", json.RawMessage(`1`)}) }), ErrHandover)
+		same(t, len(must(s.Steps(t.Context(), op.ID))), 0)
 	})
 }

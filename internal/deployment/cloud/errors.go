@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -29,8 +30,8 @@ func FaultOf(err error) model.Fault {
 	if fault, ok := errors.AsType[model.Fault](err); ok {
 		return fault
 	}
-	if IsOutOfReach(err) {
-		return model.Fault{Code: model.CodeConditionNotMet, Message: err.Error()}
+	if refusal, ok := errors.AsType[*model.RequestError](err); ok {
+		return model.Fault{Code: cmp.Or(refusal.Code, model.CodeConditionNotMet), Message: err.Error()}
 	}
 	call, ok := errors.AsType[*upstream.Error](err)
 	if !ok {

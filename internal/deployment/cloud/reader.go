@@ -39,6 +39,9 @@ type objectKey struct {
 
 // NewReader reads through a client that is held to the reach of the target's actor.
 func NewReader(ctx context.Context, target model.Target, client *crud.Client, s *store.Store, catalog *provider.Catalog) (*Reader, error) {
+	if target.Actor.Untrusted || target.Actor.NeedsApproval() {
+		client = client.ReadsOnly()
+	}
 	secrets, err := secret.NewVault(ctx, s, client, target.Project)
 	types := &Types{target: target, store: s, catalog: catalog, secrets: secrets}
 	return &Reader{Target: target, Types: types, Secrets: secrets, client: client, store: s}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
@@ -119,6 +120,10 @@ func (p *planner) final() *planner {
 // offer lets the node's dependants read a result.
 func (p *planner) offer(ctx context.Context, step *Step, result Result) *source {
 	s := newSource(ctx, p.engine.Cloud.Secrets, step, result)
+	if recognized := s.body; recognized != nil && step.Record != nil && p.engine.Cloud.Target.Actor.Untrusted {
+		// A config may leave out a secret that the live resource still has, and then refer to it.
+		s.body = sync.OnceValue(func() map[string]any { return p.engine.Cloud.Secrets.HideEchoes(recognized(), step.Record.Echoes) })
+	}
 	p.resolver.sources[step.Node.Index] = s
 	return s
 }

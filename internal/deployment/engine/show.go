@@ -20,7 +20,8 @@ func (e *Engine) Check(ctx context.Context, plan *Plan) model.Faults {
 		step := plan.Steps[i]
 		faults[i] = step.Faults
 		// Only a verdict on the request counts, and only where everything that the request names is in place.
-		if step.Validate != nil && len(step.Faults) == 0 && !step.Want.Unknown && !step.Want.Follows.Change {
+		// An untrusted config is sent nowhere, since an API's answer could tell of the secrets in it.
+		if step.Validate != nil && !e.Cloud.Target.Actor.Untrusted && len(step.Faults) == 0 && !step.Want.Unknown && !step.Want.Follows.Change {
 			if err := step.Validate(ctx); upstream.KindOf(err) == upstream.Invalid {
 				faults[i] = e.explain(err, step)
 			}
@@ -47,6 +48,7 @@ func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 		if refusals := judge(ctx, step, false, gates); len(refusals) > 0 {
 			change.Refusal = refusals[0].Message
 			change.RefusalCode = refusals[0].Code
+			change.Refusals = refusals
 		}
 		if at, succeeded := created[step.Resource]; succeeded && step.Action == model.Delete {
 			shown.Changes[at] = replacement(shown.Changes[at], change)
@@ -68,6 +70,7 @@ func replacement(create, removal model.Change) model.Change {
 	create.Action = model.Replace
 	create.Fields = removal.Fields
 	create.DataLoss = removal.DataLoss
+	create.Refusals = append(create.Refusals, removal.Refusals...)
 	if removal.Refusal != "" {
 		create.Refusal = removal.Refusal
 		create.RefusalCode = removal.RefusalCode

@@ -24,6 +24,30 @@ func (Replacement) Check(_ context.Context, step *engine.Step, _ bool) (faults m
 	return faults
 }
 
+// Guarded keeps a deployment from writing to another project that takes approvals, which its own plans do not have.
+type Guarded struct{ Actor model.Actor }
+
+// Check implements engine.Gate. Where a project is given by its number, the call itself is refused.
+func (g Guarded) Check(_ context.Context, step *engine.Step, _ bool) model.Faults {
+	if len(g.Actor.Guarded) == 0 || step.Action == "" || step.Action == model.Move {
+		return nil
+	}
+	var project string
+	if step.Want != nil {
+		project = step.Want.Resource.Identity.Project
+	} else {
+		project = step.Record.Identity.Project
+	}
+	err := g.Actor.AdmitWrite(project, step.Target())
+	if err == nil || step.Action == model.Abandon {
+		return nil
+	}
+	fault := step.Fault()
+	fault.Code = model.CodeApprovalRequired
+	fault.Message = err.Error()
+	return model.Faults{fault}
+}
+
 // DataLoss lets a step lose data only if someone has seen a plan that said so.
 type DataLoss struct {
 	// Shown lists the records whose loss that plan showed.
@@ -38,6 +62,6 @@ func (g DataLoss) Check(_ context.Context, step *engine.Step, _ bool) model.Faul
 	fault := step.Fault()
 	fault.Code = model.CodeDataLoss
 	fault.Message = step.FullName + " " + step.Loss
-	fault.Hint = "preview this update and then apply the preview; gateway apply --yes also needs --allow-data-loss"
+	fault.Hint = "save or preview this update, and then apply that plan; gateway apply --yes also needs --allow-data-loss"
 	return model.Faults{fault}
 }

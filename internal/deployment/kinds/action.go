@@ -58,7 +58,7 @@ func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record)
 		}
 		step.Result = engine.Result{Record: &r, Body: r.Response}
 		return step, nil
-	case want.Type.ReadOnly() && !want.Unknown && (want.Final || !want.Follows.Change):
+	case want.Type.ReadOnly() && !want.Unknown && (want.Final || !want.Follows.Change) && k.mayAsk(want, have):
 		return k.ask(ctx, want, step, r) // it changes nothing, so it is no step, and a plan can use its answer
 	case have.State() == state.Running && !want.Type.Repeatable() &&
 		(have.Intent().Operation == want.Operation || !slices.Contains(want.Node.RuntimePolicy, config.RunAlways)):
@@ -113,8 +113,16 @@ func isDue(want *engine.Want, have *state.Record) bool {
 	case slices.Contains(policy, config.RunAlways):
 		return true
 	}
-	changed := want.Unknown || have.Type != want.Node.TypeName || !value.Equal(value.Plain(have.Applied), value.Plain(want.Body))
-	return changed && slices.Contains(policy, config.RunOnChange)
+	return isChanged(want, have) && slices.Contains(policy, config.RunOnChange)
+}
+
+func isChanged(want *engine.Want, have *state.Record) bool {
+	return want.Unknown || have.Type != want.Node.TypeName || !value.Equal(value.Plain(have.Applied), value.Plain(want.Body))
+}
+
+// mayAsk lets a planner repeat only the reads that an editor has applied: a method may answer with anything.
+func (k action) mayAsk(want *engine.Want, have *state.Record) bool {
+	return !k.cloud.Target.Actor.Untrusted || have.Made() && !isChanged(want, have) && value.Equal(value.Plain(have.Properties), value.Plain(want.Properties))
 }
 
 func (k action) ask(ctx context.Context, want *engine.Want, step engine.Step, r state.Record) (engine.Step, error) {

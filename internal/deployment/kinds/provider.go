@@ -54,6 +54,9 @@ func (k typeProvider) Plan(ctx context.Context, want *engine.Want, have *state.R
 	case !value.Equal(value.Plain(have.Applied), value.Plain(want.Body)), r.Unowned != have.Unowned, !r.Unowned && registered.RecordID != have.ID:
 		step.Action = model.Update
 	}
+	if step.Action != "" && k.cloud.Target.Actor.Untrusted {
+		return step, want.Node.Invalidf("", "a new or changed type provider takes an editor to plan, since its mappings could send secrets anywhere")
+	}
 	step.Refusals = want.RefuseWithheld()
 	compiled, err := k.compile(ctx, want)
 	step.Result = engine.Result{Record: &r, Body: want.Body, Provider: compiled}

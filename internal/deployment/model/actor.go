@@ -15,6 +15,33 @@ type Actor struct {
 	Foreign []string `json:"foreign,omitempty"`
 	// ActAs is the service account that makes the calls, if the request's project has one.
 	ActAs string `json:"actAs,omitempty"`
+	// Untrusted is set for a planner or a viewer, who may write nothing and learn no sensitive value.
+	Untrusted bool `json:"untrusted,omitempty"`
+	// Approvals is how many the request's project takes. An admin there is exempt.
+	Approvals int `json:"approvals,omitempty"`
+	// Guarded are the other projects that take approvals, and that the actor reaches as an editor.
+	Guarded []string `json:"guarded,omitempty"`
+}
+
+// NeedsApproval reports whether the actor may change the request's project only through approved plans.
+func (a Actor) NeedsApproval() bool { return a.Approvals > 0 && !a.Everywhere }
+
+// RequireNoApproval refuses a write that no saved plan can make, if the actor needs one.
+func (a Actor) RequireNoApproval(project, what string) error {
+	if !a.NeedsApproval() {
+		return nil
+	}
+	return RefuseWith(Forbidden, CodeApprovalRequired, "project %s is changed only by approved plans, and %s is none; "+
+		"put the change in a config and save its plan, or ask an admin", project, what)
+}
+
+// AdmitWrite refuses a write that would get round another project's approvals.
+func (a Actor) AdmitWrite(project, name string) error {
+	if !slices.Contains(a.Guarded, project) {
+		return nil
+	}
+	return RefuseWith(Forbidden, CodeApprovalRequired, "%s lies in project %s, which is changed only by plans that were approved there; "+
+		"declare it in a deployment of that project", name, project)
 }
 
 // Reaches reports whether the actor may act in a project; "" stands for what is in none.

@@ -63,18 +63,21 @@ type Label struct {
 
 // Preview is what a previewed update will set when it is applied.
 type Preview struct {
+	// Plan is the id of its saved plan.
+	Plan        string  `json:"plan,omitempty"`
 	Description string  `json:"description,omitempty"`
 	Labels      []Label `json:"labels,omitempty"`
 	Policy      Policy  `json:"policy"`
 }
 
-// Manifest is a config with its expansion. Lists leave all but ID, Name and Created empty.
+// Manifest is a config with its expansion. Lists have only ID, Name, Created and Provenance.
 type Manifest struct {
-	ID      int64             `json:"id,string"`
-	Name    string            `json:"name"`
-	Created time.Time         `json:"created"`
-	Config  string            `json:"config,omitempty"`
-	Imports []template.Import `json:"imports,omitempty"`
+	ID         int64             `json:"id,string"`
+	Name       string            `json:"name"`
+	Created    time.Time         `json:"created"`
+	Provenance Provenance        `json:"provenance,omitzero"`
+	Config     string            `json:"config,omitempty"`
+	Imports    []template.Import `json:"imports,omitempty"`
 	// ExpandedConfig and Layout are YAML with passwords masked; both are empty if expansion failed.
 	ExpandedConfig string   `json:"expandedConfig,omitempty"`
 	Layout         string   `json:"layout,omitempty"`

@@ -24,6 +24,7 @@ type Operation struct {
 	DeploymentID int64         `json:"deploymentId,string"`
 	Type         OperationType `json:"type"`
 	User         string        `json:"user"`
+	Provenance   Provenance    `json:"provenance,omitzero"`
 	// Manifest is the one that it applies or previews, if any.
 	Manifest string `json:"manifest,omitempty"`
 	// Status is PENDING, RUNNING or DONE. A DONE operation succeeded if it has no Errors.

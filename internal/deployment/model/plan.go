@@ -10,6 +10,14 @@ type Plan struct {
 	ChangedOutputs []string `json:"changedOutputs,omitempty"`
 }
 
+// Refusals returns why the plan cannot be applied as it stands, or nil.
+func (p Plan) Refusals() (faults Faults) {
+	for _, change := range p.Changes {
+		faults = append(faults, change.Refusals...)
+	}
+	return faults
+}
+
 // Action is what happens to a resource.
 type Action string
 
@@ -44,6 +52,8 @@ type Change struct {
 	Refusal string `json:"refusal,omitempty"`
 	// RefusalCode is the code of the fault that applying it would give.
 	RefusalCode string `json:"refusalCode,omitempty"`
+	// Refusals has every such fault, with its place.
+	Refusals Faults `json:"refusals,omitempty"`
 }
 
 // Reason says why a field changes.

@@ -4,7 +4,9 @@ import "fmt"
 
 // RequestError is a request that is refused before any operation starts.
 type RequestError struct {
-	Kind    ErrorKind
+	Kind ErrorKind
+	// Code, if set, is a fault's. It begins the message, since that is all that gcloud shows.
+	Code    string
 	Message string
 }
 
@@ -26,6 +28,11 @@ const (
 // Refuse returns a RequestError.
 func Refuse(kind ErrorKind, format string, args ...any) error {
 	return &RequestError{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// RefuseWith returns a RequestError that has a code for scripts.
+func RefuseWith(kind ErrorKind, code, format string, args ...any) error {
+	return &RequestError{Kind: kind, Code: code, Message: code + ": " + fmt.Sprintf(format, args...)}
 }
 
 // Invalidf refuses a request for a mistake in it.

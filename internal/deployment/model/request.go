@@ -1,6 +1,8 @@
 package model
 
 import (
+	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -38,12 +40,14 @@ type Policy struct {
 
 // Request asks for a deployment to be created or updated.
 //
-// With neither Source nor Manifest, an update applies the pending preview. If there is none it
+// With no Source, Manifest or Plan, an update applies the pending preview. If there is none it
 // sets only the description and labels, unless Preview or FixDrift asks for the current manifest.
 type Request struct {
 	Source *template.Source `json:"source,omitempty"`
 	// Manifest names an earlier manifest to roll back to.
 	Manifest string `json:"manifest,omitempty"`
+	// Plan is the id of a saved plan to apply.
+	Plan string `json:"plan,omitempty"`
 	// Description and Labels stay as they are when nil.
 	Description *string  `json:"description,omitempty"`
 	Labels      *[]Label `json:"labels,omitempty"`
@@ -53,6 +57,7 @@ type Request struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	Preview     bool   `json:"preview,omitempty"`
 	Policy
+	Note
 }
 
 const maxLabels = 64
@@ -73,12 +78,15 @@ func (r Request) Validate() error {
 	if r.Source != nil && r.Manifest != "" {
 		return Invalidf("give a config or a manifest to roll back to, not both")
 	}
+	if r.Plan != "" && !reflect.DeepEqual(r, Request{Plan: r.Plan, Fingerprint: r.Fingerprint, Note: r.Note}) {
+		return Invalidf("a saved plan runs exactly as it was saved, so it takes no config, policy or other choice")
+	}
 	if r.Labels != nil {
 		if err := ValidateLabels(*r.Labels); err != nil {
 			return err
 		}
 	}
-	return r.Policy.Validate()
+	return errors.Join(r.Policy.Validate(), r.Note.Validate())
 }
 
 // ValidateLabels holds labels to Deployment Manager's limits.

@@ -78,6 +78,9 @@ func (r *Registry) Register(ctx context.Context, t model.Target, definition *pro
 	if err := model.ValidateName("type provider", t.Name); err != nil {
 		return nil, err
 	}
+	if err := t.Actor.RequireNoApproval(t.Project, "registering a type provider"); err != nil {
+		return nil, err
+	}
 	if r.Catalog.Has(t.Name) {
 		return nil, model.Invalidf("%s is the name of a built-in provider; choose another", t.Name)
 	}
@@ -116,6 +119,9 @@ func (r *Registry) merged(ctx context.Context, t model.Target, definition provid
 
 // Unregister removes a provider. Resources made through it can still be deleted.
 func (r *Registry) Unregister(ctx context.Context, t model.Target) (*model.Operation, error) {
+	if err := t.Actor.RequireNoApproval(t.Project, "deleting a type provider"); err != nil {
+		return nil, err
+	}
 	return r.change(ctx, t, model.OpDelete, func(tx *store.Tx) error { return tx.DeleteProvider(t.Project, t.Name) })
 }
 

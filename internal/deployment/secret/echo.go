@@ -116,3 +116,16 @@ func (v *Vault) Echoes(ctx context.Context, body map[string]any) (digests []stri
 	slices.Sort(digests)
 	return slices.Compact(digests)
 }
+
+// HideEchoes makes Sensitive the leaves that have one of the digests.
+func (v *Vault) HideEchoes(body map[string]any, digests []string) map[string]any {
+	if len(digests) == 0 {
+		return body
+	}
+	return value.Map(body, func(leaf any) any {
+		if !value.IsTyped(leaf) && slices.Contains(digests, v.Digest(leaf).Text) {
+			return value.Hide(leaf)
+		}
+		return leaf
+	})
+}

@@ -35,7 +35,11 @@ func TestEveryFieldOfAReleasedFormatIsStillRead(t *testing.T) {
 		readStrictly[DeploymentData](t, db, "deployments", "data")
 		readStrictly[template.Source](t, db, "manifests", "source")
 		readStrictly[Expansion](t, db, "manifests", "expansion")
-		readStrictly[SavedPlan](t, db, "plans", "data")
+		if filepath.Base(filepath.Dir(fixture)) == "1" {
+			readStrictly[SavedPlan](t, db, "plans", "data")
+		} else {
+			readStrictly[SavedPlan](t, db, "saved_plans", "data")
+		}
 		readStrictly[StoredRecord](t, db, "records", "data")
 		readStrictly[OperationRequest](t, db, "operations", "request")
 		readStrictly[OperationResult](t, db, "operations", "outcome")

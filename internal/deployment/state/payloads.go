@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -18,6 +20,8 @@ type DeploymentData struct {
 	Attempted string `json:"attempted,omitempty"`
 	// Failure is the latest operation that was to change resources, if it failed or was stopped.
 	Failure string `json:"failure,omitempty"`
+	// Revision is the latest operation that may have changed its resources or records. A saved plan holds for one revision.
+	Revision string `json:"revision,omitempty"`
 }
 
 // Unfinished reports whether the latest update did not get to its end.
@@ -30,8 +34,9 @@ type OperationRequest struct {
 	Actor    model.Actor  `json:"actor"`
 	Manifest string       `json:"manifest,omitempty"`
 	Policy   model.Policy `json:"policy"`
-	// Reviewed is set when the operation applies the saved plan.
-	Reviewed bool `json:"reviewed,omitempty"`
+	// Reviewed is set when the operation applies the saved plan that Provenance names.
+	Reviewed   bool             `json:"reviewed,omitempty"`
+	Provenance model.Provenance `json:"provenance,omitzero"`
 	// Origin is what an import of a whole deployment read.
 	Origin string `json:"origin,omitempty"`
 }
@@ -42,14 +47,39 @@ type OperationResult struct {
 	Warnings []model.Warning `json:"warnings,omitempty"`
 }
 
-// SavedPlan is a preview. It holds changes, never bodies: they are merged into the live resources at apply time.
+// SavedPlan is a plan's content. It holds changes, never bodies: they are merged into the live resources at apply time.
 type SavedPlan struct {
 	model.Plan
 	// Seen has, by resource and path, what each changed field was and would become.
 	Seen map[string]map[string]FieldDigests `json:"seen,omitempty"`
 	// Lost lists the records whose data would be lost.
 	Lost []string `json:"lost,omitempty"`
+
+	// Format 1 has none of the rest.
+
+	// Resolved has, by resource and path, digests of what references gave the resources that the plan writes.
+	Resolved map[string]map[string]string `json:"resolved,omitempty"`
+	Kind     model.PlanKind               `json:"kind,omitempty"`
+	// Revision is the deployment's when the plan was made.
+	Revision string `json:"revision,omitempty"`
+	// Manifest is the deployment's own that the plan applies or goes back to, if it has no new config.
+	Manifest string       `json:"manifest,omitempty"`
+	Policy   model.Policy `json:"policy,omitzero"`
+	// Description and Labels stay as they are when nil.
+	Description *string        `json:"description,omitempty"`
+	Labels      *[]model.Label `json:"labels,omitempty"`
+	Note        model.Note     `json:"note,omitzero"`
 }
+
+// PlanReview is what has happened to a plan since it was saved.
+type PlanReview struct {
+	Approvals []model.Approval `json:"approvals,omitempty"`
+	// Operation is the one that was started for it.
+	Operation string `json:"operation,omitempty"`
+}
+
+// PlanID returns the id that a preview or an operation has stored. Format 1 stored none, and its one plan is now "preview".
+func PlanID(stored string) string { return cmp.Or(stored, "preview") }
 
 // FieldDigests are keyed hashes, since the plan's own values are masked. To is empty if it is not known.
 type FieldDigests struct {

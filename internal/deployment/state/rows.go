@@ -47,8 +47,8 @@ func Lock(ctx context.Context, tx *store.Tx, t model.Target, fingerprint string)
 	if err != nil {
 		return nil, nil, OrMissing(err, t.Project, "deployments/"+t.Name)
 	}
-	if fingerprint != "" && !sameFingerprint(fingerprint, d.Fingerprint) {
-		return nil, nil, model.Refuse(model.StaleFingerprint, "deployment %s has changed since its fingerprint was read; read it again", d.Name)
+	if err := RequireFingerprint(d, fingerprint); err != nil {
+		return nil, nil, err
 	}
 	op, err := tx.Operation(ctx, d.Project, d.Operation)
 	return d, op, err
@@ -57,10 +57,26 @@ func Lock(ctx context.Context, tx *store.Tx, t model.Target, fingerprint string)
 // LockIdle is Lock for a deployment that must have no operation under way.
 func LockIdle(ctx context.Context, tx *store.Tx, t model.Target, fingerprint string) (*store.Deployment, error) {
 	d, op, err := Lock(ctx, tx, t, fingerprint)
-	if err == nil && op.Status != store.Done {
-		return nil, model.Refuse(model.Busy, "deployment %s has an ongoing conflicting operation, %s; wait for it or stop it", d.Name, op.Name)
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	return d, RequireDone(op)
+}
+
+// RequireDone refuses a request while its deployment's latest operation is under way.
+func RequireDone(op *store.Operation) error {
+	if op.Status != store.Done {
+		return model.Refuse(model.Busy, "deployment %s has an ongoing conflicting operation, %s; wait for it or stop it", op.Deployment, op.Name)
+	}
+	return nil
+}
+
+// RequireFingerprint refuses a fingerprint that is given and is not the deployment's.
+func RequireFingerprint(d *store.Deployment, fingerprint string) error {
+	if fingerprint != "" && !sameFingerprint(fingerprint, d.Fingerprint) {
+		return model.Refuse(model.StaleFingerprint, "deployment %s has changed since its fingerprint was read; read it again", d.Name)
+	}
+	return nil
 }
 
 // sameFingerprint accepts either base64 alphabet, as JSON's bytes fields do.
@@ -83,8 +99,19 @@ func NewOperation(project, target string, kind model.OperationType, request Oper
 	return op
 }
 
-// Enqueue stores an operation as the deployment's latest, and saves the deployment.
+// Enqueue stores an operation as the deployment's latest, and saves the deployment. Its saved plans are then out of date.
 func Enqueue(tx *store.Tx, d *store.Deployment, op *store.Operation) error {
+	data, err := Decode[DeploymentData](d.Data)
+	if err != nil {
+		return err
+	}
+	data.Revision = op.Name
+	d.Data = value.Encode(data)
+	return EnqueueAside(tx, d, op)
+}
+
+// EnqueueAside is Enqueue for an operation that leaves the resources and records alone, so that saved plans still hold.
+func EnqueueAside(tx *store.Tx, d *store.Deployment, op *store.Operation) error {
 	op.DeploymentID = d.ID
 	if err := tx.InsertOperation(op); err != nil {
 		return err
@@ -103,7 +130,7 @@ func OperationOf(row *store.Operation) (*model.Operation, error) {
 	result, err := Decode[OperationResult](row.Outcome)
 	return &model.Operation{
 		ID: row.ID, Project: row.Project, Name: row.Name, Deployment: row.Deployment, DeploymentID: row.DeploymentID,
-		Type: model.OperationType(row.Type), User: row.User, Manifest: request.Manifest, Status: string(row.Status),
+		Type: model.OperationType(row.Type), User: row.User, Provenance: request.Provenance, Manifest: request.Manifest, Status: string(row.Status),
 		Created: row.Created, Started: row.Started, Ended: row.Ended, Errors: result.Errors, Warnings: result.Warnings,
 	}, err
 }
@@ -155,15 +182,13 @@ func FindOperation(ctx context.Context, s *store.Store, project, name string) (*
 	return op, OrMissing(err, project, "operations/"+name)
 }
 
-// LoadPlan returns a deployment's saved plan, which is empty if it has none.
-func LoadPlan(ctx context.Context, s *store.Store, deploymentID int64) (SavedPlan, error) {
-	data, err := s.Plan(ctx, deploymentID)
-	if err != nil {
+// LoadPlan returns the content of a saved plan. It is empty if there is no such plan, as after a preview that failed.
+func LoadPlan(ctx context.Context, s *store.Store, project, deployment, storedID string) (SavedPlan, error) {
+	row, err := s.Plan(ctx, project, deployment, PlanID(storedID))
+	if errors.Is(err, store.ErrNotFound) {
+		return SavedPlan{}, nil
+	} else if err != nil {
 		return SavedPlan{}, err
 	}
-	saved, err := Decode[SavedPlan](data)
-	if saved.Changes == nil {
-		saved.Changes = []model.Change{}
-	}
-	return saved, err
+	return Decode[SavedPlan](row.Data)
 }

@@ -106,11 +106,15 @@ func statusOf(s standing) (model.Status, *model.Operation) {
 
 // Previewed returns the plan of the pending preview, which is empty if there is none.
 func (v *Views) Previewed(ctx context.Context, project, name string) (*model.Plan, error) {
-	d, err := state.FindDeployment(ctx, v.store, project, name)
+	d, err := v.Deployment(ctx, project, name)
 	if err != nil {
 		return nil, err
 	}
-	saved, err := state.LoadPlan(ctx, v.store, d.ID)
+	var saved state.SavedPlan
+	if d.Preview != nil {
+		saved, err = state.LoadPlan(ctx, v.store, project, name, d.Preview.Plan)
+	}
+	saved.Changes = append([]model.Change{}, saved.Changes...)
 	return &saved.Plan, err
 }
 

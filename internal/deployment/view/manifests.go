@@ -30,9 +30,12 @@ func (v *Views) Manifests(ctx context.Context, project, deployment string, page 
 		return nil, "", err
 	}
 	rows, next, err := v.store.Manifests(ctx, d.ID, store.Page(page))
-	return state.ConvertPage(rows, next, err, func(row *store.Manifest) (*model.Manifest, error) {
-		return &model.Manifest{ID: row.ID, Name: row.Name, Created: row.Created}, nil
-	})
+	return state.ConvertPage(rows, next, err, listedManifest)
+}
+
+func listedManifest(row *store.Manifest) (*model.Manifest, error) {
+	provenance, err := state.Decode[model.Provenance](row.Provenance)
+	return &model.Manifest{ID: row.ID, Name: row.Name, Created: row.Created, Provenance: provenance}, err
 }
 
 // Manifest returns one manifest.
@@ -83,8 +86,13 @@ func openManifest(row *store.Manifest) (*model.Manifest, state.Expansion, error)
 	if err != nil {
 		return nil, state.Expansion{}, err
 	}
+	m, err := listedManifest(row)
+	if err != nil {
+		return nil, state.Expansion{}, err
+	}
+	m.Config = source.Config
+	m.Imports = source.Imports
 	expansion, err := state.Decode[state.Expansion](row.Expansion)
-	m := &model.Manifest{ID: row.ID, Name: row.Name, Created: row.Created, Config: source.Config, Imports: source.Imports}
 	m.Applied = expansion.AppliedAs == row.Name
 	if !m.Applied {
 		m.RollsBackTo = expansion.AppliedAs

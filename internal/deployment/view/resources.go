@@ -105,7 +105,7 @@ func (v *Views) pendingUpdates(ctx context.Context, row *store.Deployment) (map[
 	var steps []model.Step
 	if d.Preview != nil {
 		var saved state.SavedPlan
-		saved, err = state.LoadPlan(ctx, v.store, row.ID)
+		saved, err = state.LoadPlan(ctx, v.store, d.Project, d.Name, d.Preview.Plan)
 		for _, change := range saved.Changes {
 			steps = append(steps, model.Step{Change: change, State: model.InPreview})
 		}

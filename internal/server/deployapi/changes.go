@@ -85,13 +85,16 @@ func (a api) apply(c *rest.Call) (any, error) {
 
 func (a api) delete(c *rest.Call) (any, error) {
 	return c.Submit(c.Param("name"), func(t model.Target) (*model.Operation, error) {
-		if err := c.Accept("deletePolicy", "fingerprint"); err != nil {
+		if err := c.Accept("deletePolicy", "fingerprint", "message", "commit", "link"); err != nil {
 			return nil, err
 		}
 		if err := c.NoBody(); err != nil {
 			return nil, err
 		}
-		return a.service.Delete(c.Ctx, t, model.DeletePolicy(c.Query("deletePolicy")), c.Query("fingerprint"))
+		return a.service.Destroy(c.Ctx, t, model.Request{
+			Fingerprint: c.Query("fingerprint"), Policy: model.Policy{Delete: model.DeletePolicy(c.Query("deletePolicy"))},
+			Note: model.Note{Message: c.Query("message"), Commit: c.Query("commit"), Link: c.Query("link")},
+		})
 	})
 }
 

@@ -63,6 +63,9 @@ func importing(take func(c *rest.Call, t model.Target, dryRun bool) (*migrate.Re
 		if err != nil {
 			return nil, err
 		}
+		if err := target.Actor.RequireNoApproval(target.Project, "an import"); err != nil && !dryRun {
+			return nil, err
+		}
 		report, err := take(c, target, dryRun)
 		if err == nil && report.Operation != nil {
 			c.Audit.Operation = report.Operation.Name

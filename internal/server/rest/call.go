@@ -63,6 +63,8 @@ type Audit struct {
 	Target, Operation string
 	// ReadOnly marks a request that turned out to be no write, such as a dry run.
 	ReadOnly bool
+	// Exempt marks an admin's request in a project that takes approvals.
+	Exempt bool
 }
 
 // Patience says how long a request may wait for work that goes on without it.
@@ -184,17 +186,27 @@ func (c *Call) Fingerprint() (string, error) {
 // Actor is the caller, with the projects that calls made for them may reach.
 func (c *Call) Actor() (model.Actor, error) {
 	everywhere, projects, err := c.Caller.Reach(c.Ctx, c.Project)
-	if !everywhere && !slices.Contains(projects, c.Project) {
-		// A viewer is here to read, and the server has let no write through.
-		projects = append(projects, c.Project)
+	if err != nil {
+		return model.Actor{}, err
 	}
-	actor := model.Actor{Name: c.Caller.Name, Everywhere: everywhere, Projects: projects, ActAs: c.Access.Account(c.Project)}
+	actor := model.Actor{
+		Name: c.Caller.Name, Everywhere: everywhere, Projects: projects,
+		ActAs: c.Access.Account(c.Project), Approvals: c.Access.Approvals(c.Project),
+	}
+	if !actor.Reaches(c.Project) {
+		// A viewer or planner is here to read, and the server has let no write through.
+		actor.Untrusted = true
+		actor.Projects = append(actor.Projects, c.Project)
+	}
+	c.Audit.Exempt = everywhere && actor.Approvals > 0
 	for _, project := range c.Access.Projects() {
 		if !actor.Reaches(project) {
 			actor.Foreign = append(actor.Foreign, project)
+		} else if !everywhere && project != c.Project && c.Access.Approvals(project) > 0 {
+			actor.Guarded = append(actor.Guarded, project)
 		}
 	}
-	return actor, err
+	return actor, nil
 }
 
 // IsEditor reports whether the caller may see the project's sensitive values.

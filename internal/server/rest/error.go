@@ -88,7 +88,11 @@ func ErrorOf(err error) *Error {
 		return InvalidArgument.Errorf("%v", err).With(badRequestOf(problems))
 	}
 	if refusal, ok := errors.AsType[*model.RequestError](err); ok {
-		return refusalCodes[refusal.Kind].Errorf("%v", err)
+		refused := refusalCodes[refusal.Kind].Errorf("%v", err)
+		if refusal.Code != "" {
+			refused.With(faultsDetail{"gateway.Faults", model.Faults{{Code: refusal.Code, Message: refusal.Message}}})
+		}
+		return refused
 	}
 	if call, ok := errors.AsType[*upstream.Error](err); ok {
 		code := Code{call.Status, call.Code}

@@ -87,7 +87,7 @@ func (a api) handler(do verb, parameters []string) func(*rest.Call) (any, error)
 			return nil, err
 		}
 		c.Audit.ReadOnly = dry
-		s, r, err := a.address(c)
+		s, r, err := a.address(c, dry)
 		if err != nil {
 			return nil, err
 		}
@@ -103,10 +103,14 @@ func (a api) handler(do verb, parameters []string) func(*rest.Call) (any, error)
 }
 
 // address reads who is calling and what the URL names.
-func (a api) address(c *rest.Call) (session, crud.Resource, error) {
+func (a api) address(c *rest.Call, dry bool) (session, crud.Resource, error) {
 	r := crud.Resource{Project: c.Project, Name: c.Param("name"), Location: c.Query("location"), Parent: c.Query("parent")}
 	actor, err := c.Actor()
 	if err != nil {
+		return session{}, r, err
+	}
+	reads := c.Method == http.MethodGet || c.Param("verb") == string(provider.GetPolicy)
+	if err := actor.RequireNoApproval(c.Project, "a write through the uniform API"); err != nil && !reads && !dry {
 		return session{}, r, err
 	}
 	if r.Type, err = a.typeOf(c); err != nil {
@@ -116,7 +120,7 @@ func (a api) address(c *rest.Call) (session, crud.Resource, error) {
 		return session{}, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
 			r.Type.Name(), kind)
 	}
-	if c.Method != http.MethodGet || r.Type.Provider().Builtin() {
+	if !reads || r.Type.Provider().Builtin() {
 		return session{a.pool.For(actor), a.State}, r, nil
 	}
 	return session{a.pool.For(actor).ReadsOnly(), a.State}, r, nil

@@ -86,7 +86,7 @@ func (a api) poll(c *rest.Call) (any, error) {
 	if err != nil || json.Unmarshal(token, &t) != nil || t.Pending == nil {
 		return nil, rest.Invalid("the token is not one that a write gave out; use the Location header as it came")
 	}
-	s, r, err := a.address(c)
+	s, r, err := a.address(c, false)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ function headingView(operation) {
     crumbs(["Deployments", links.deployments(project)], [deployment, links.deployment(project, deployment)],
       ["Operations", links.deployment(project, deployment, "operations")]),
     h("div.title", h("h1", `${operationTitle(operation)} ${deployment}`), badge(operationStatus(operation))),
-    h("div.inline", facts(["Started", fullTime(operation.created)], ["Took", took(operation)], ["By", operation.user], ["Name", h("code", operation.name)])),
+    h("div.inline", facts(["Started", fullTime(operation.created)], ["Took", took(operation)], ["By", operation.user], ...provenanceFacts(operation), ["Name", h("code", operation.name)])),
     faultsView(operation.errors), warningsView(operation.warnings),
   ];
 }
@@ -97,4 +97,11 @@ function stepView({ step, start, end }) {
   const summary = [h("strong", { title: step.resource }, step.resource), h("span", badge(status)), h("span.track", bar), h("span.took", took(step))];
   return disclosure(".step", summary, () => h("div.step-body",
     h("p.note", h("code", step.fullName ?? step.type)), faultsView(step.errors), warningsView(step.warnings), changeBody(step)));
+}
+
+function provenanceFacts({ user, provenance: { author, message, commit, approvals } = {} }) {
+  return [
+    ["Author", author !== user && author], ["Message", message], ["Commit", commit],
+    ["Approved by", approvals?.map(({ by }) => by).join(", ")],
+  ].filter(([, value]) => value);
 }
