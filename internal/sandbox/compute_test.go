@@ -191,3 +191,11 @@ func TestTargetsOfPoolsAndForwardingRules(t *testing.T) {
 	c.ok("POST", region+"/forwardingRules", `{"name": "endpoint", "target": "regions/us-central1/serviceAttachments/a"}`)
 	c.refuses("POST", region+"/forwardingRules/endpoint/setTarget", `{"target": "regions/us-central1/serviceAttachments/b"}`, 400, "not mutable")
 }
+
+func TestASetterWhosePathLacksGlobalFindsItsResource(t *testing.T) {
+	c := newCloud(t, sandbox.Options{})
+	c.ok("POST", global+"/targetHttpProxies", `{"name": "front", "urlMap": "global/urlMaps/old"}`)
+	c.ok("POST", compute+"/targetHttpProxies/front/setUrlMap", `{"urlMap": "global/urlMaps/new"}`)
+	c.get(global+"/targetHttpProxies/front").has("urlMap", linkRoot+"/global/urlMaps/new")
+	c.refuses("POST", compute+"/targetHttpProxies/missing/setUrlMap", `{}`, 404, "notFound")
+}

@@ -12,6 +12,12 @@ func (c *call) target() string {
 	for i := len(segments) - 1; c.route.verb == "" && i > 0 && !isVariable(segments[i]); i-- {
 		path = parentPath(path)
 	}
+	// A few of Compute's setters, such as a proxy's setUrlMap, leave "global" out of their resource's path.
+	if parts := strings.SplitN(path, "/", 3); len(parts) == 3 && c.reader(path) == nil {
+		if global := parts[0] + "/" + parts[1] + "/global/" + parts[2]; c.reader(global) != nil {
+			return global
+		}
+	}
 	return path
 }
 
