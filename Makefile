@@ -14,10 +14,11 @@ run: build
 test:
 	@$(WITH_PYTHON) && go test -timeout=20m ./...
 
-# The long forms: 200 kills of the real binary, then 200 deployments on three replicas.
+# The long forms: 200 kills of the real binary, then three replicas that deploy 200 deployments and watch 1,000.
 crash:
 	GATEWAY_TEST_KILLS=200 go test ./e2e -count=1 -timeout=30m -run=TestCrash
-	GATEWAY_TEST_DEPLOYMENTS=200 go test ./e2e -count=1 -timeout=30m -run=TestReplicas -v
+	GATEWAY_TEST_DEPLOYMENTS=200 go test ./e2e -count=1 -timeout=30m -run=TestReplicasConverge -v
+	GATEWAY_TEST_WATCHED=1000 go test ./e2e -count=1 -timeout=30m -run=TestReplicasShare -v
 
 lint:
 	go vet ./...

@@ -112,10 +112,11 @@ type gatewayProcess struct {
 }
 
 // serve starts a gateway on the state, with this cloud as its upstream.
-func (c *remoteCloud) serve(t *testing.T, state string) *gatewayProcess {
+func (c *remoteCloud) serve(t *testing.T, state string, variables ...string) *gatewayProcess {
 	t.Helper()
 	cmd := exec.Command(gatewaytest.Binary(t), "serve", "--listen=127.0.0.1:0", "--state="+state, "--log-level=warn")
 	cmd.Env = append(c.signedIn(t), "GATEWAY_TOKEN="+processToken)
+	cmd.Env = append(cmd.Env, variables...)
 	return startGatewayProcess(t, cmd)
 }
 

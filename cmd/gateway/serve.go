@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,28 +54,44 @@ Each flag is also a variable, such as GATEWAY_ALLOW_HOST. GATEWAY_TOKEN is a bea
 	flags.BoolVar(&s.options.TrustTemplates, "trust-templates", false, "run Python templates even where the system cannot confine them")
 	flags.BoolVar(&s.options.UniformOnly, "uniform-only", false, "serve only the uniform API, which keeps no state")
 	flags.Func("retention", "prune operations and manifests older than this `time`, such as 90d or 12h (default: keep all)", s.setRetention)
+	flags.Func("drift-interval", "check every deployment for drift once in this `time`, such as 6h or 1d (default: never)", s.setDriftInterval)
+	flags.StringVar(&s.options.Webhook, "webhook", "", "`URL` that is sent events, signed with GATEWAY_WEBHOOK_SECRET")
+	flags.StringVar(&s.options.PublicURL, "public-url", "", "`URL` at which people reach the gateway, for links in events (default: where it listens)")
 	flags.TextVar(&s.logLevel, "log-level", zapcore.InfoLevel, "least `level` that is logged: debug, info, warn, error")
 	s.addFlags(flags)
 	return cmd
 }
 
-// setRetention takes days too, which a time.Duration does not.
 func (s *service) setRetention(text string) (err error) {
+	s.options.Retention, err = parseTime(text)
+	return err
+}
+
+func (s *service) setDriftInterval(text string) (err error) {
+	s.options.DriftInterval, err = parseTime(text)
+	if s.options.DriftInterval > 0 && s.options.DriftInterval < time.Second {
+		return errors.New("the shortest interval is 1s")
+	}
+	return err
+}
+
+// parseTime takes days too, which a time.Duration does not.
+func parseTime(text string) (span time.Duration, err error) {
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		var days uint64
 		days, err = strconv.ParseUint(number, 10, 16)
-		s.options.Retention = time.Duration(days) * 24 * time.Hour
+		span = time.Duration(days) * 24 * time.Hour
 	} else {
-		s.options.Retention, err = time.ParseDuration(text)
+		span, err = time.ParseDuration(text)
 	}
-	if err != nil || s.options.Retention < 0 {
-		return errors.New("write a time such as 90d or 12h")
+	if err != nil || span < 0 {
+		return 0, errors.New("write a time such as 90d or 12h")
 	}
-	return nil
+	return span, nil
 }
 
 func (s *service) run(ctx context.Context, out io.Writer) error {
-	if err := errors.Join(s.check(), s.checkLasting()); err != nil {
+	if err := errors.Join(s.check(), s.checkLasting(), s.checkWatching()); err != nil {
 		return err
 	}
 	if err := s.findToken(); err != nil {
@@ -88,6 +105,8 @@ func (s *service) run(ctx context.Context, out io.Writer) error {
 	log := newLog(s.logLevel)
 	defer log.Sync() //nolint:errcheck // there is nowhere to report it
 	s.options.Log, s.options.Console = log, console.Handler()
+	s.options.WebhookSecret = os.Getenv("GATEWAY_WEBHOOK_SECRET")
+	s.options.PublicURL = cmp.Or(s.options.PublicURL, urlOf(listener))
 	g, err := s.open(ctx)
 	if err != nil {
 		return err
@@ -105,6 +124,13 @@ func (s *service) checkLasting() error {
 	}
 	return errors.New("on Cloud Run a SQLite state is lost with the instance; " +
 		"set GATEWAY_STATE to a postgres:// URL, or add --uniform-only to serve without deployments")
+}
+
+func (s *service) checkWatching() error {
+	if s.options.UniformOnly && (s.options.Webhook != "" || s.options.DriftInterval > 0) {
+		return errors.New("--webhook and --drift-interval watch deployments, and --uniform-only serves none")
+	}
+	return nil
 }
 
 // findToken sees to it that real credentials are never open to every caller.

@@ -22,6 +22,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/upstream"
+	"github.com/dm-gateway/gateway/internal/webhook"
 )
 
 // Options say how to run a gateway.
@@ -48,6 +49,10 @@ type Options struct {
 	InProcess bool
 	// Retention is how long old operations and manifests are kept. Zero keeps them all.
 	Retention time.Duration
+	// DriftInterval is how often every deployment is checked for drift. Zero checks only on request.
+	DriftInterval time.Duration
+	// Webhook, if set, is sent events that are signed with WebhookSecret and link to the console at PublicURL.
+	Webhook, WebhookSecret, PublicURL string
 	// WaitLimit is how long a request waits before it answers 202; four minutes by default.
 	WaitLimit time.Duration
 	// CallLimit bounds one attempt at an upstream call; a minute by default.
@@ -118,6 +123,15 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 }
 
 func (a *App) startDeployments(ctx context.Context, opts Options, parts server.Options) (err error) {
+	var sender *webhook.Sender
+	if opts.Webhook != "" {
+		sender, err = webhook.NewSender(webhook.Options{
+			URL: opts.Webhook, Secret: opts.WebhookSecret, Console: opts.PublicURL, Log: a.log, Metrics: parts.Metrics,
+		})
+		if err != nil {
+			return err
+		}
+	}
 	if a.store, err = store.Open(ctx, opts.State); err != nil {
 		return err
 	}
@@ -128,6 +142,7 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	a.Deployments, err = deployment.Start(deployment.Options{
 		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Expander: a.expander, Account: parts.Access.Account,
 		Log: a.log, Metrics: parts.Metrics, OnlyOwn: opts.InProcess, Retention: opts.Retention,
+		DriftInterval: opts.DriftInterval, Webhook: sender,
 	})
 	return err
 }

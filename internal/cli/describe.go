@@ -108,6 +108,7 @@ func (s *state) facts() []line {
 		{{faint, "Deployment"}, {bold, d.Name}},
 		{{faint, "Project"}, {plain, d.Project}},
 		{{faint, "State"}, stateOf(d)},
+		{{faint, "Drift"}, driftOf(d)},
 		{{faint, "Description"}, {plain, d.Description}},
 		{{faint, "Labels"}, {plain, strings.Join(labels, ", ")}},
 		{{faint, "Created"}, {plain, clockTime(d.Created)}},

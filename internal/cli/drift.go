@@ -12,14 +12,29 @@ import (
 
 func (p *program) driftCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "drift DEPLOYMENT",
+		Use:     "drift DEPLOYMENT | --all",
 		GroupID: groupDeploy,
 		Short:   "Show what was changed outside a deployment",
 		Long:    "Show what was changed or deleted outside the gateway since the last update, and exit with 2 if anything was.",
-		Example: `  gateway drift shop --project my-project`,
+		Example: `  gateway drift shop --project my-project
+  gateway drift --all --project my-project`,
 	}
 	p.takesDeployment(cmd)
+	everyOne := cmd.Flags().Bool("all", false, "check every deployment of the project")
+	requireName := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case !*everyOne:
+			return requireName(cmd, args)
+		case p.deployment != "":
+			return misuse(cmd, errors.New("name a deployment or give --all, not both"))
+		}
+		return nil
+	}
 	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
+		if *everyOne {
+			return p.driftOfAll(ctx, api)
+		}
 		drift, err := get[model.Plan](ctx, api, deploymentPath(p.deployment)+":drift")
 		if err != nil {
 			drift = partialDrift(err)

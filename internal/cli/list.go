@@ -23,9 +23,9 @@ func (p *program) listCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows := []line{headings("NAME", "STATE", "UPDATED", "BY", "DESCRIPTION")}
+		rows := []line{headings("NAME", "STATE", "UPDATED", "BY", "DRIFT", "DESCRIPTION")}
 		for _, d := range deployments {
-			rows = append(rows, line{{bold, d.Name}, stateOf(&d), {plain, clockTime(d.Updated)}, {plain, d.Operation.User}, {plain, d.Description}})
+			rows = append(rows, line{{bold, d.Name}, stateOf(&d), {plain, clockTime(d.Updated)}, {plain, d.Operation.User}, driftOf(&d), {plain, d.Description}})
 		}
 		if len(deployments) == 0 {
 			rows = []line{{plain.of("Project %s has no deployments.", api.project)}}

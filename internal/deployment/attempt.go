@@ -190,6 +190,9 @@ func (a *attempt) finish(end ending) error {
 		if err := tx.FinishOperation(a.op.ID, value.Encode(result)); err != nil {
 			return err
 		}
+		if err := reportEnd(tx, a.op, result.Errors); err != nil {
+			return err
+		}
 		if a.is(model.OpDelete) && len(end.Errors) == 0 {
 			return tx.DeleteDeployment(d.ID)
 		}

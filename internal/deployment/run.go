@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
+	"github.com/dm-gateway/gateway/internal/deployment/events"
 	"github.com/dm-gateway/gateway/internal/deployment/kinds"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -96,6 +97,16 @@ func outlive(parent context.Context, grace time.Duration) (context.Context, cont
 		release()
 		cancel()
 	}
+}
+
+// reportEnd runs in an operation's last transaction.
+func reportEnd(tx *store.Tx, op *store.Operation, faults model.Faults) error {
+	if op.Type != string(model.OpPreview) { // it may have undone or declared what had drifted
+		if err := tx.OutdateDrift(op.DeploymentID, string(model.Drifted), string(model.DriftUnknown)); err != nil {
+			return err
+		}
+	}
+	return events.OperationEnded(tx, op, faults)
 }
 
 func (s *Service) announceEnd(op *store.Operation, steps, faults int) {

@@ -5,6 +5,7 @@ package deployment
 import (
 	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/drift"
 	"github.com/dm-gateway/gateway/internal/deployment/outputs"
 	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
@@ -22,6 +24,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/webhook"
 )
 
 // Options are the parts that a Service is made of.
@@ -38,6 +41,10 @@ type Options struct {
 	OnlyOwn bool
 	// Retention is how long old operations and manifests are kept. Zero keeps them all.
 	Retention time.Duration
+	// DriftInterval is how often every deployment is checked for drift. Zero checks only on request.
+	DriftInterval time.Duration
+	// Webhook, if set, is told of operations, saved plans and drift.
+	Webhook *webhook.Sender
 }
 
 // Service accepts requests about deployments and runs their operations.
@@ -45,6 +52,7 @@ type Service struct {
 	*view.Views
 	Providers   *registry.Registry
 	Transfers   *transfer.Service
+	DriftChecks *drift.Checker
 	Protections protection.Finder
 	Plans       *plans.Shelf
 
@@ -87,17 +95,35 @@ func Start(opts Options) (*Service, error) {
 			Name: "gateway_operations_running", Help: "Operations that this process is running.",
 		}),
 	}
+	s.DriftChecks = &drift.Checker{Store: s.store, Find: s.Drift, Log: s.log}
+	if opts.Metrics != nil {
+		opts.Metrics.MustRegister(s.DriftChecks)
+	}
+	if opts.Webhook != nil {
+		s.store.KeepEvents()
+	}
+	var err error
+	s.dispatcher, err = s.store.Dispatch(s.runOperation, store.DispatchOptions{OnlyOwn: opts.OnlyOwn, Workers: s.workers(opts), Log: s.log})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// workers are those of the work that the options ask for besides operations.
+func (s *Service) workers(opts Options) map[string]store.Worker {
 	workers := map[string]store.Worker{}
 	if opts.Retention > 0 {
 		prune := func(ctx context.Context, _ []byte) error { return s.store.Prune(ctx, opts.Retention) }
 		workers["pruning"] = store.Worker{AtOnce: 1, Every: pruneEvery, Run: prune}
 	}
-	var err error
-	s.dispatcher, err = s.store.Dispatch(s.runOperation, store.DispatchOptions{OnlyOwn: opts.OnlyOwn, Workers: workers, Log: s.log})
-	if err != nil {
-		return nil, err
+	if opts.DriftInterval > 0 {
+		maps.Copy(workers, drift.Schedule{Checker: s.DriftChecks, Interval: opts.DriftInterval, Account: opts.Account}.Workers())
 	}
-	return s, nil
+	if opts.Webhook != nil {
+		workers[webhook.Queue] = opts.Webhook.Worker()
+	}
+	return workers
 }
 
 // Shutdown hands running operations over to whichever process comes next.

@@ -57,6 +57,7 @@ func Start(t testing.TB, opts Options) *Gateway {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { listener.Close() })
+	opts.App.PublicURL = cmp.Or(opts.App.PublicURL, "http://"+listener.Addr().String())
 	gateway, err := app.Open(t.Context(), opts.App)
 	if err != nil {
 		t.Fatalf("start the gateway: %v", err)

@@ -14,15 +14,23 @@ type Deployment struct {
 	Manifest, PendingManifest             string
 	Created, Updated                      time.Time
 	Data                                  json.RawMessage
+	// The latest drift check, which PutDrift stores.
+	DriftState   string
+	DriftChecked time.Time
 }
 
 const (
-	selectDeployments = `SELECT id, project, name, fingerprint, operation, manifest, pending_manifest, created, updated, data FROM deployments `
-	selectDeployment  = selectDeployments + `WHERE project = $1 AND name = $2`
+	selectDeployments = `SELECT id, project, name, fingerprint, operation, manifest, pending_manifest, created, updated, data,
+		coalesce((SELECT state FROM drift WHERE deployment_id = id), ''), coalesce((SELECT checked FROM drift WHERE deployment_id = id), 0)
+		FROM deployments `
+	selectDeployment = selectDeployments + `WHERE project = $1 AND name = $2`
 )
 
 func (d *Deployment) columns() []any {
-	return []any{&d.ID, &d.Project, &d.Name, &d.Fingerprint, &d.Operation, &d.Manifest, &d.PendingManifest, &d.Created, &d.Updated, &d.Data}
+	return []any{
+		&d.ID, &d.Project, &d.Name, &d.Fingerprint, &d.Operation, &d.Manifest, &d.PendingManifest, &d.Created, &d.Updated, &d.Data,
+		&d.DriftState, &d.DriftChecked,
+	}
 }
 
 // Deployment returns one deployment, or ErrNotFound.

@@ -17,10 +17,11 @@ type Store struct {
 	backend backend
 	process process
 
-	closed     context.Context
-	close      context.CancelFunc
-	dispatcher atomic.Pointer[Dispatcher]
-	stops      sync.Map // a context.CancelFunc for each operation that runs here, by id
+	closed      context.Context
+	close       context.CancelFunc
+	dispatcher  atomic.Pointer[Dispatcher]
+	keepsEvents atomic.Bool
+	stops       sync.Map // a context.CancelFunc for each operation that runs here, by id
 
 	mu    sync.Mutex
 	lanes map[int64][]*write // what waits for a commit; a lane is present while a goroutine drains it
@@ -82,6 +83,12 @@ func Open(ctx context.Context, state string) (*Store, error) {
 	}
 	return s, nil
 }
+
+// KeepEvents says that what happens in this process is to be announced, also while it shuts down.
+func (s *Store) KeepEvents() { s.keepsEvents.Store(true) }
+
+// KeepsEvents reports whether KeepEvents has been called.
+func (t *Tx) KeepsEvents() bool { return t.store.keepsEvents.Load() }
 
 // Close releases the database. Shut a Dispatcher down first, so that its operations are handed over at once.
 func (s *Store) Close() error {

@@ -212,6 +212,10 @@ func (c *Client) attempt(ctx context.Context, call *call, began time.Time) (*Res
 	if call.purpose != apiCall {
 		return c.follow(ctx, call)
 	}
+	if slots := backgroundSlots(ctx); slots != nil {
+		slots <- struct{}{} // those who hold one end with ctx
+		defer func() { <-slots }()
+	}
 	key := throttleKey{host: call.target.Host, project: call.Project, write: call.write}
 	ticket, failure := c.throttles.wait(ctx, key, began)
 	if failure != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -32,8 +33,10 @@ type throttles struct {
 // throttle lets calls through in turn, a gap apart. A rate limit doubles the gap and a call that gets
 // through cuts it by a third, so the pace follows a quota whether it refills steadily or all at once.
 type throttle struct {
-	turn     chan struct{} // held by the call that goes next
-	narrowed chan struct{} // wakes that call
+	turn           chan struct{} // held by the call that goes next
+	narrowed       chan struct{} // wakes that call
+	backgroundTurn chan struct{} // held by the one background call that may wait for the turn
+	urgent         atomic.Int32  // how many other calls wait
 
 	mu         sync.Mutex
 	gap        time.Duration
@@ -58,6 +61,11 @@ func (ts *throttles) wait(ctx context.Context, key throttleKey, began time.Time)
 	if t == nil {
 		return ticket{}, nil
 	}
+	leave, err := t.giveWay(ctx)
+	if err != nil {
+		return ticket{}, t.giveUp(err)
+	}
+	defer leave()
 	select {
 	case t.turn <- struct{}{}:
 		defer func() { <-t.turn }()
@@ -133,7 +141,9 @@ func (ts *throttles) ensure(key throttleKey) *throttle {
 	if ts.byKey == nil {
 		ts.byKey = map[throttleKey]*throttle{}
 	}
-	ts.byKey[key] = &throttle{turn: make(chan struct{}, 1), narrowed: make(chan struct{}, 1), lastSent: time.Now()}
+	ts.byKey[key] = &throttle{
+		turn: make(chan struct{}, 1), backgroundTurn: make(chan struct{}, 1), narrowed: make(chan struct{}, 1), lastSent: time.Now(),
+	}
 	return ts.byKey[key]
 }
 

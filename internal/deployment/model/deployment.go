@@ -27,7 +27,8 @@ type Deployment struct {
 	Operation *Operation `json:"operation,omitempty"`
 	Status    Status     `json:"status"`
 	// Cause is the operation that is running, failed or was stopped, for those three statuses.
-	Cause *Operation `json:"cause,omitempty"`
+	Cause *Operation  `json:"cause,omitempty"`
+	Drift DriftStatus `json:"drift"`
 	// Uses are the outputs of others that it uses, and UsedBy the uses of its own. Stale is set if any of the first is.
 	Uses   []OutputUse `json:"uses,omitempty"`
 	UsedBy []OutputUse `json:"usedBy,omitempty"`

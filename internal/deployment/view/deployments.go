@@ -2,6 +2,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,6 +60,7 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 	if err := v.addUses(ctx, d); err != nil {
 		return nil, err
 	}
+	d.Drift = model.DriftStatus{State: cmp.Or(model.DriftState(row.DriftState), model.DriftUnknown), CheckTime: row.DriftChecked}
 	var failure *model.Operation
 	if data.Failure != "" && data.Failure != row.Operation {
 		failure, err = v.Operation(ctx, row.Project, data.Failure)

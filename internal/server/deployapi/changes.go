@@ -37,11 +37,21 @@ type partialDrift struct {
 
 func (a api) drift(c *rest.Call) (any, error) {
 	return planned(c, func(t model.Target) (*model.Plan, error) {
-		drift, err := a.service.Drift(c.Ctx, t)
+		drift, err := a.service.DriftChecks.Check(c.Ctx, t)
 		if err != nil && drift != nil {
 			return nil, rest.ErrorOf(err).With(partialDrift{Type: "gateway.Drift", Drift: drift})
 		}
 		return drift, err
+	})
+}
+
+func (a api) driftOfAll(c *rest.Call) (any, error) {
+	actor, err := c.Actor()
+	if err != nil {
+		return nil, err
+	}
+	return paged(c, "deployments", func(page model.Page) ([]*model.DriftReport, string, error) {
+		return a.service.DriftChecks.CheckAll(c.Ctx, c.Project, actor, page)
 	})
 }
 
