@@ -59,6 +59,7 @@ linters:
             - github.com/dm-gateway/gateway/internal/migrate
             - github.com/dm-gateway/gateway/internal/deployment
             - github.com/dm-gateway/gateway/internal/access
+            - github.com/dm-gateway/gateway/internal/webhook
             - github.com/dm-gateway/gateway/internal/store
             - github.com/dm-gateway/gateway/internal/template
             - github.com/dm-gateway/gateway/internal/crud
@@ -118,6 +119,7 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/deployment
+            - github.com/dm-gateway/gateway/internal/webhook
             - github.com/dm-gateway/gateway/internal/store
             - github.com/dm-gateway/gateway/internal/template
             - github.com/dm-gateway/gateway/internal/crud
@@ -137,6 +139,13 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+        webhook:
+          list-mode: lax
+          files: ["**/internal/webhook/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/webhook
+            - github.com/dm-gateway/gateway/internal/store
         store:
           list-mode: lax
           files: ["**/internal/store/**", "!$test"]

@@ -61,6 +61,22 @@ func OperationEnded(tx *store.Tx, op *store.Operation, faults model.Faults) erro
 	})
 }
 
+// PlanSaved announces plan.saved. changes is how many resources the plan changes.
+func PlanSaved(tx *store.Tx, plan *store.Plan, changes int) error {
+	about := subject{plan.Project, plan.Deployment}
+	return webhook.Announce(tx, webhook.Event{
+		Type: "plan.saved",
+		Text: fmt.Sprintf("%s saved %s for %s. Resources that it changes: %d.", plan.Author, plan.Name, about, changes),
+		Page: about.tab("plan"),
+		Data: struct {
+			subject
+			Plan    string `json:"plan"`
+			User    string `json:"user"`
+			Changes int    `json:"changes"`
+		}{about, plan.Name, plan.Author, changes},
+	})
+}
+
 // Finding is one thing that has drifted. Field is empty if the resource itself is gone.
 type Finding struct {
 	Resource string       `json:"resource"`

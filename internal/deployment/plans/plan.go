@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/deployment/events"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -34,7 +35,10 @@ func Insert(tx *store.Tx, p *Plan) error {
 		return err
 	}
 	p.Row.Data = value.Encode(p.Content)
-	return tx.InsertPlan(&p.Row)
+	if err := tx.InsertPlan(&p.Row); err != nil {
+		return err
+	}
+	return events.PlanSaved(tx, &p.Row, len(p.Content.Changes))
 }
 
 func open(row *store.Plan) (*Plan, error) {

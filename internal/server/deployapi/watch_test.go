@@ -95,3 +95,10 @@ func TestAWebhookThatHangsDelaysNoOperation(t *testing.T) {
 		wantEvent(t, hook.Next("operation.succeeded"), "of test-project/shop by")
 	}
 }
+
+func TestASavedPlanIsAnnouncedWithoutItsValues(t *testing.T) {
+	t.Parallel()
+	g, hook := startWatched(t, 0, nil)
+	id := g.OK("POST", shop+"/plans", model.Request{Source: replacing("nginx", "hunter2")}).Text("id")
+	wantEvent(t, hook.Next("plan.saved"), `"plan":"`+id+`"`, `"deployment":"shop"`, `"changes":1`)
+}
