@@ -19,6 +19,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -73,6 +74,9 @@ const pruneEvery = time.Hour
 
 // Start returns a Service that is already resuming whatever was left unfinished.
 func Start(opts Options) (*Service, error) {
+	if err := state.IndexEchoes(context.Background(), opts.Store); err != nil {
+		return nil, err
+	}
 	metrics := promauto.With(opts.Metrics)
 	providers := &registry.Registry{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Account: opts.Account}
 	exchange := outputs.Exchange{Store: opts.Store, Views: view.New(opts.Store, providers)}

@@ -99,7 +99,7 @@ func (s *server) routes() []rest.Route {
 	if s.Deployments == nil {
 		return append(routes, uniform.Routes(s.CRUD, s.Catalog, uniform.State{})...)
 	}
-	state := uniform.State{Registry: s.Deployments.Providers, Protections: s.Deployments.Protections}
+	state := uniform.State{Registry: s.Deployments.Providers, Protections: s.Deployments.Protections, Secrets: s.Deployments}
 	return slices.Concat(routes, uniform.Routes(s.CRUD, s.Catalog, state),
 		deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog),
 		migrateapi.Routes(&migrate.Importer{Upstream: s.Upstream, Transfers: s.Deployments.Transfers}))

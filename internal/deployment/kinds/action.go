@@ -71,6 +71,7 @@ func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record)
 		}
 	}
 	r.Applied = want.Body
+	r.Echoes = compare.Echoes(ctx, k.cloud, want)
 	step.Action = model.Run
 	step.Fields = compare.Properties(k.cloud, want, have)
 	step.Refusals = want.RefuseWithheld()

@@ -147,8 +147,11 @@ func Versions(body any) (versions []value.SecretName) {
 }
 
 // Digest is a keyed hash of a value.
-func (v *Vault) Digest(plain any) value.Digest {
-	mac := hmac.New(sha256.New, v.hashKey)
+func (v *Vault) Digest(plain any) value.Digest { return Digest(v.hashKey, plain) }
+
+// Digest is Vault.Digest for a caller that has the store's hash key, and reads no secret.
+func Digest(hashKey []byte, plain any) value.Digest {
+	mac := hmac.New(sha256.New, hashKey)
 	mac.Write(value.Encode(plain))
 	return value.Digest{Text: digestPrefix + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))}
 }

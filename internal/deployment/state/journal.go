@@ -93,7 +93,13 @@ func (j *Journal) Commit(edits ...Edit) error {
 func (j *Journal) Replace(before, after *Record) Edit {
 	switch {
 	case after != nil:
-		return PutRecord(j.op.DeploymentID, before, after)
+		put := PutRecord(j.op.DeploymentID, before, after)
+		return func(tx *store.Tx) error {
+			if err := put(tx); err != nil {
+				return err
+			}
+			return PutEchoes(tx, j.op.Project, after)
+		}
 	case before != nil:
 		return func(tx *store.Tx) error { return tx.DeleteRecord(before.ID) }
 	}

@@ -98,6 +98,9 @@ func (b batch) putRecords(tx *store.Tx, d *store.Deployment) error {
 		} else if err != nil {
 			return err
 		}
+		if err := state.PutEchoes(tx, d.Project, r); err != nil {
+			return err
+		}
 		for _, key := range r.ClaimKeys() {
 			claimants[key] = append(claimants[key], r.ID)
 		}

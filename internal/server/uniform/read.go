@@ -45,8 +45,24 @@ func announceETag(c *rest.Call, etag string) {
 
 var propertiesKey, closingBrace = []byte(`,"properties":`), []byte("}\n")
 
-// get passes the API's body on as it came, which keeps a read nearly as cheap as a proxy's.
 func (s session) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	m, err := s.maskFor(c, r.Type)
+	if err != nil {
+		return nil, err
+	}
+	if m == nil {
+		return s.getRaw(ctx, c, r)
+	}
+	object, err := s.crud.Get(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	announceETag(c, object.ETag)
+	return viewOf(r.Type, m.hide(object)), nil
+}
+
+// getRaw passes the API's body on as it came, which keeps a read nearly as cheap as a proxy's.
+func (s session) getRaw(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
 	raw, err := s.crud.GetRaw(ctx, r)
 	if err != nil {
 		return nil, err
@@ -71,9 +87,13 @@ func (s session) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, 
 	if err != nil {
 		return nil, err
 	}
+	m, err := s.maskFor(c, r.Type)
+	if err != nil {
+		return nil, err
+	}
 	views := make([]resourceView, len(page.Objects))
 	for i, object := range page.Objects {
-		views[i] = viewOf(r.Type, object)
+		views[i] = viewOf(r.Type, m.hide(object))
 	}
 	answer := rest.List("resources", views, page.NextPageToken)
 	if len(page.Unreachable) > 0 {

@@ -28,6 +28,7 @@ type Registry interface {
 type State struct {
 	Registry    Registry
 	Protections Protections
+	Secrets     Secrets
 }
 
 type api struct {
