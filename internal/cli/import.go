@@ -101,11 +101,13 @@ func (im *importing) loadArchive() (err error) {
 		}
 		defer source.Close()
 	}
-	data, err := io.ReadAll(io.LimitReader(source, transfer.MaxArchiveSize+1))
+	limits := transfer.Largest
+	limits.Size *= 4 // the file is indented, and is sent without that
+	data, err := io.ReadAll(io.LimitReader(source, int64(limits.Size)+1))
 	if err != nil {
 		return err
 	}
-	if im.archive, err = transfer.ParseArchive(data); err != nil {
+	if im.archive, err = transfer.ParseArchive(data, limits); err != nil {
 		return fmt.Errorf("%s: %w", im.file, err)
 	}
 	if im.project == "" {
@@ -134,7 +136,9 @@ func (im *importing) importOne(ctx context.Context, api *client) (*migrate.Repor
 func (im *importing) restore(ctx context.Context, api *client) (*migrate.Report, error) {
 	var body bytes.Buffer
 	packer := gzip.NewWriter(&body)
-	if err := errors.Join(json.NewEncoder(packer).Encode(im.archive), packer.Close()); err != nil {
+	encoder := json.NewEncoder(packer)
+	encoder.SetEscapeHTML(false)
+	if err := errors.Join(encoder.Encode(im.archive), packer.Close()); err != nil {
 		return nil, err
 	}
 	packed := &client{base: api.base, project: api.project, transport: gzipped{api.transport}}

@@ -22,7 +22,7 @@ func (s *server) serve(route rest.Route) http.HandlerFunc {
 		started := time.Now()
 		ctx, cancel := context.WithDeadline(r.Context(), started.Add(RequestLimit))
 		defer cancel()
-		if r.ContentLength < 0 {
+		if r.ContentLength < 0 && !route.BoundsBody {
 			r.Body = http.MaxBytesReader(w, r.Body, rest.MaxBody)
 		}
 		c := &rest.Call{
@@ -89,7 +89,7 @@ func (s *server) admit(route rest.Route, c *rest.Call) (err error) {
 				c.Caller.Name, route.Role, project)
 		}
 	}
-	if c.ContentLength > rest.MaxBody {
+	if c.ContentLength > rest.MaxBody && !route.BoundsBody {
 		if c.ContentLength <= 4*rest.MaxBody && c.Header.Get("Expect") == "" {
 			// Most clients read no answer until they have sent all, and would see only a broken connection.
 			_, _ = io.Copy(io.Discard, c.Body)

@@ -25,7 +25,7 @@ func costOf(route rest.Route, r *http.Request) int64 {
 	if length < 0 {
 		length = rest.MaxBody
 	}
-	if route.Costly && r.Header.Get("Content-Encoding") != "" {
+	if route.BoundsBody && length >= rest.MaxBody || route.Costly && r.Header.Get("Content-Encoding") != "" {
 		return shareSize/2 + 1 // one at a time, since it may unpack to far more
 	}
 	if route.Costly {

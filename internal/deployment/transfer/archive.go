@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -18,12 +17,6 @@ const (
 	archiveFormat = "dm-gateway-export"
 	// archiveVersion goes up when an older gateway would misread the content.
 	archiveVersion = 1
-	// MaxArchiveSize bounds the file that Restore reads.
-	MaxArchiveSize = 128 << 20
-	// maxArchiveValues bounds the memory that decoding it takes. An object counts as five values.
-	maxArchiveValues = 8_000_000
-	// maxHistorySize bounds an export's earlier manifests, so that it can be restored.
-	maxHistorySize = 32 << 20
 )
 
 // Archive is a deployment's whole record as a file. It is a released format.
@@ -76,20 +69,18 @@ func (a *Archive) checksum() (string, error) {
 	return "sha256:" + hex.EncodeToString(sum[:]), err
 }
 
-// ParseArchive reads an exported file, and refuses one that is foreign, newer or damaged.
-func ParseArchive(data []byte) (*Archive, error) {
-	if len(data) > MaxArchiveSize {
-		return nil, model.Invalidf("an export may have at most %d MiB", MaxArchiveSize>>20)
-	}
-	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("["))+5*bytes.Count(data, []byte("{")) > maxArchiveValues {
-		return nil, model.Invalidf("the export has more than the limit of %d values", maxArchiveValues)
-	}
+// ParseArchive reads an exported file, and refuses one that is too large, foreign, newer or damaged.
+func ParseArchive(data []byte, limits Limits) (*Archive, error) {
 	text, problems := document.DecodeText("the export", data)
 	if problems != nil {
 		return nil, model.Invalidf("%v", problems)
 	}
+	data = []byte(text)
+	if err := (&Meter{Limits: limits}).add(data); err != nil {
+		return nil, err
+	}
 	var a Archive
-	err := document.DecodeJSON([]byte(text), &a)
+	err := document.DecodeJSON(data, &a)
 	switch {
 	case err != nil && a.Format == "":
 		return nil, model.Invalidf("this is not a file from gateway export, or it is cut off or damaged: %v", err)

@@ -48,20 +48,24 @@ func (s *Service) Export(ctx context.Context, t model.Target) (*Archive, error) 
 	}
 	content.withholdCredentials()
 	a.Content = value.Encode(content)
+	if err := (&Meter{Limits: Largest}).add(value.Encode(a)); err != nil {
+		return nil, model.Invalidf("deployment %s could not be restored, since %v; back up the database, or split the deployment", t.Name, err)
+	}
 	a.Checksum, err = a.checksum()
 	return a, err
 }
 
 // readManifests returns those that there is room for, newest first.
 func (a *archiveContent) readManifests(ctx context.Context, tx *store.Tx, d *store.Deployment) (rows []*store.Manifest, omitted int, err error) {
-	size := 0
+	history := Meter{Limits: historyLimits}
 	for page := (store.Page{}); ; {
 		listed, next, err := tx.Manifests(ctx, d.ID, page)
 		if err != nil {
 			return nil, 0, err
 		}
 		for _, m := range listed {
-			if size > maxHistorySize && m.Name != a.Manifest && m.Name != a.PendingManifest {
+			earlier := m.Name != a.Manifest && m.Name != a.PendingManifest
+			if earlier && omitted > 0 {
 				omitted++
 				continue
 			}
@@ -69,7 +73,10 @@ func (a *archiveContent) readManifests(ctx context.Context, tx *store.Tx, d *sto
 			if err != nil {
 				return nil, 0, err
 			}
-			size += len(row.Source) + len(row.Expansion)
+			if earlier && history.add(row.Source, row.Expansion) != nil {
+				omitted++
+				continue
+			}
 			rows = append(rows, row)
 		}
 		page.Token = next

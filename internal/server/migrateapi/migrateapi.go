@@ -2,6 +2,7 @@
 package migrateapi
 
 import (
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -27,7 +28,7 @@ func Routes(importer *migrate.Importer) []rest.Route {
 		{Method: http.MethodGet, Pattern: one + ":export", Role: access.Editor, Costly: true, Handle: a.export},
 		{Method: http.MethodPost, Pattern: one + ":import", Role: access.Editor, Costly: true, Handle: importing(a.fromDeploymentManager)},
 		{Method: http.MethodPost, Pattern: one + ":adopt", Role: access.Editor, Costly: true, Handle: importing(a.adopt)},
-		{Method: http.MethodPost, Pattern: one + ":restore", Role: access.Editor, Costly: true, Handle: importing(a.restore)},
+		{Method: http.MethodPost, Pattern: one + ":restore", Role: access.Editor, Costly: true, BoundsBody: true, Handle: importing(a.restore)},
 	}
 }
 
@@ -91,13 +92,14 @@ func (a api) adopt(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, 
 }
 
 func (a api) restore(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, error) {
-	data, err := readExport(c)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, rest.TooLarge()
+	limits := transfer.LimitsFor(t.Actor)
+	data, err := readExport(c, limits)
+	if _, refused := errors.AsType[*model.RequestError](err); refused {
+		return nil, err
 	} else if err != nil {
 		return nil, rest.Invalid("the request's body cannot be read: %v", err)
 	}
-	archive, err := transfer.ParseArchive(data)
+	archive, err := transfer.ParseArchive(data, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -108,13 +110,28 @@ func (a api) restore(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report
 	return &migrate.Report{ImportReport: *restored}, nil
 }
 
-// readExport takes gzip too, which is how a file above the limit on bodies gets in.
-func readExport(c *rest.Call) (_ []byte, err error) {
-	var body io.Reader = c.Body
-	if c.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
-			return nil, err
-		}
+// readExport measures the body before it keeps any of it unpacked, so a refusal costs no more memory than was sent.
+func readExport(c *rest.Call, limits transfer.Limits) ([]byte, error) {
+	var sent, unpacked bytes.Buffer
+	body := io.TeeReader(http.MaxBytesReader(nil, c.Body, int64(limits.Size)+1), &sent)
+	meter := &transfer.Meter{Limits: limits}
+	if c.Header.Get("Content-Encoding") != "gzip" {
+		_, err := io.Copy(meter, body)
+		return sent.Bytes(), err
 	}
-	return io.ReadAll(io.LimitReader(body, transfer.MaxArchiveSize+1))
+	size, err := unpack(meter, body)
+	if err != nil {
+		return nil, err
+	}
+	unpacked.Grow(int(size) + bytes.MinRead)
+	_, err = unpack(&unpacked, &sent)
+	return unpacked.Bytes(), err
+}
+
+func unpack(to io.Writer, packed io.Reader) (size int64, err error) {
+	from, err := gzip.NewReader(packed)
+	if err != nil {
+		return 0, err
+	}
+	return io.Copy(to, from)
 }

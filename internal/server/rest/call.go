@@ -27,6 +27,8 @@ type Route struct {
 	Role access.Role
 	// Costly marks a request that reads a whole deployment's resources while the caller waits.
 	Costly bool
+	// BoundsBody marks a handler that has a limit of its own in place of MaxBody.
+	BoundsBody bool
 	// Handle returns a Reply, or any other value to be sent as JSON.
 	Handle func(*Call) (any, error)
 }
