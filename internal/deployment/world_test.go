@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -54,7 +55,19 @@ type gateway struct {
 
 func newWorld(t *testing.T, options ...sandbox.Options) world {
 	t.Parallel()
-	settings := append(options, sandbox.Options{})[0]
+	return openWorld(t, append(options, sandbox.Options{})[0])
+}
+
+// onFakeClock runs a test in a world whose time moves only when everything in it waits.
+func onFakeClock(t *testing.T, settings sandbox.Options, test func(world)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		t.Cleanup(func() { time.Sleep(time.Hour) }) // a read that callers shared may outlive them
+		test(openWorld(t, settings))
+	})
+}
+
+func openWorld(t *testing.T, settings sandbox.Options) world {
 	settings.Record = true
 	cloud, err := sandbox.New(settings)
 	if err != nil {

@@ -14,25 +14,36 @@ type Memo[K comparable, T any] struct {
 }
 
 type memoEntry[T any] struct {
-	once  sync.Once
-	value T
-	err   error
+	// loaded is a channel and no sync.Once, since a test's fake clock stands still while anything waits for a mutex.
+	loaded chan struct{}
+	value  T
+	err    error
 }
 
 // Get loads the key's value, unless someone has or is doing so.
 func (m *Memo[K, T]) Get(key K, load func() (T, error)) (T, error) {
-	m.mu.Lock()
-	entry := m.entries[key]
-	if entry == nil {
-		if m.entries == nil {
-			m.entries = map[K]*memoEntry[T]{}
-		}
-		entry = &memoEntry[T]{err: errLookUpPanicked} // a zero result would read as "gone"
-		m.entries[key] = entry
+	entry, isNew := m.entry(key)
+	if isNew {
+		defer close(entry.loaded)
+		entry.value, entry.err = load()
+	} else {
+		<-entry.loaded
 	}
-	m.mu.Unlock()
-	entry.once.Do(func() { entry.value, entry.err = load() })
 	return entry.value, entry.err
+}
+
+func (m *Memo[K, T]) entry(key K) (entry *memoEntry[T], isNew bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known := m.entries[key]; known != nil {
+		return known, false
+	}
+	if m.entries == nil {
+		m.entries = map[K]*memoEntry[T]{}
+	}
+	entry = &memoEntry[T]{loaded: make(chan struct{}), err: errLookUpPanicked} // a zero result would read as "gone"
+	m.entries[key] = entry
+	return entry, true
 }
 
 // Forget makes the next Get load again.
