@@ -258,6 +258,22 @@ func (c *Client) serve(key, queue string) {
 	}
 }
 
+// whileWanted returns a context that ends once every edit's caller has given up. A write that was still being
+// retried could otherwise land after its deployment had been stopped and deleted.
+func whileWanted(ctx context.Context, edits []*policyEdit) (context.Context, context.CancelFunc) {
+	wanted, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		for _, e := range edits {
+			select {
+			case <-e.ctx.Done():
+			case <-wanted.Done():
+			}
+		}
+	}()
+	return wanted, cancel
+}
+
 // cycle reads, edits and writes for a batch, and answers each of its edits. Edits that latecomers gives after
 // the read go along.
 func (c *Client) cycle(ctx context.Context, key string, edits []*policyEdit, latecomers func() []*policyEdit) {
@@ -275,7 +291,9 @@ func (c *Client) cycle(ctx context.Context, key string, edits []*policyEdit, lat
 		if policy.sameBindings(before) {
 			return nil
 		}
-		policy, err = c.writePolicy(ctx, r, key, policy.JSON())
+		wanted, release := whileWanted(ctx, slices.Clone(edits))
+		defer release()
+		policy, err = c.writePolicy(wanted, r, key, policy.JSON())
 		if err == nil {
 			c.recent.noteGrants(r.Identity, before, policy)
 		}

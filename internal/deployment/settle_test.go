@@ -62,13 +62,28 @@ func TestAServiceThatAnotherClaimedDuringAnInterruptedRemovalIsPutBack(t *testin
 }
 
 func TestACreateUnderWayIsNotAbandonedForWantOfItsName(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Rollout: 200 * time.Millisecond})
-	w.cloud.Inject(sandbox.Fault{MethodID: "operations.get", Status: 403})
-	w.fails(w.try(config(`- name: key
+	onFakeClock(t, sandbox.Options{Rollout: 10 * time.Second}, func(w world) {
+		w.cloud.Inject(sandbox.Fault{MethodID: "operations.get", Status: 403})
+		w.fails(w.try(config(`- name: key
   type: gcp-types/cloudresourcemanager-v3:tagKeys
   properties: {parent: projects/`+project+`, shortName: tier}`)), model.CodeResourceError)
-	w.fails(w.tryDestroy(""), model.CodeResourceError, "ABANDON")
-	w.cloud.ClearFaults()
-	w.destroy()
-	w.nothingIsLeft()
+		w.fails(w.tryDestroy(""), model.CodeResourceError, "ABANDON")
+		w.cloud.ClearFaults()
+		w.destroy()
+		w.nothingIsLeft()
+	})
+}
+
+func TestAGrantIsNotRetriedAfterItsOperationWasStopped(t *testing.T) {
+	onFakeClock(t, sandbox.Options{}, func(w world) {
+		w.cloud.Inject(sandbox.Fault{MethodID: "setIamPolicy", Status: 429})
+		op, err := w.service.Create(w.Context(), w.target(), config(projectGrant("ann", viewer, ann)))
+		w.check(err)
+		time.Sleep(20 * time.Second)
+		_, err = w.service.Stop(w.Context(), w.target(), "")
+		w.fails(w.wait(op, err), model.CodeStopped)
+		w.cloud.ClearFaults()
+		time.Sleep(5 * time.Minute)
+		w.equal("members", w.members(projectURL, viewer), []string{})
+	})
 }
