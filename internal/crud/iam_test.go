@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
@@ -51,39 +52,41 @@ func TestDatasetGrantIsRefusedWithNoCall(t *testing.T) {
 }
 
 func TestGrantsShareWritesAndFailAlone(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Latency: 20 * time.Millisecond})
-	picky := http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
-		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("nobody@")) {
-			http.Error(reply, `{"error":{"code":400,"status":"INVALID_ARGUMENT","message":"User nobody@example.com does not exist."}}`, http.StatusBadRequest)
-			return
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, sandbox.Options{Latency: 20 * time.Millisecond})
+		picky := http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+			body := must(io.ReadAll(r.Body))
+			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("nobody@")) {
+				http.Error(reply, `{"error":{"code":400,"status":"INVALID_ARGUMENT","message":"User nobody@example.com does not exist."}}`, http.StatusBadRequest)
+				return
+			}
+			w.sandbox.ServeHTTP(reply, r)
+		})
+		w.upstream = must(upstream.New(t.Context(), upstream.Options{Handler: picky}))
+		w.Client = w.anotherProcess()
+		members := []string{"user:nobody@example.com"}
+		for i := range 32 {
+			members = append(members, fmt.Sprintf("user:u%d@example.com", i))
 		}
-		w.sandbox.ServeHTTP(reply, r)
+		errs := make([]error, len(members))
+		var r crud.Resource
+		var wg sync.WaitGroup
+		for i, member := range members {
+			r = w.resource(projectGrant, "grant", `{resource: my-project, role: roles/viewer, member: "`+member+`"}`)
+			r, binding := r, must(w.Declare(t.Context(), r)).Grant
+			wg.Go(func() { errs[i] = w.ModifyPolicy(t.Context(), r, grant(binding.Role, binding.Member)) })
+		}
+		wg.Wait()
+		equal(t, "the missing account", upstream.KindOf(errs[0]), upstream.Invalid)
+		w.ok(errors.Join(errs[1:]...))
+		if writes := len(w.writes()); writes > 16 {
+			t.Errorf("%d writes for %d grants", writes, len(members))
+		}
+		policy := must(w.GetPolicy(t.Context(), r))
+		for _, member := range members[1:] {
+			equal(t, member, policy.Has(crud.Binding{Role: "roles/viewer", Member: member}), true)
+		}
 	})
-	w.upstream = must(upstream.New(t.Context(), upstream.Options{Handler: picky}))
-	w.Client = w.anotherProcess()
-	members := []string{"user:nobody@example.com"}
-	for i := range 32 {
-		members = append(members, fmt.Sprintf("user:u%d@example.com", i))
-	}
-	errs := make([]error, len(members))
-	var r crud.Resource
-	var wg sync.WaitGroup
-	for i, member := range members {
-		r = w.resource(projectGrant, "grant", `{resource: my-project, role: roles/viewer, member: "`+member+`"}`)
-		r, binding := r, must(w.Declare(t.Context(), r)).Grant
-		wg.Go(func() { errs[i] = w.ModifyPolicy(t.Context(), r, grant(binding.Role, binding.Member)) })
-	}
-	wg.Wait()
-	equal(t, "the missing account", upstream.KindOf(errs[0]), upstream.Invalid)
-	w.ok(errors.Join(errs[1:]...))
-	if writes := len(w.writes()); writes > 16 {
-		t.Errorf("%d writes for %d grants", writes, len(members))
-	}
-	policy := must(w.GetPolicy(t.Context(), r))
-	for _, member := range members[1:] {
-		equal(t, member, policy.Has(crud.Binding{Role: "roles/viewer", Member: member}), true)
-	}
 }
 
 func TestOutsideGrantBetweenReadAndWriteSurvives(t *testing.T) {
@@ -127,20 +130,22 @@ func TestBadBindingsNameTheirPlace(t *testing.T) {
 }
 
 func TestAnEditWhosePreparationFailsIsLeftOutOfTheSharedWrite(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Latency: 20 * time.Millisecond})
-	r := w.create(w.resource("pubsub.v1.topic", "events", `{}`))
-	failure := errors.New("cannot be recorded")
-	var wg sync.WaitGroup
-	for member, want := range map[string]error{"user:kept@example.com": nil, "user:failed@example.com": failure} {
-		wg.Go(func() {
-			err := w.ModifyPolicy(t.Context(), r, func(p *crud.Policy) error {
-				p.Add(crud.Binding{Role: "roles/viewer", Member: member})
-				p.BeforeWrite(func() error { return want })
-				return nil
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, sandbox.Options{Latency: 20 * time.Millisecond})
+		r := w.create(w.resource("pubsub.v1.topic", "events", `{}`))
+		failure := errors.New("cannot be recorded")
+		var wg sync.WaitGroup
+		for member, want := range map[string]error{"user:kept@example.com": nil, "user:failed@example.com": failure} {
+			wg.Go(func() {
+				err := w.ModifyPolicy(t.Context(), r, func(p *crud.Policy) error {
+					p.Add(crud.Binding{Role: "roles/viewer", Member: member})
+					p.BeforeWrite(func() error { return want })
+					return nil
+				})
+				equal(t, member, errors.Is(err, want), true)
 			})
-			equal(t, member, errors.Is(err, want), true)
-		})
-	}
-	wg.Wait()
-	equal(t, "members", at(must(w.GetPolicy(t.Context(), r)).JSON(), "bindings[0].members"), `["user:kept@example.com"]`)
+		}
+		wg.Wait()
+		equal(t, "members", at(must(w.GetPolicy(t.Context(), r)).JSON(), "bindings[0].members"), `["user:kept@example.com"]`)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/uuid"
@@ -171,13 +172,15 @@ func TestLifeCycles(t *testing.T) {
 }
 
 func TestStackNeedsFiveCalls(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Rollout: 150 * time.Millisecond})
-	w.create(w.resource(account, "runner", `{}`))
-	service := w.create(w.resource(runV2, "web", serviceV2))
-	w.ok(w.ModifyPolicy(t.Context(), service, grant("roles/run.invoker", "allUsers")))
-	equal(t, "calls", w.calls(), []string{
-		"iam.projects.serviceAccounts.create", "run.projects.locations.services.create", "run.projects.locations.operations.wait",
-		"run.projects.locations.services.getIamPolicy", "run.projects.locations.services.setIamPolicy",
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, sandbox.Options{Rollout: 150 * time.Millisecond})
+		w.create(w.resource(account, "runner", `{}`))
+		service := w.create(w.resource(runV2, "web", serviceV2))
+		w.ok(w.ModifyPolicy(t.Context(), service, grant("roles/run.invoker", "allUsers")))
+		equal(t, "calls", w.calls(), []string{
+			"iam.projects.serviceAccounts.create", "run.projects.locations.services.create", "run.projects.locations.operations.wait",
+			"run.projects.locations.services.getIamPolicy", "run.projects.locations.services.setIamPolicy",
+		})
 	})
 }
 
@@ -208,18 +211,20 @@ func TestFailedRolloutLeavesTheResource(t *testing.T) {
 }
 
 func TestAnotherProcessResumesAWait(t *testing.T) {
-	for typ, properties := range map[string]string{
-		runV2: serviceV2, runV1: serviceV1, "compute.v1.disk": `{zone: us-east1-b}`, "sqladmin.v1beta4.instance": database,
-		"gcp-types/cloudresourcemanager-v3:tagKeys": `{parent: projects/my-project, shortName: env}`,
-	} {
-		w := newWorld(t, sandbox.Options{Rollout: 60 * time.Millisecond})
-		r := w.resource(typ, "web", properties)
-		pending := roundTrip(must(w.Create(t.Context(), r, crud.WriteOptions{})))
-		w.Client = w.anotherProcess()
-		if result := w.await(r)(pending, nil); result.State != crud.Ready || !result.Identity.Known() {
-			t.Errorf("%s: %+v", typ, result)
+	synctest.Test(t, func(t *testing.T) {
+		for typ, properties := range map[string]string{
+			runV2: serviceV2, runV1: serviceV1, "compute.v1.disk": `{zone: us-east1-b}`, "sqladmin.v1beta4.instance": database,
+			"gcp-types/cloudresourcemanager-v3:tagKeys": `{parent: projects/my-project, shortName: env}`,
+		} {
+			w := newWorld(t, sandbox.Options{Rollout: 60 * time.Millisecond})
+			r := w.resource(typ, "web", properties)
+			pending := roundTrip(must(w.Create(t.Context(), r, crud.WriteOptions{})))
+			w.Client = w.anotherProcess()
+			if result := w.await(r)(pending, nil); result.State != crud.Ready || !result.Identity.Known() {
+				t.Errorf("%s: %+v", typ, result)
+			}
 		}
-	}
+	})
 }
 
 func TestForgedPendingReachesOnlyOperations(t *testing.T) {
@@ -237,9 +242,11 @@ func TestForgedPendingReachesOnlyOperations(t *testing.T) {
 }
 
 func TestWaitThatIsNotServedFallsBackToPolls(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Rollout: 60 * time.Millisecond})
-	w.sandbox.Inject(sandbox.Fault{MethodID: `operations\.wait`, Status: 501})
-	equal(t, "state", w.get(w.create(w.resource(runV2, "web", serviceV2))).State, crud.Ready)
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, sandbox.Options{Rollout: 60 * time.Millisecond})
+		w.sandbox.Inject(sandbox.Fault{MethodID: `operations\.wait`, Status: 501})
+		equal(t, "state", w.get(w.create(w.resource(runV2, "web", serviceV2))).State, crud.Ready)
+	})
 }
 
 func TestBusyParentIsWaitedFor(t *testing.T) {

@@ -183,36 +183,38 @@ func (w world) untilWritten(method string) {
 }
 
 func TestStopEndsTheWaitAndKeepsTheRecord(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Rollout: time.Hour})
-	op, err := w.service.Create(t.Context(), w.target(), config(stack...))
-	w.check(err)
-	w.untilWritten("services.create")
+	onFakeClock(t, sandbox.Options{Rollout: time.Hour}, func(w world) {
+		op, err := w.service.Create(w.Context(), w.target(), config(stack...))
+		w.check(err)
+		w.untilWritten("services.create")
 
-	var refused *model.RequestError
-	if _, err := w.service.Update(t.Context(), w.target(), config(account)); !errors.As(err, &refused) || refused.Kind != model.Busy {
-		t.Fatalf("a second operation was not refused: %v", err)
-	}
-	if _, err := w.service.Stop(t.Context(), w.target(), "c3RhbGU="); !errors.As(err, &refused) || refused.Kind != model.StaleFingerprint {
-		t.Fatalf("a stale fingerprint was not refused: %v", err)
-	}
-	_, err = w.service.Stop(t.Context(), w.target(), "")
-	w.fails(w.wait(op, err), model.CodeStopped)
-	w.equal("recorded", w.recorded(), []string{"runner", "web"})
+		var refused *model.RequestError
+		if _, err := w.service.Update(w.Context(), w.target(), config(account)); !errors.As(err, &refused) || refused.Kind != model.Busy {
+			w.Fatalf("a second operation was not refused: %v", err)
+		}
+		if _, err := w.service.Stop(w.Context(), w.target(), "c3RhbGU="); !errors.As(err, &refused) || refused.Kind != model.StaleFingerprint {
+			w.Fatalf("a stale fingerprint was not refused: %v", err)
+		}
+		_, err = w.service.Stop(w.Context(), w.target(), "")
+		w.fails(w.wait(op, err), model.CodeStopped)
+		w.equal("recorded", w.recorded(), []string{"runner", "web"})
+	})
 }
 
 func TestAnotherProcessFinishesTheOperation(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Rollout: 300 * time.Millisecond})
-	op, err := w.service.Create(t.Context(), w.target(), config(stack...))
-	w.check(err)
-	w.untilWritten("services.create")
-	w.restart()
-	w.succeeded(w.wait(op, nil))
-	w.wrote("serviceAccounts.create", "services.create", "services.setIamPolicy")
-	steps, err := w.service.Steps(t.Context(), project, op.Name)
-	w.check(err)
-	for _, step := range steps {
-		w.equal(step.Resource, string(step.Action)+" "+string(step.State), "CREATE COMPLETED")
-	}
+	onFakeClock(t, sandbox.Options{Rollout: 10 * time.Second}, func(w world) {
+		op, err := w.service.Create(w.Context(), w.target(), config(stack...))
+		w.check(err)
+		w.untilWritten("services.create")
+		w.restart()
+		w.succeeded(w.wait(op, nil))
+		w.wrote("serviceAccounts.create", "services.create", "services.setIamPolicy")
+		steps, err := w.service.Steps(w.Context(), project, op.Name)
+		w.check(err)
+		for _, step := range steps {
+			w.equal(step.Resource, string(step.Action)+" "+string(step.State), "CREATE COMPLETED")
+		}
+	})
 }
 
 func TestALostAnswerIsSettledByARead(t *testing.T) {
@@ -292,11 +294,12 @@ func TestANewTypeForTheSameIdentityIsAMove(t *testing.T) {
 }
 
 func TestADeleteThatOvertakesItsOwnRepeatSucceeds(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Rollout: 300 * time.Millisecond})
-	w.apply(config(service("app:1")))
-	w.cloud.Inject(sandbox.Fault{MethodID: "services.delete", Cut: true, Times: 1})
-	w.destroy()
-	w.nothingIsLeft()
+	onFakeClock(t, sandbox.Options{Rollout: 10 * time.Second}, func(w world) {
+		w.apply(config(service("app:1")))
+		w.cloud.Inject(sandbox.Fault{MethodID: "services.delete", Cut: true, Times: 1})
+		w.destroy()
+		w.nothingIsLeft()
+	})
 }
 
 func TestARepeatedNameDoesNotHideOtherMistakes(t *testing.T) {

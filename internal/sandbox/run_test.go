@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/sandbox"
@@ -120,17 +121,19 @@ func TestValidateOnlyStoresNothing(t *testing.T) {
 }
 
 func TestRolloutTakesItsTime(t *testing.T) {
-	c := newCloud(t, sandbox.Options{Rollout: time.Hour})
-	operation := "run.googleapis.com/v2/" + c.ok("POST", runV2+"/services?serviceId=web", hello).at("name")
-	c.ok("POST", operation+":wait", `{"timeout": "0.01s"}`).has("done", "")
-	c.get(web).has("reconciling", "true")
-	c.ok("DELETE", runV1+"/services/web", "").has("status", "Success")
-	c.refuses("GET", web, "", 404, "NOT_FOUND")
-	c.refuses("POST", runV1+"/services", knative("", ""), 409, "already exists")
+	synctest.Test(t, func(t *testing.T) {
+		c := newCloud(t, sandbox.Options{Rollout: time.Hour})
+		operation := "run.googleapis.com/v2/" + c.ok("POST", runV2+"/services?serviceId=web", hello).at("name")
+		c.ok("POST", operation+":wait", `{"timeout": "0.01s"}`).has("done", "")
+		c.get(web).has("reconciling", "true")
+		c.ok("DELETE", runV1+"/services/web", "").has("status", "Success")
+		c.refuses("GET", web, "", 404, "NOT_FOUND")
+		c.refuses("POST", runV1+"/services", knative("", ""), 409, "already exists")
 
-	c = newCloud(t, sandbox.Options{Rollout: 20 * time.Millisecond})
-	operation = "run.googleapis.com/v2/" + c.ok("POST", runV2+"/workerPools?workerPoolId=pool", hello).at("name")
-	c.ok("POST", operation+":wait", "").has("done", "true", "response instanceSplitStatuses 0 percent", "100")
+		c = newCloud(t, sandbox.Options{Rollout: 20 * time.Millisecond})
+		operation = "run.googleapis.com/v2/" + c.ok("POST", runV2+"/workerPools?workerPoolId=pool", hello).at("name")
+		c.ok("POST", operation+":wait", "").has("done", "true", "response instanceSplitStatuses 0 percent", "100")
+	})
 }
 
 func TestDomainMappingWaitsForItsCertificate(t *testing.T) {

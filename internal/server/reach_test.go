@@ -5,11 +5,9 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
-	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
 )
@@ -66,7 +64,7 @@ func TestAnEditorMayGrantToAndKeepAnotherProjectsAccount(t *testing.T) {
 }
 
 func TestAnEditorFollowsOnlyTheirOwnOperationsThatNameNoProject(t *testing.T) {
-	g := withRoles(t, app.Options{Sandbox: gatewaytest.NewSandbox(t, sandbox.Options{Rollout: 50 * time.Millisecond})})
+	g := withRoles(t, app.Options{})
 	const functions = "providers/cloudfunctions-v1/functions"
 	const function = `{"name": "resize", "properties":
 		{"runtime": "python311", "entryPoint": "private_name", "sourceArchiveUrl": "gs://code/a.zip", "httpsTrigger": {}}}`
