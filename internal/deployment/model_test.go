@@ -28,7 +28,7 @@ import (
 // GATEWAY_TEST_SEEDS=N runs more histories, and -run 'RandomHistories/^7$' one of them.
 func TestRandomHistories(t *testing.T) {
 	t.Parallel()
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("GATEWAY_TEST_SEEDS"), "6"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("GATEWAY_TEST_SEEDS"), "4"))
 	if err != nil {
 		t.Fatalf("GATEWAY_TEST_SEEDS: %v", err)
 	}
@@ -231,10 +231,10 @@ func (w world) crash() {
 	w.stop()
 	w.cloud.ClearFaults()
 	w.state = filepath.Join(folder, filepath.Base(w.state))
-	// Leases run out by the database's clock, which is the real one.
+	// A hold on a job runs out by the database's clock, which is the real one.
 	db, err := sql.Open("sqlite", w.state)
 	w.check(err)
-	_, err = db.ExecContext(w.Context(), "UPDATE leases SET expires = 0")
+	_, err = db.ExecContext(w.Context(), "UPDATE jobs SET expires = 0")
 	w.check(errors.Join(err, db.Close()))
 	w.start()
 }

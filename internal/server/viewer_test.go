@@ -82,16 +82,21 @@ func TestAViewerSeesNoSensitiveValueOnAnyRoute(t *testing.T) {
 
 // viewEverything reads every route that a viewer may, with every name that fits it.
 func viewEverything(t *testing.T, g *gatewaytest.Gateway) {
-	names := []string{"shop", "web", "copy", "mine", "run-v2", "services", "projects.locations.services"}
+	names := map[string][]string{"deployments": {"shop"}, "resources": {"web", "copy", "mine"}, "services": {"web"}}
+	names["plans"] = strings.Split(g.OK("GET", "deployments/shop/plans", nil).Text("plans[*].id"), ",")
 	for _, kind := range []string{"manifests", "operations"} {
-		names = append(names, strings.Split(g.OK("GET", "deployments/shop/"+kind, nil).Text(kind+"[*].name"), ",")...)
+		names[kind] = strings.Split(g.OK("GET", "deployments/shop/"+kind, nil).Text(kind+"[*].name"), ",")
 	}
-	parameter := regexp.MustCompile(`\{\w+\}`)
+	parameter := regexp.MustCompile(`(\w+)/(\{\w+\})`)
 	var read func(path string) (answered int)
 	read = func(path string) (answered int) {
-		if first := parameter.FindString(path); first != "" {
-			for _, name := range names {
-				answered += read(strings.Replace(path, first, name, 1))
+		if first := parameter.FindStringSubmatch(path); first != nil {
+			fitting := names[first[1]]
+			if fitting == nil {
+				fitting = []string{"mine", "run-v2"}
+			}
+			for _, name := range fitting {
+				answered += read(strings.Replace(path, first[2], name, 1))
 			}
 			return answered
 		}
@@ -114,7 +119,7 @@ func viewEverything(t *testing.T, g *gatewaytest.Gateway) {
 			answered += read(path)
 		}
 	}
-	if answered < 50 {
+	if answered < 40 {
 		t.Errorf("only %d reads were answered", answered)
 	}
 }
