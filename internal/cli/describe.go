@@ -157,6 +157,9 @@ func (s *state) useRows(uses []model.OutputUse) (rows []line) {
 
 func (s *state) manifestRows() (rows []line) {
 	roles := map[string]span{s.Deployment.PendingManifest: {yellow, "pending"}, s.Deployment.Manifest: {green, "current"}}
+	if s.Deployment.Status == model.StatusIncomplete && s.Deployment.PendingManifest != "" {
+		roles[s.Deployment.PendingManifest] = span{yellow, "partly applied"}
+	}
 	for _, m := range s.Manifests {
 		p := m.Provenance
 		who := p.Author

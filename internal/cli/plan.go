@@ -57,6 +57,7 @@ func policyFlags(cmd *cobra.Command, policy *model.Policy) {
 		model.CreateOrAcquire, model.AcquireOnly, model.CreateOnly)
 	deletePolicyFlag(cmd, &policy.Delete)
 	cmd.Flags().BoolVar(&policy.FixDrift, "fix-drift", false, "put back the config's values where they were changed outside")
+	selectionFlags(cmd, &policy.Selection)
 }
 
 func deletePolicyFlag(cmd *cobra.Command, policy *model.DeletePolicy) {

@@ -19,3 +19,23 @@ func (l Layout) mapOutputs(final func(Output, bool) any, top bool) Layout {
 	}
 	return l
 }
+
+// Members returns, by the name of each template instance at any depth, the resources that it made.
+func (l Layout) Members() map[string][]string {
+	members := map[string][]string{}
+	l.addMembers(members)
+	return members
+}
+
+func (l Layout) addMembers(members map[string][]string) (made []string) {
+	for _, child := range l.Resources {
+		if !isTemplate(child.Type) {
+			made = append(made, child.Name)
+			continue
+		}
+		inside := child.addMembers(members)
+		members[child.Name] = append(members[child.Name], inside...)
+		made = append(made, inside...)
+	}
+	return made
+}

@@ -13,7 +13,7 @@ import (
 // Outcome is how the application of a plan ended.
 type Outcome struct {
 	state.OperationResult
-	// Outputs is the config's layout with its outputs' values, if every step succeeded.
+	// Outputs is the config's layout with its outputs' values, if every step succeeded and none was left out.
 	Outputs *template.Layout
 }
 
@@ -41,12 +41,13 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, out Output, gates ...Gat
 	// Removals come last, so that what used an old resource has moved off it.
 	runs := append(nodes, a.applyRemovals(ctx, nodes)...)
 
-	outcome.Warnings = configWarnings(a.in.Config)
+	partial := plan.leftOutWarning()
+	outcome.Warnings = append(configWarnings(a.in.Config), partial...)
 	for _, run := range runs {
 		outcome.Errors = append(outcome.Errors, run.faults...)
 		outcome.Warnings = append(outcome.Warnings, run.warnings...)
 	}
-	if len(outcome.Errors) == 0 && ctx.Err() == nil {
+	if len(outcome.Errors) == 0 && ctx.Err() == nil && partial == nil {
 		layout, warnings := a.resolver.outputs()
 		outcome.Outputs = &layout
 		outcome.Warnings = append(outcome.Warnings, warnings...)
@@ -91,7 +92,7 @@ func (a *applier) applyNodes(ctx context.Context) []run {
 		runs[i].step = a.planned[i]
 	}
 	a.in.Config.Graph.Walk(func(i int) bool {
-		if ctx.Err() == nil {
+		if ctx.Err() == nil && !a.planned[i].leftOut {
 			runs[i] = a.applyNode(ctx, a.planned[i])
 		}
 		return runs[i].done

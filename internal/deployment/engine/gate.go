@@ -16,6 +16,9 @@ type Gate interface {
 
 // judge returns why a step may not be applied.
 func judge(ctx context.Context, step *Step, replanned bool, gates []Gate) model.Faults {
+	if step.leftOut {
+		return nil
+	}
 	faults := slices.Clone(step.Refusals)
 	for _, gate := range gates {
 		faults = append(faults, gate.Check(ctx, step, replanned)...)

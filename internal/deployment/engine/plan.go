@@ -59,7 +59,7 @@ func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 			})
 		},
 	)
-	plan := &Plan{Mistakes: slices.Concat(in.Config.Mistakes, p.in.Links.Mistakes()), planner: p}
+	plan := &Plan{Mistakes: slices.Concat(in.Config.Mistakes, p.in.Links.Mistakes(), p.selection.mistakes), planner: p}
 	if ctx.Err() != nil {
 		return plan
 	}
@@ -72,13 +72,14 @@ func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 		if step.InConfig || step.OutOfReach {
 			plan.Mistakes = append(plan.Mistakes, step.Faults...)
 		}
+		steps[i] = p.selection.filter(steps[i])
 	}
 	if in.Config.Manifest.LacksResources && len(in.Records) > 0 {
 		plan.Mistakes = model.Faults{{Code: model.CodeConditionNotMet, Message: `the key resources is missing; to remove every resource, write "resources: []"`}}
 	}
 	plan.Steps = steps
 	if len(plan.Mistakes) == 0 {
-		plan.Steps = append(steps, p.planRemovals(ctx, steps, func(step *Step) bool { return len(step.Faults) == 0 })...)
+		plan.Steps = append(steps, p.planRemovals(ctx, steps, func(step *Step) bool { return len(step.Faults) == 0 && !step.leftOut })...)
 		plan.Mistakes = refuseSlips(in.Config, plan.Steps)
 	}
 	return plan
@@ -92,8 +93,9 @@ type planner struct {
 	engine *Engine
 	in     Input
 	Context
-	resolver *resolver
-	pairs    *pairing
+	resolver  *resolver
+	pairs     *pairing
+	selection *selection
 }
 
 func (e *Engine) newPlanner(in Input) *planner {
@@ -102,7 +104,7 @@ func (e *Engine) newPlanner(in Input) *planner {
 	}
 	records := state.NewIndex(in.Records, func(name string) bool { return in.Config.Node(name) != nil })
 	return &planner{
-		engine: e, in: in, resolver: newResolver(in, e.Cloud), pairs: newPairing(),
+		engine: e, in: in, resolver: newResolver(in, e.Cloud), pairs: newPairing(), selection: newSelection(in),
 		Context: Context{Policy: in.Policy, Operation: in.Operation, Final: in.Remembered != nil, Records: records, Declared: newDeclarations()},
 	}
 }
@@ -175,6 +177,7 @@ func (p *planner) decide(ctx context.Context, want *Want, retry *Writer) (step S
 	if err := p.Declared.add(want); err != nil {
 		return Step{}, nil, err
 	}
+	want.Replace = p.selection.replaces(want, retry)
 	if retry != nil {
 		have = retry.record
 	} else {
@@ -187,6 +190,9 @@ func (p *planner) decide(ctx context.Context, want *Want, retry *Writer) (step S
 		return Step{}, have, err
 	}
 	step, err = want.Kind.Plan(ctx, want, p.engine.inherit(ctx, want, have))
+	if err == nil {
+		err = p.selection.requireReplaced(want, step)
+	}
 	return step, have, err
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -53,10 +54,15 @@ func (p *planner) untaken(nodeSteps []*Step, gotThrough func(*Step) bool) (untak
 		}
 		stuck = append(stuck, node)
 	}
+	for _, r := range untaken {
+		if !p.selection.takes(r.Name) {
+			stuck = append(stuck, stuckNode{name: r.Name, record: r})
+		}
+	}
 	return untaken, stillNeeded(stuck, p.Records, untaken, moved)
 }
 
-// stuckNode is a resource of the config that failed, or whose turn never came.
+// stuckNode is a resource of the config that failed, was left out, or whose turn never came.
 type stuckNode struct {
 	name, typeName, collection string
 	record                     *state.Record
@@ -127,6 +133,8 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 	case needed && successor == nil:
 		step.Warnf(model.WarnNotDeleted, "%s stays for now, since a resource that may use it or take its place did not get through; "+
 			"if the two cannot both exist, remove it in an update of its own first", r.Name)
+	case needed && p.selection.targeted[r.Name]:
+		step.Warnings = []model.Warning{model.Warnf(model.WarnNotDeleted, r.Name, "%s stays for now, since a resource that was not applied may still use it", cmp.Or(r.FullName(), r.Name))}
 	case needed:
 	case p.Policy.Delete == model.AbandonResources:
 		step = abandon(r)
@@ -149,6 +157,7 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 	step.Record = r
 	step.kind = kind
 	step.removal = true
+	step.leftOut = !p.selection.takes(r.Name)
 	step.applyStandingConsent()
 	if err != nil {
 		step.Faults = p.engine.explain(WithWayOut(err, r), &step)

@@ -61,8 +61,12 @@ func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 		shown.Changes = append(shown.Changes, change)
 	}
 	shown.Warnings = Distinct(shown.Warnings)
-	layout, _ := p.Outputs()
-	shown.ChangedOutputs = p.planner.in.Links.Changing(layout)
+	if partial := p.leftOutWarning(); partial != nil {
+		shown.Warnings = append(shown.Warnings, partial...)
+	} else {
+		layout, _ := p.Outputs()
+		shown.ChangedOutputs = p.planner.in.Links.Changing(layout)
+	}
 	return shown
 }
 

@@ -59,6 +59,8 @@ type Step struct {
 
 	kind    Kind
 	removal bool
+	// leftOut is set if the selection keeps the step from doing anything.
+	leftOut bool
 }
 
 // Forcing is a change that cannot be made in place.

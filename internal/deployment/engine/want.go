@@ -40,6 +40,8 @@ type Want struct {
 
 	// Unknown is set when some value comes only at apply time.
 	Unknown bool
+	// Replace is set if it is to be made again, even with no change.
+	Replace bool
 	// Recalled is set if it comes from a record and not from a config, so that only its drift matters.
 	Recalled bool
 	// Follows is what happens to its dependencies.
@@ -96,6 +98,9 @@ func (w *Want) Draft(have *state.Record) state.Record {
 	r.Key = w.Key
 	r.Family = w.Family
 	r.Undeclared = false
+	if w.Replace {
+		r.Operation = w.Operation
+	}
 	r.Properties = w.Properties
 	r.Unresolved = nil
 	if !value.Equal(n.Properties, value.Plain(w.Properties)) {

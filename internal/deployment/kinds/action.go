@@ -107,7 +107,7 @@ func isDue(want *engine.Want, have *state.Record) bool {
 	switch {
 	case !slices.ContainsFunc(policy, func(p string) bool { return p != config.RunOnDelete }):
 		return false
-	case !have.Made() || have.State() == state.Running:
+	case !have.Made() || have.State() == state.Running || want.Replace:
 		return true
 	case want.Operation != "" && have.Operation == want.Operation:
 		return false

@@ -32,6 +32,7 @@ func (k recordList) Match(want *engine.Want, records *state.Index) search {
 
 func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
 	listed := *want
+	listed.Replace = false // some members may be others'
 	unowned := k.unownedMembers(ctx, &listed, have)
 	listed.Resource.Spared = spared(want.Context, unowned)
 	if want.Node.DeletePolicy.Keeps() || have != nil && have.DeletePolicy == model.PreventDeletion {

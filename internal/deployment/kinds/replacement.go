@@ -51,6 +51,9 @@ func (k resource) planReplacement(ctx context.Context, job writes.Job, step *eng
 		step.Loss = lossOf(want.Type, "would be deleted with its data and created again")
 	}
 	if obstacle := obstacleToReplacing(job); obstacle != "" {
+		if want.Replace {
+			step.Refusals = append(step.Refusals, want.Node.Invalidf("", "it is not replaced: %s", obstacle)...)
+		}
 		for _, forcing := range step.Forcing {
 			step.Refusals = append(step.Refusals, want.Node.Fault(model.CodeNoUpdateMethod, "properties."+forcing.Path, "%s, but %s", forcing.Why, obstacle))
 		}
@@ -72,6 +75,8 @@ func obstacleToReplacing(job writes.Job) string {
 		return "it has first to be acquired as it is"
 	case want.Policy.Delete == model.AbandonResources, want.Node.DeletePolicy == model.AbandonResources:
 		return "the delete policy is ABANDON"
+	case !want.Type.Can(provider.Delete) || !want.Type.Can(provider.Create):
+		return "its API has no way to delete it and make it again"
 	case !want.Type.KeptWhileUsed():
 		return ""
 	}

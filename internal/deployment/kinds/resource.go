@@ -166,7 +166,7 @@ func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.O
 	step.Fields = c.Fields(c.Changes)
 	step.Drift = c.Fields(c.Drift)
 	step.Result = engine.Result{Record: &job.Draft, Body: live.Body}
-	if (len(c.Changes) > 0 || live.State != crud.Ready) && !want.Recalled {
+	if (len(c.Changes) > 0 || live.State != crud.Ready || want.Replace) && !want.Recalled {
 		if err := k.planWrite(ctx, job, &step); err != nil {
 			return step, err
 		}
@@ -233,7 +233,7 @@ func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.St
 		step.Forcing = []engine.Forcing{{Path: beyond.Path.String(),
 			Why: fmt.Sprintf("%s cannot be changed in place (%s), so the resource would have to be deleted and created again", beyond.Path, beyond.Reason)}}
 	}
-	if len(step.Forcing) > 0 {
+	if len(step.Forcing) > 0 || want.Replace {
 		markForcing(step)
 		return k.planReplacement(ctx, job, step)
 	}

@@ -36,6 +36,7 @@ type Policy struct {
 	Create   CreatePolicy `json:"createPolicy,omitempty"`
 	Delete   DeletePolicy `json:"deletePolicy,omitempty"`
 	FixDrift bool         `json:"fixDrift,omitempty"`
+	Selection
 }
 
 // Request asks for a deployment to be created or updated.
@@ -80,6 +81,9 @@ func (r Request) Validate() error {
 	}
 	if r.Plan != "" && !reflect.DeepEqual(r, Request{Plan: r.Plan, Fingerprint: r.Fingerprint, Note: r.Note}) {
 		return Invalidf("a saved plan runs exactly as it was saved, so it takes no config, policy or other choice")
+	}
+	if len(r.Names()) > 0 && r.Source == nil && r.Manifest == "" && !r.Preview && !r.FixDrift {
+		return Invalidf("targets, excludes and replace need a config or a manifest to select from")
 	}
 	if r.Labels != nil {
 		if err := ValidateLabels(*r.Labels); err != nil {

@@ -83,7 +83,7 @@ type Record struct {
 	// CallUnknown is set for an imported action that ran with properties that are not known.
 	CallUnknown bool `json:"callUnknown,omitempty"`
 
-	// Operation is the last one that ran the action.
+	// Operation is the last one that ran the action, or was asked to replace the resource.
 	Operation  string    `json:"operation,omitempty"`
 	URL        string    `json:"url,omitempty"`
 	ServingURL string    `json:"servingUrl,omitempty"`
