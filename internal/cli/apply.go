@@ -16,12 +16,12 @@ import (
 
 func (p *program) applyCommand() *cobra.Command {
 	var (
-		config configArgument
-		planID string
-		u      = update{program: p}
+		configs configSet
+		planID  string
+		u       = update{program: p}
 	)
 	cmd := &cobra.Command{
-		Use:     "apply CONFIG --deployment NAME",
+		Use:     "apply CONFIG... [--deployment NAME]",
 		GroupID: groupDeploy,
 		Short:   "Create or update a deployment",
 		Long: `Create or update a deployment from a config or template: show the plan, ask, and apply exactly that plan.
@@ -29,31 +29,29 @@ Ctrl-C stops cleanly, and the same command carries on from there.`,
 		Example: `  gateway apply config.yaml --deployment shop --project my-project
   gateway apply service.jinja --deployment web --properties image:gcr.io/my-project/web:2
 
+  # Every config in a folder, in the order of their $(out.…)
+  gateway apply estate/
+
   # In CI
   gateway apply config.yaml --deployment shop --server https://gateway.example.com --yes
 
   # A plan that was saved, and perhaps approved
   gateway apply --plan plan-k3vq7m2xw5hd4rtb --deployment shop`,
 	}
-	p.needsDeployment(cmd)
-	config.addTo(cmd)
+	p.takesConfigs(cmd, &configs)
 	u.addFlags(cmd)
 	takesSavedPlan(cmd, &planID)
-	return p.connected(cmd, func(ctx context.Context, api *client, args []string) (err error) {
+	return p.connected(cmd, func(ctx context.Context, api *client, _ []string) error {
 		if cmd.Flags().Changed("plan") {
 			return p.applySaved(ctx, api, planID, u.request.Note)
 		}
-		u.request.Note = annotate(ctx, u.request.Note, args[0])
-		if u.request.Source, err = config.load(args[0]); err != nil {
-			return err
+		if configs.several {
+			return u.applyAll(ctx, api, &configs)
 		}
 		if err := p.canAsk(u.yes); err != nil {
 			return err
 		}
-		if _, err := p.awaitIdle(ctx, api); err != nil && !isNotFound(err) {
-			return err
-		}
-		return u.run(ctx, api)
+		return u.apply(ctx, api, configs.members[0])
 	})
 }
 
@@ -69,6 +67,15 @@ func (u *update) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&u.allowDataLoss, "allow-data-loss", false, "with --yes, allow deleting or recreating resources that hold data")
 	policyFlags(cmd, &u.request.Policy)
 	messageFlag(cmd, &u.request.Note)
+}
+
+func (u *update) apply(ctx context.Context, api *client, config *member) error {
+	u.request = config.request(u.request)
+	u.request.Note = annotate(ctx, u.request.Note, config.path)
+	if _, err := u.awaitIdle(ctx, api); err != nil && !isNotFound(err) {
+		return err
+	}
+	return u.run(ctx, api)
 }
 
 func (u *update) run(ctx context.Context, api *client) error {

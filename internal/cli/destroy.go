@@ -13,21 +13,25 @@ import (
 
 func (p *program) destroyCommand() *cobra.Command {
 	var (
+		configs configSet
 		request model.Request
 		only    planning
 		yes     bool
 	)
 	cmd := &cobra.Command{
-		Use:     "destroy DEPLOYMENT",
+		Use:     "destroy DEPLOYMENT|CONFIG...",
 		GroupID: groupDeploy,
 		Short:   "Delete a deployment and its resources",
 		Long:    "Show what deleting a deployment would remove, ask, and delete it. Resources that hold data go too.",
 		Example: `  gateway destroy shop --project my-project
 
+  # The deployments of a folder's configs, consumers first
+  gateway destroy estate/
+
   # Forget the deployment, and keep its resources
   gateway destroy shop --delete-policy abandon`,
 	}
-	p.takesDeployment(cmd)
+	p.takesDeploymentOrConfigs(cmd, &configs)
 	yesFlag(cmd, &yes)
 	deletePolicyFlag(cmd, &request.Delete)
 	only.addFlags(cmd)
@@ -37,6 +41,9 @@ func (p *program) destroyCommand() *cobra.Command {
 			return err
 		}
 		request.Note = annotate(ctx, request.Note, "")
+		if configs.several {
+			return p.destroyAll(ctx, api, &configs, request, only, yes)
+		}
 		if only.onlyPlans() {
 			_, err := p.showPlan(ctx, api, model.PlanRequest{Request: request, Destroy: true}, only)
 			return err

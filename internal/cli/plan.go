@@ -10,17 +10,20 @@ import (
 
 func (p *program) planCommand() *cobra.Command {
 	var (
-		config   configArgument
+		configs  configSet
 		request  model.Request
 		only     = planning{dryRun: true}
 		exitCode bool
 	)
 	cmd := &cobra.Command{
-		Use:     "plan CONFIG --deployment NAME",
+		Use:     "plan CONFIG... [--deployment NAME]",
 		GroupID: groupDeploy,
 		Short:   "Show what applying a config would change",
 		Long:    "Show what applying a config or template would change, field by field. Nothing is written, and only --save stores it.",
 		Example: `  gateway plan config.yaml --deployment shop --project my-project
+
+  # Every config in a folder, each with a name of its own
+  gateway plan estate/
 
   # In CI: exit with 2 if there are changes
   gateway plan config.yaml --deployment shop --server https://gateway.example.com --exit-code
@@ -28,8 +31,7 @@ func (p *program) planCommand() *cobra.Command {
   # On a pull request: save it for approval
   gateway plan config.yaml --deployment shop --save -m "Raise the limit" --output markdown`,
 	}
-	p.needsDeployment(cmd)
-	config.addTo(cmd)
+	p.takesConfigs(cmd, &configs)
 	policyFlags(cmd, &request.Policy)
 	only.addSaveFlags(cmd)
 	messageFlag(cmd, &request.Note)
@@ -38,9 +40,14 @@ func (p *program) planCommand() *cobra.Command {
 		if err := p.checkPlanning(cmd, only); err != nil {
 			return err
 		}
-		if request.Source, err = config.load(args[0]); err != nil {
-			return err
+		if configs.several {
+			changes, err := p.planAll(ctx, api, &configs, request, only)
+			if err != nil || !exitCode || !changes {
+				return err
+			}
+			return errChanges
 		}
+		request = configs.members[0].request(request)
 		if only.save {
 			request.Note = annotate(ctx, request.Note, args[0])
 		}

@@ -17,6 +17,8 @@ var errNoPlanID = errors.New("give the plan's id")
 type planning struct {
 	save, dryRun bool
 	expiresIn    string
+	// assume is what the command's other deployments will have done. A plan that is saved assumes nothing.
+	assume model.Assumptions
 }
 
 func (f *planning) addSaveFlags(cmd *cobra.Command) {
@@ -44,6 +46,10 @@ func (p *program) checkPlanning(cmd *cobra.Command, f planning) error {
 	return nil
 }
 
+type assuming struct {
+	Assume model.Assumptions `json:"assume,omitzero"`
+}
+
 // showPlan makes a plan, saves it if the flags say so, and prints it. It fails if the plan cannot be applied.
 func (p *program) showPlan(ctx context.Context, api *client, request model.PlanRequest, f planning) (plan *model.Plan, err error) {
 	var saved *model.SavedPlan
@@ -57,9 +63,15 @@ func (p *program) showPlan(ctx context.Context, api *client, request model.PlanR
 			plan = &saved.Plan
 		}
 	case request.Destroy:
-		plan, err = call[model.Plan](ctx, api, http.MethodPost, path+":planDelete", request.Policy)
+		plan, err = call[model.Plan](ctx, api, http.MethodPost, path+":planDelete", struct {
+			model.Policy
+			assuming
+		}{request.Policy, assuming{f.assume}})
 	default:
-		plan, err = call[model.Plan](ctx, api, http.MethodPost, path+":plan", request.Request)
+		plan, err = call[model.Plan](ctx, api, http.MethodPost, path+":plan", struct {
+			model.Request
+			assuming
+		}{request.Request, assuming{f.assume}})
 	}
 	if err != nil {
 		return nil, err

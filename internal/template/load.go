@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +38,7 @@ func Load(configPath string, opts LoadOptions) (Source, error) {
 		return Source{}, l.problems.list
 	}
 	source.Imports = l.imports
+	source.Locations = slices.Sorted(maps.Values(l.locations))
 	return source, nil
 }
 

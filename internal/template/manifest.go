@@ -22,6 +22,8 @@ type Source struct {
 	ConfigName string   `json:"configName,omitempty"`
 	Config     string   `json:"config"`
 	Imports    []Import `json:"imports,omitempty"`
+	// Locations are where Load found the imports. They are not sent.
+	Locations []string `json:"-"`
 }
 
 // Env is what templates read from env.

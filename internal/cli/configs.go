@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/template"
+)
+
+// member is a config, with the deployment that it is for.
+type member struct {
+	template.Header
+	path   string
+	source *template.Source
+}
+
+// request returns the choices with the config added.
+func (m *member) request(choices model.Request) model.Request {
+	choices.Source = m.source
+	if m.Description != "" {
+		choices.Description = &m.Description
+	}
+	return choices
+}
+
+// configSet is the configs that a command was given.
+type configSet struct {
+	configArgument
+	members []*member
+	// several is set for more than one argument or a folder, however many configs that has.
+	several bool
+}
+
+// takesConfigs is needsDeployment for a command whose arguments are configs or folders, which may name their deployments.
+func (p *program) takesConfigs(cmd *cobra.Command, set *configSet) {
+	p.needsDeployment(cmd)
+	set.addTo(cmd)
+	cmd.Args = arguments(1, math.MaxInt)
+	p.readConfigsFirst(cmd, set, func(args []string) bool { return len(args) > 0 })
+}
+
+// takesDeploymentOrConfigs is takesDeployment for a command that takes paths too. No deployment's name looks like a path.
+func (p *program) takesDeploymentOrConfigs(cmd *cobra.Command, set *configSet) {
+	p.takesDeployment(cmd)
+	arePaths := func(args []string) bool {
+		isName := func(arg string) bool { return !strings.ContainsAny(arg, "./") }
+		return len(args) > 0 && !cmd.Flags().Changed("deployment") && !slices.ContainsFunc(args, isName)
+	}
+	oneName := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if arePaths(args) {
+			return nil
+		}
+		return oneName(cmd, args)
+	}
+	p.readConfigsFirst(cmd, set, arePaths)
+}
+
+// readConfigsFirst reads them before the command connects, since they may say which project it is for.
+func (p *program) readConfigsFirst(cmd *cobra.Command, set *configSet, arePaths func(args []string) bool) {
+	requireName := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if !arePaths(args) {
+			return requireName(cmd, args)
+		}
+		if err := set.read(args); err != nil {
+			return err
+		}
+		if err := p.nameMembers(cmd, set); err != nil {
+			return misuse(cmd, err)
+		}
+		if set.several {
+			return nil
+		}
+		return requireName(cmd, args)
+	}
+}
+
+func (s *configSet) read(args []string) error {
+	s.several = len(args) > 1
+	for _, arg := range args {
+		info, err := os.Stat(arg)
+		if err == nil && info.IsDir() {
+			s.several = true
+			err = s.readFolder(arg)
+		} else {
+			err = s.readFile(arg)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *configSet) readFile(path string) error {
+	source, err := s.load(path)
+	if err != nil {
+		return err
+	}
+	header, err := source.Header()
+	s.members = append(s.members, &member{Header: header, path: path, source: source})
+	return err
+}
+
+// readFolder takes the YAML and JSON files that are directly in a folder, but for hidden ones and those that another imports.
+func (s *configSet) readFolder(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	found := configSet{configArgument: s.configArgument}
+	failures := map[string]error{}
+	var paths []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
+			path := filepath.Join(folder, name)
+			paths = append(paths, path)
+			failures[path] = found.readFile(path)
+		}
+	}
+	paths = slices.DeleteFunc(paths, found.imports)
+	if len(paths) == 0 {
+		return fmt.Errorf("the folder %s has no config: no file in it ends in .yaml, .yml or .json", folder)
+	}
+	for _, path := range paths {
+		if failures[path] != nil {
+			return failures[path]
+		}
+		s.members = append(s.members, found.members[slices.IndexFunc(found.members, func(m *member) bool { return m.path == path })])
+	}
+	return nil
+}
+
+// imports reports whether one of the configs imports the file.
+func (s *configSet) imports(path string) bool {
+	return slices.ContainsFunc(s.members, func(m *member) bool { return slices.Contains(m.source.Locations, path) })
+}
+
+// nameMembers settles each config's deployment and project. A config wins over a variable, and must agree with a flag.
+func (p *program) nameMembers(cmd *cobra.Command, set *configSet) error {
+	for _, flag := range []string{"deployment", "properties", "target", "exclude", "replace"} {
+		if set.several && cmd.Flags().Changed(flag) {
+			return fmt.Errorf("--%s is for one config, so it goes with neither several nor a folder", flag)
+		}
+	}
+	for _, m := range set.members {
+		if err := errors.Join(m.agrees("name", m.Name, "deployment", p.deployment), m.agrees("project", m.Project, "project", p.project)); err != nil {
+			return err
+		}
+		if set.several && m.Name == "" {
+			return fmt.Errorf("%s does not say which deployment it is; add a line such as \"name: shop\" at its top level", m.path)
+		}
+	}
+	if !slices.ContainsFunc(set.members, func(m *member) bool { return m.Project == "" }) {
+		p.project = set.members[0].Project
+	}
+	if !set.several {
+		p.deployment = cmp.Or(p.deployment, set.members[0].Name)
+	}
+	return nil
+}
+
+func (m *member) agrees(key, written, flag, given string) error {
+	if written == "" || given == "" || written == given {
+		return nil
+	}
+	return fmt.Errorf("%s has %s: %s, but --%s is %s", m.path, key, written, flag, given)
+}
