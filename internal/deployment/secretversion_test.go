@@ -97,6 +97,58 @@ func TestANewValueDisablesTheOldVersionLast(t *testing.T) {
 	w.isSettled(second)
 }
 
+func rotating(request model.Request) model.Request {
+	request.Replace = []string{"password"}
+	return request
+}
+
+func TestReplacingAVersionRotatesItsUsersInOrder(t *testing.T) {
+	w := newWorld(t)
+	request := appWith(generated)
+	w.apply(request)
+	first := w.allUse("1")
+	plan := w.preview(rotating(request))
+	w.equal("plan", actions(plan), []string{"REPLACE password", "UPDATE app", "UPDATE web"})
+	w.apply(model.Request{})
+	w.wrote("secrets.addVersion", "users.update", "services.patch", "versions.disable")
+	second := w.allUse("2")
+	if second == first {
+		t.Fatal("the value is the same")
+	}
+	w.isSettled(request)
+	w.hides(w.stored()+w.shown(plan), first, second)
+
+	w.cloud.Inject(sandbox.Fault{MethodID: "addVersion", Cut: true, Times: 1})
+	w.apply(rotating(appWith(version("parent: $(ref.db.name), generate: {length: 40}"))))
+	w.equal("length", len(w.allUse("3")), 40)
+	w.equal("versions", w.versions(), []string{"DISABLED", "DISABLED", "ENABLED"})
+}
+
+func TestARotationThatACrashInterruptsAddsOneVersion(t *testing.T) {
+	w := newWorld(t)
+	w.apply(appWith(generated))
+	reached := make(chan bool, 100)
+	w.cloud.Inject(sandbox.Fault{MethodID: "users.update", Hang: true, Times: 1})
+	w.cloud.Before(func(call sandbox.Call) {
+		if strings.HasSuffix(call.MethodID, "users.update") {
+			reached <- true
+		}
+	})
+	op, err := w.service.Apply(w.Context(), w.target(), rotating(appWith(generated)))
+	<-reached
+	w.restart()
+	w.succeeded(w.wait(op, err))
+	w.allUse("2")
+	w.equal("versions", w.versions(), []string{"DISABLED", "ENABLED"})
+}
+
+func TestAProtectedVersionIsNotRotated(t *testing.T) {
+	w := newWorld(t)
+	request := config(vault, strings.Replace(generated, "properties:", "metadata: {deletePolicy: PREVENT}, properties:", 1))
+	w.apply(request)
+	w.refuses(rotating(request), "RESOURCE_PROTECTED", "password")
+}
+
 func TestTheOldVersionStaysUntilItsUsersHaveMoved(t *testing.T) {
 	w := newWorld(t)
 	first := appWith(given("first-hunter2"))

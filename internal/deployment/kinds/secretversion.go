@@ -73,13 +73,19 @@ func (k secretVersion) Match(want *engine.Want, records *state.Index) search {
 		return k.resource.Match(want, records)
 	}
 	fits := func(r *state.Record) bool {
-		isNewest := !slices.ContainsFunc(records.Named(r.Name), func(other *state.Record) bool { return other.Created.After(r.Created) })
-		return isNewest && !r.Unowned && r.Family == want.Family && wanted.isMetBy(k.recipeOf(r.Properties))
+		if want.Replace && r.Made() {
+			return false
+		}
+		return isNewest(r, records) && !r.Unowned && r.Family == want.Family && wanted.isMetBy(k.recipeOf(r.Properties))
 	}
 	if len(records.Named(want.Node.Name)) > 0 {
 		return byName(want, records, fits)
 	}
 	return among(records.All, func(r *state.Record) bool { return r.Family == want.Family && !records.Declared(r) && fits(r) })
+}
+
+func isNewest(r *state.Record, records *state.Index) bool {
+	return !slices.ContainsFunc(records.Named(r.Name), func(other *state.Record) bool { return other.Created.After(r.Created) })
 }
 
 func (k secretVersion) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
@@ -222,7 +228,6 @@ func (k secretVersion) planAdd(want *engine.Want, have *state.Record) (engine.St
 	r := want.Draft(have)
 	r.Identity = want.Identity
 	r.Key = ""
-	r.Operation = want.Operation
 	step.Action = model.Create
 	step.Fields = compare.Properties(k.cloud, want, nil)
 	step.Refusals = want.RefuseWithheld()
@@ -375,7 +380,9 @@ func (k secretVersion) PlanRemoval(ctx context.Context, removal engine.Removal) 
 // redrawing finds an edit that has a new value drawn, which its author may not have meant.
 func (k secretVersion) redrawing(successor *engine.Want, r *state.Record, changed []model.Field) []engine.Forcing {
 	wanted := k.recipeOf(successor.Properties)
-	if wanted.generate == nil || successor.Unknown || successor.Family == r.Family && wanted.isMetBy(k.recipeOf(r.Properties)) {
+	isUnchanged := successor.Family == r.Family && wanted.isMetBy(k.recipeOf(r.Properties))
+	isDrawnAlready := successor.Final || !isNewest(r, successor.Records)
+	if wanted.generate == nil || successor.Unknown || successor.Replace || isUnchanged || isDrawnAlready {
 		return nil
 	}
 	at := generateKey

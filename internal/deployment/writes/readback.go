@@ -18,12 +18,12 @@ import (
 // unconfirmed, so that every plan shows it until the config or an ignore rule resolves it.
 func (j Job) readBack(ctx context.Context, w *engine.Writer, answer *crud.Object) (engine.Result, error) {
 	c := j.Comparison
-	seen, ineffective, err := j.Cloud.ReadBack(ctx, j.Want.Resource, c.Input, c.Result, answer)
+	seen, _, err := j.Cloud.ReadBack(ctx, j.Want.Resource, c.Input, c.Result, answer)
 	if err != nil {
 		return engine.Result{}, err
 	}
 	after := seen.Body
-	r, _ := c.Written(ctx, j.Draft, after)
+	r, ineffective := c.Written(ctx, j.Draft, after)
 	ignored := changesAt(c.Changes, ineffective)
 	r.Unconfirmed = state.PathTexts(merge.Touched(ignored))
 	r.Updated = time.Now().UTC()
