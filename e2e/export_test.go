@@ -118,7 +118,7 @@ func TestExportOfTheFirstFormatIsRead(t *testing.T) {
 	if err := os.WriteFile(file, []byte(exportConfig), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w.run(0, "apply", file, "-d", "shop", "--yes", "--create-policy=ACQUIRE")
+	w.run(0, "apply", file, "-d", "shop", "--yes", "--create-policy=ACQUIRE", "--target=web")
 	w.wrote()
 	w.carriesOn()
 }
