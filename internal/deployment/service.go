@@ -15,6 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/drift"
+	"github.com/dm-gateway/gateway/internal/deployment/moves"
 	"github.com/dm-gateway/gateway/internal/deployment/outputs"
 	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
@@ -51,6 +52,7 @@ type Options struct {
 // Service accepts requests about deployments and runs their operations.
 type Service struct {
 	*view.Views
+	Moves       moves.Service
 	Providers   *registry.Registry
 	Transfers   *transfer.Service
 	DriftChecks *drift.Checker
@@ -83,6 +85,7 @@ func Start(opts Options) (*Service, error) {
 	expander := config.Expander{Templates: opts.Expander, Pool: opts.CRUD, Outputs: exchange.LookUp}
 	s := &Service{
 		Views:       exchange.Views,
+		Moves:       moves.Service{Store: opts.Store},
 		Providers:   providers,
 		Plans:       &plans.Shelf{Store: opts.Store},
 		Protections: protection.Finder{Store: opts.Store},

@@ -48,6 +48,11 @@ func (r reader) Deployments(ctx context.Context, project string, page Page) ([]D
 		selectDeployments+`WHERE project = $1 AND name > $2 ORDER BY name LIMIT $3`, project, after)
 }
 
+// DeploymentNames returns the names of a project's deployments.
+func (r reader) DeploymentNames(ctx context.Context, project string) ([]string, error) {
+	return all(ctx, r, column[string], `SELECT name FROM deployments WHERE project = $1 ORDER BY name`, project)
+}
+
 // Projects lists the projects that have deployments, at the cost of one index look-up each.
 func (r reader) Projects(ctx context.Context) ([]string, error) {
 	return all(ctx, r, column[string], `

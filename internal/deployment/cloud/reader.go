@@ -24,11 +24,12 @@ type Reader struct {
 	Types   *Types
 	Secrets *secret.Vault
 
-	client   *crud.Client
-	store    *store.Store
-	objects  parallel.Memo[objectKey, *crud.Object]
-	policies parallel.Memo[string, *crud.Policy]
-	numbers  parallel.Memo[string, string]
+	client     *crud.Client
+	store      *store.Store
+	objects    parallel.Memo[objectKey, *crud.Object]
+	policies   parallel.Memo[string, *crud.Policy]
+	departures parallel.Memo[struct{}, map[string][]store.Departure]
+	numbers    parallel.Memo[string, string]
 }
 
 // objectKey has the type because one resource reads differently through each version of its API.
@@ -142,6 +143,7 @@ func (c *Reader) ForgetPolicy(id provider.Identity) { c.policies.Forget(id.Key()
 func (c *Reader) ForgetFailures() {
 	c.objects.ForgetFailures()
 	c.policies.ForgetFailures()
+	c.departures.ForgetFailures()
 	c.Types.custom.ForgetFailures()
 	c.Secrets.ForgetFailures()
 }
@@ -163,6 +165,19 @@ func (c *Reader) Canonical(ctx context.Context, id provider.Identity) provider.I
 // Owner names the resource, of any deployment, that owns a key, or returns nil.
 func (c *Reader) Owner(ctx context.Context, key string) (*store.OwnedError, error) {
 	return c.store.Owner(ctx, key)
+}
+
+// Departures returns the records that had a name in this deployment, and were moved to another.
+func (c *Reader) Departures(ctx context.Context, name string) ([]store.Departure, error) {
+	byName, err := c.departures.Get(struct{}{}, func() (map[string][]store.Departure, error) {
+		all, err := c.store.Departures(ctx, c.Target.Project, c.Target.Name)
+		byName := map[string][]store.Departure{}
+		for _, departure := range all {
+			byName[departure.Was] = append(byName[departure.Was], departure)
+		}
+		return byName, err
+	})
+	return byName[name], err
 }
 
 // Claims returns every deployment's claims on a key.

@@ -79,6 +79,6 @@ func OwnedElsewhere(at model.Fault, fullName string, target model.Target, owner 
 	}
 	at.Code = model.CodeOwnedElsewhere
 	at.Message = fmt.Sprintf("%s belongs to %s", fullName, who)
-	at.Hint = "remove it there with --delete-policy=ABANDON first"
+	at.Hint = "take it over with gateway move, or remove it there with --delete-policy=ABANDON first"
 	return model.Faults{at}
 }

@@ -183,6 +183,11 @@ func (p *planner) decide(ctx context.Context, want *Want, retry *Writer) (step S
 	} else {
 		have = p.match(ctx, want)
 	}
+	if have == nil {
+		if err := p.engine.refuseMoved(ctx, want); err != nil {
+			return Step{}, nil, err
+		}
+	}
 	if have != nil && p.in.Unrecovered[have.ID] != nil {
 		return Step{}, have, p.in.Unrecovered[have.ID]
 	}

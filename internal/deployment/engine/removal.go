@@ -142,8 +142,8 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 		step = abandon(r)
 		step.Note = "its deletePolicy is ABANDON"
 	case r.Undeclared && !p.in.Destroy:
-		step.Warnings = []model.Warning{model.Warnf(model.WarnNotDeleted, r.Name, "%s was adopted, and stays although the config "+
-			"does not declare it; add it there, or let it go with --delete-policy=ABANDON", r.Identity)}
+		step.Warnings = []model.Warning{model.Warnf(model.WarnNotDeleted, r.Name, "%s was adopted or moved here, and stays although the config "+
+			"does not declare it; add it there, or let it go with --delete-policy=ABANDON", cmp.Or(r.FullName(), r.Name))}
 	case !r.Made() && p.in.Unrecovered[r.ID] != nil:
 		step = removal.Step(model.Delete)
 		err = p.in.Unrecovered[r.ID] // it may yet come into being

@@ -111,13 +111,9 @@ func (r *reader) load(ctx context.Context, p producer) (publication, error) {
 }
 
 func (r *reader) noSuchDeployment(ctx context.Context, p producer) error {
-	others, _, err := r.Store.Deployments(ctx, p.project, store.Page{})
+	names, err := r.Store.DeploymentNames(ctx, p.project)
 	if err != nil {
 		return err
-	}
-	names := make([]string, len(others))
-	for i, d := range others {
-		names[i] = d.Name
 	}
 	return unavailablef("project %s has no deployment %q%s", p.project, p.name, document.Suggest(p.name, names))
 }

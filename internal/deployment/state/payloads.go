@@ -20,6 +20,8 @@ type DeploymentData struct {
 	Attempted string `json:"attempted,omitempty"`
 	// Failure is the latest operation that was to change resources, if it failed or was stopped.
 	Failure string `json:"failure,omitempty"`
+	// Moved is set if resources have moved in or out since the latest update began.
+	Moved bool `json:"moved,omitempty"`
 	// Revision is the latest operation that may have changed its resources or records. A saved plan holds for one revision.
 	Revision string `json:"revision,omitempty"`
 }

@@ -78,7 +78,7 @@ type Record struct {
 	Unowned bool `json:"acquired,omitempty"`
 	// UnownedMembers has the keys of a record list's members that existed before it listed them.
 	UnownedMembers []string `json:"found,omitempty"`
-	// Undeclared is set from a resource's adoption until a config first declares it.
+	// Undeclared is set from a resource's adoption or move until a config first declares it.
 	Undeclared bool `json:"undeclared,omitempty"`
 	// CallUnknown is set for an imported action that ran with properties that are not known.
 	CallUnknown bool `json:"callUnknown,omitempty"`

@@ -70,7 +70,7 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 	}
 	d.Status, d.Cause = statusOf(standing{
 		latest: d.Operation, failure: failure, preview: data.Preview != nil,
-		whole: row.Manifest != "" && data.Failure == "" && !data.Unfinished(row) && (row.PendingManifest == "" || data.Preview != nil),
+		whole: row.Manifest != "" && data.Failure == "" && !data.Moved && !data.Unfinished(row) && (row.PendingManifest == "" || data.Preview != nil),
 	})
 	return d, err
 }

@@ -42,6 +42,8 @@ func Routes(service *deployment.Service) []rest.Route {
 		{Method: http.MethodDelete, Pattern: one + "/plans/{plan}", Role: access.Planner, Handle: onPlans(a.discardPlan)},
 		{Method: http.MethodPost, Pattern: one + "/plans/{plan}:approve", Role: access.Editor, Handle: onPlans(a.approvePlan)},
 		{Method: http.MethodPost, Pattern: one + ":apply", Role: access.Editor, Handle: a.apply},
+		{Method: http.MethodPost, Pattern: one + ":move", Role: access.Editor, Handle: a.move},
+		{Method: http.MethodGet, Pattern: project + "/deployments:owner", Role: access.Viewer, Costly: true, Handle: a.owner},
 		{Method: http.MethodPost, Pattern: one + ":stop", Role: access.Editor, Handle: withFingerprint(service.Stop)},
 		{Method: http.MethodPost, Pattern: one + ":cancelPreview", Role: access.Editor, Handle: withFingerprint(service.CancelPreview)},
 		{Method: http.MethodDelete, Pattern: one, Role: access.Editor, Handle: a.delete},
