@@ -32,7 +32,7 @@ type corpusCase struct {
 	SHA256 string
 }
 
-// TestCorpusLifeCycle takes public configs through create, an empty plan and delete: all of them from their
+// TestCorpusLifeCycle takes public configs through create, an empty plan, no drift and delete: all of them from their
 // sources where the mirrors are named, and otherwise a sample of their recorded expansions.
 func TestCorpusLifeCycle(t *testing.T) {
 	var cases []corpusCase
@@ -117,6 +117,11 @@ func corpusLifeCycle(t *testing.T, source template.Source, given string) error {
 	reply := g.Call(http.MethodPost, "deployments/dep:plan", request)
 	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Drift) > 0 {
 		return fmt.Errorf("second plan: %s", reply.Body)
+	}
+	plan = model.Plan{}
+	reply = g.Call(http.MethodGet, "deployments/dep:drift", nil)
+	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Warnings) > 0 {
+		return fmt.Errorf("drift: %s", reply.Body)
 	}
 	if deleted := g.Wait(g.OK(http.MethodDelete, "deployments/dep", nil).Text("name")); len(deleted.Errors) > 0 {
 		return fmt.Errorf("delete: %w", deleted.Errors)

@@ -104,7 +104,7 @@ func startReplay(t *testing.T, upstream *recording.Upstream) *replayRun {
 	return &replayRun{t: t, upstream: upstream, service: gateway.Deployments, target: target}
 }
 
-// apply deploys a config, and wants the next plan to be empty.
+// apply deploys a config, and wants the next plan to be empty and nothing to have drifted.
 func (r *replayRun) apply(step, failure string, resources ...recording.Resource) {
 	config, err := json.Marshal(map[string]any{"resources": resources})
 	if err != nil {
@@ -118,6 +118,10 @@ func (r *replayRun) apply(step, failure string, resources ...recording.Resource)
 	plan, err := r.service.Plan(r.t.Context(), r.target, request)
 	if err != nil || len(plan.Changes)+len(plan.Drift) > 0 {
 		r.t.Fatalf("plan after %s: %+v %v", step, plan, err)
+	}
+	drift, err := r.service.Drift(r.t.Context(), r.target)
+	if err != nil || len(drift.Changes) > 0 {
+		r.t.Fatalf("drift after %s: %+v %v", step, drift, err)
 	}
 }
 

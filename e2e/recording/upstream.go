@@ -49,6 +49,8 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply = &Exchange{Status: http.StatusOK, Answer: map[string]any{
 			"projectId": Project, "projectNumber": projectNumber, "name": "projects/" + projectNumber,
 		}}
+	case errors.Is(err, errNoEquivalent) && !call.writes() && readsPolicy(address):
+		reply = refusal(http.StatusForbidden, "the recorded client did not read this policy")
 	case err != nil:
 		u.faults = append(u.faults, fmt.Errorf("%s: %w", call, err))
 		reply = refusal(http.StatusBadRequest, "not as recorded")
@@ -58,6 +60,10 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if reply.Answer != nil {
 		_ = json.NewEncoder(w).Encode(reply.Answer)
 	}
+}
+
+func readsPolicy(address *url.URL) bool {
+	return strings.HasSuffix(address.Path, "getIamPolicy") || strings.HasSuffix(address.Path, "/iam")
 }
 
 func refusal(status int, message string) *Exchange {

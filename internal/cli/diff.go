@@ -171,9 +171,13 @@ func driftLines(undo []model.Change) (lines []line) {
 			lines = append(lines, line{{red, "    " + change.Note}})
 		}
 		for _, field := range change.Fields {
+			expected := "declared: "
+			if field.Reason == model.ByUndeclared {
+				expected = "undeclared, was: "
+			}
 			lines = append(lines, line{
 				{plain, "    " + cmp.Or(field.Label, field.Path) + ": "}, {yellow, literal(field.From)},
-				{faint, "  (declared: " + literal(field.To) + ")"},
+				{faint, "  (" + expected + literal(field.To) + ")"},
 			})
 		}
 		lines = append(lines, nil)

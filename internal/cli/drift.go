@@ -39,6 +39,9 @@ func (p *program) driftCommand() *cobra.Command {
 		if err != nil {
 			drift = partialDrift(err)
 		}
+		if drift != nil {
+			p.warnOf(drift.Warnings)
+		}
 		switch {
 		case err != nil && (drift == nil || len(drift.Changes) == 0):
 			return err
@@ -49,9 +52,27 @@ func (p *program) driftCommand() *cobra.Command {
 		if err != nil {
 			report.Errors = faultsOf(err)
 		}
-		summary := line{{bold, "Drift: "}, plain.of("%s changed outside. To undo that, apply with --fix-drift.", count(len(drift.Changes), "resource"))}
+		summary := line{{bold, "Drift: "}, plain.of("%s changed outside.%s", count(len(drift.Changes), "resource"), driftAdvice(drift.Changes))}
 		return cmp.Or(p.answer(report, append(driftLines(drift.Changes), summary)), err, errChanges)
 	})
+}
+
+func driftAdvice(changes []model.Change) (advice string) {
+	var declared, undeclared bool
+	for _, change := range changes {
+		declared = declared || len(change.Fields) == 0
+		for _, field := range change.Fields {
+			declared = declared || field.Reason != model.ByUndeclared
+			undeclared = undeclared || field.Reason == model.ByUndeclared
+		}
+	}
+	if declared {
+		advice += " To undo that, apply with --fix-drift."
+	}
+	if undeclared {
+		advice += " What is undeclared stays until you declare it, or name it in metadata.ignoreChanges or metadata.exact."
+	}
+	return advice
 }
 
 // driftReport has the errors of the resources that could not be read, beside the drift of the others.

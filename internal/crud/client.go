@@ -152,6 +152,8 @@ type Object struct {
 	State    State
 	// Reason says why the state is not Ready.
 	Reason, ETag string
+	// FromAnswer is set if Body is what a write answered with at once, and no read has shown it.
+	FromAnswer bool
 }
 
 // WriteOptions apply to any write. ValidateOnly gives ErrNoValidation where the API cannot.

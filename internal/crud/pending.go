@@ -68,7 +68,11 @@ func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, an
 		p.outcome = &outcome{}
 	case p.Verb != provider.Delete && whole:
 		p.written = resource
-		p.judge(newObject(ctx, r.Type, p.Identity, resource))
+		object, err := newObject(ctx, r.Type, p.Identity, resource)
+		if err == nil {
+			object.FromAnswer = true
+		}
+		p.judge(object, err)
 	case p.Verb == provider.Update:
 		p.patched = resource
 	}

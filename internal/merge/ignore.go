@@ -10,6 +10,8 @@ import (
 func (m *merger) ignored(n node) outcome {
 	trial := m.trial()
 	n.ignore = nil
+	n.exact = nil
+	n.inExact = false
 	out := trial.value(n)
 	switch {
 	case len(trial.changes) == 0:

@@ -11,21 +11,26 @@ func shapeStep() document.Step { return document.Step{Key: "#shape"} }
 
 func keyStep(key, name string) document.Step { return document.Step{Key: key + "=" + name} }
 
-// list merges a list of objects element by element where it can, and any other list as one value.
-func (m *merger) list(n node) outcome {
+func versionsOf(n node) versions {
 	// A key that the server makes, such as a network interface's name, says nothing of a declared element.
 	appliedKeyed := keyed(asList(n.applied), n.listKey()) && !n.items().child(n.listKey()).outputOnly()
-	v := versions{asList(n.applied), asList(n.observed), asList(n.desired), asList(n.live), n.listKey(), appliedKeyed}
+	return versions{asList(n.applied), asList(n.observed), asList(n.desired), asList(n.live), n.listKey(), appliedKeyed}
+}
+
+// list merges a list of objects element by element where it can, and any other list as one value.
+func (m *merger) list(n node) outcome {
+	v := versionsOf(n)
 	// The server's default, such as one port, makes way for the first declared list, as it would in a create.
 	displaced := n.defaulted && n.desired != nil && !m.satisfies(n.field, n.desired, n.live)
 	onlyEmpty := len(v.applied)+len(v.desired) == 0 && (n.unconfirmed == nil || n.unconfirmed.whole)
 	if !displaced && !onlyEmpty && !lostTrack(n, v) {
 		if entries, ok := m.align(n, v); ok {
-			return m.elements(n, v, append(entries, unconfirmedEntries(n, v, entries)...))
+			entries = append(entries, unconfirmedEntries(n, v, entries)...)
+			return m.elements(n, v, append(entries, addedEntries(n, v, entries)...))
 		}
 	}
 	if len(v.applied) == 0 && n.applied != nil && n.desired == nil && n.unconfirmed == nil {
-		return outcome{body: n.live} // no element was ever declared
+		return outcome{body: m.withoutAdditions(n)} // no element was ever declared
 	}
 	n.doubted = n.doubted || n.unconfirmed != nil
 	return m.leaf(n)
@@ -77,7 +82,7 @@ func othersOf(v versions, entries []entry) []int {
 func (v versions) address(e entry, unconfirmed *tree) document.Step {
 	liveKey := keyStep(v.key, keyOf(at(v.live, e.live), v.key))
 	switch {
-	case unconfirmed.child(liveKey) != nil:
+	case unconfirmed.child(liveKey) != nil, e.applied == none && e.desired == none:
 		return liveKey
 	case e.applied != none && v.appliedKeyed:
 		return keyStep(v.key, keyOf(v.applied[e.applied], v.key))
@@ -99,7 +104,9 @@ func (n node) elementAt(v versions, e entry) node {
 	}
 	c := n.descend(n.items(), item(index), v.address(e, n.unconfirmed))
 	if e.desired == none && index < len(v.desired) {
-		c.ignore = follow(n.ignore, item(none)) // a rule with this index means the element that has it now
+		// A rule with this index means the element that has it now.
+		c.ignore = follow(n.ignore, item(none))
+		c.exact = follow(n.exact, item(none))
 	}
 	c.applied, c.observed, c.desired, c.live = at(v.applied, e.applied), at(v.observed, e.applied), at(v.desired, e.desired), at(v.live, e.live)
 	c.element, c.defaulted = true, n.defaulted

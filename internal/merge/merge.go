@@ -19,7 +19,8 @@ type Schema interface {
 	Format() string
 	ListKey() string
 	Unordered() bool
-	Restated() bool // the server may take the value back
+	Restated() bool                // the server may take the value back
+	IsBookkeeping(key string) bool // servers and tools note the key down for themselves
 	// These hold for a field of that name at any depth.
 	Alternatives(name string) []string // fields that cannot be set beside it
 	DerivedFrom(name string) []string  // fields from which the server works out its default
@@ -34,7 +35,9 @@ type Input struct {
 	// Those fields count as declared, and are compared as at first contact.
 	Unconfirmed []document.Path
 	// Ignore keeps live values. An index counts in the declared list, wherever the element is in the live one.
-	Ignore   []document.Path
+	Ignore []document.Path
+	// Exact has the paths on which drift is undone and additions are removed. Ignore comes first.
+	Exact    []document.Path
 	FixDrift bool
 	Schema   Schema
 	// Project is the one whose id and number mean the same in a link.
@@ -98,7 +101,7 @@ func Merge(in Input) Result {
 	m := &merger{comparer: comparerOf(in), fixDrift: in.FixDrift}
 	root := node{
 		applied: in.Applied, observed: in.Observed, desired: in.Desired, live: in.Live,
-		field: field{schema: in.Schema}, ignore: in.Ignore, unconfirmed: treeOf(in.Unconfirmed), firstContact: in.Applied == nil,
+		field: field{schema: in.Schema}, ignore: in.Ignore, exact: in.Exact, unconfirmed: treeOf(in.Unconfirmed), firstContact: in.Applied == nil,
 	}
 	if in.Live == nil {
 		m.object(node{desired: in.Desired, live: map[string]any{}, field: root.field})
@@ -148,6 +151,9 @@ type outcome struct {
 func (m *merger) value(n node) outcome {
 	declared := n.declared()
 	switch {
+	case n.element && n.isExact() && n.desired == nil && n.applied == nil && n.unconfirmed == nil:
+		m.removeAddition(n)
+		return outcome{}
 	case n.outputOnly() || n.desired == nil && n.applied == nil && n.unconfirmed == nil:
 		return outcome{body: n.live}
 	case n.ignored():
@@ -200,7 +206,7 @@ func (m *merger) shown(n node) any {
 
 // drifted reports a node that someone else has changed, and keeps it or puts back the given value.
 func (m *merger) drifted(n node, restored any) outcome {
-	if m.fixDrift {
+	if m.fixDrift || n.isExact() {
 		m.write(n, Drift)
 		return outcome{body: restored}
 	}

@@ -13,15 +13,16 @@ import (
 // facts is a schema by field name: every place has one, and a name means the same everywhere.
 type facts string
 
-func (f facts) is(names ...string) bool { return slices.Contains(names, string(f)) }
-func (f facts) Child(key string) Schema { return facts(key) }
-func (f facts) Items() Schema           { return facts("") }
-func (f facts) Open() bool              { return f.is("labels", "annotations", "limits") }
-func (f facts) OutputOnly() bool        { return f.is("generation", "state") }
-func (f facts) InputOnly() bool         { return f.is("password", "seed") }
-func (f facts) Immutable() bool         { return f.is("seed", "region") }
-func (f facts) Unordered() bool         { return f.is("ranges", "rules") }
-func (f facts) Restated() bool          { return f.is("launchStage") }
+func (f facts) is(names ...string) bool       { return slices.Contains(names, string(f)) }
+func (f facts) Child(key string) Schema       { return facts(key) }
+func (f facts) Items() Schema                 { return facts("") }
+func (f facts) Open() bool                    { return f.is("labels", "annotations", "limits") }
+func (f facts) OutputOnly() bool              { return f.is("generation", "state") }
+func (f facts) InputOnly() bool               { return f.is("password", "seed") }
+func (f facts) Immutable() bool               { return f.is("seed", "region") }
+func (f facts) Unordered() bool               { return f.is("ranges", "rules") }
+func (f facts) Restated() bool                { return f.is("launchStage") }
+func (f facts) IsBookkeeping(key string) bool { return key == "client" }
 func (f facts) Format() string {
 	return map[facts]string{"timeout": "google-duration", "size": "int64", "expires": "google-datetime"}[f]
 }

@@ -14,8 +14,10 @@ type node struct {
 	trail *trail
 
 	ignore      []document.Path // what is left of the rules that lead here
+	exact       []document.Path // likewise
 	unconfirmed *tree
 
+	inExact      bool
 	firstContact bool
 	doubted      bool // a failed write touched it, or a block around it
 	defaulted    bool // it was never declared, and live is the server's own
@@ -55,6 +57,7 @@ func (n node) descend(f field, step, address document.Step) node {
 	return node{
 		field: f, trail: &trail{n.trail, step, address},
 		ignore: follow(n.ignore, step), unconfirmed: unconfirmed,
+		exact: follow(n.exact, step), inExact: n.isExact(),
 		firstContact: n.firstContact, doubted: n.doubted && n.desired != nil || unconfirmed != nil && unconfirmed.whole,
 	}
 }

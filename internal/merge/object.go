@@ -29,6 +29,7 @@ func (m *merger) object(n node) outcome {
 		}
 		out.spare = out.spare && !merged.held && (merged.body == nil || merged.spare || child.outputOnly())
 	}
+	m.dropAddedFields(n, body, keys)
 	if n.desired == nil {
 		for key := range body {
 			if _, declared := slices.BinarySearch(keys, key); !declared && !n.child(key).isServers() {

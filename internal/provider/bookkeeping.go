@@ -55,6 +55,9 @@ func CoversGrant(path document.Path, role, member string) bool {
 // HasInitialGrants reports whether a new resource's policy has bindings that the server has put there.
 func (t *Type) HasInitialGrants() bool { return orZero(t.rules.InitialGrants) }
 
+// AnswersInFull reports whether a create or an update is known to answer with just what a read would show.
+func (t *Type) AnswersInFull() bool { return orZero(t.rules.AnswersInFull) }
+
 // withoutBookkeeping returns a copy of a JSON value without what servers and tools note down in it.
 func (f *Field) withoutBookkeeping(value any) any {
 	switch value := value.(type) {

@@ -133,6 +133,7 @@ type Override struct {
 	PolicyVersion *int              `json:"policyVersion,omitzero"`
 	HoldsData     *bool             `json:"holdsData,omitzero"`
 	KeptWhileUsed *bool             `json:"keptWhileUsed,omitzero"`
+	AnswersInFull *bool             `json:"answersInFull,omitzero"`
 	InitialGrants *bool             `json:"initialGrants,omitzero"`
 	Protection    []string          `json:"protection,omitzero"`
 

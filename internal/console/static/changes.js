@@ -34,7 +34,7 @@ function plannedField(field) {
 function driftedField(field) {
   const [live, declared] = [valueText(field.from), valueText(field.to)];
   return fieldRow(field, [], [
-    side("removed", "config", declared ?? "(not set)", declared && live),
+    side("removed", field.reason === "undeclared" ? "baseline" : "config", declared ?? "(not set)", declared && live),
     side("added", "live", live ?? "(not set)", live && declared),
   ]);
 }

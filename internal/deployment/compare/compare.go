@@ -36,6 +36,7 @@ func New(ctx context.Context, reader *cloud.Reader, want *engine.Want, have *sta
 	in := inputOf(reader, want.Type, have, live)
 	in.Desired = value.Bare(want.Body)
 	in.Ignore = want.Ignore
+	in.Exact = want.Node.Exact
 	in.FixDrift = want.Policy.FixDrift
 	return c.merged(ctx, in).withFormerDrift(ctx)
 }
@@ -117,6 +118,7 @@ func (c Comparison) Written(ctx context.Context, r state.Record, after map[strin
 	r.Applied = c.marked(c.Applied)
 	r.Unconfirmed = nil
 	r.Echoes = Echoes(ctx, c.reader, c.want)
+	r.Baseline = c.BaselineAfter(ctx, &r, after)
 	return r.Seen(after), slices.DeleteFunc(ineffective, func(path document.Path) bool { return c.holdsSecretAt(ctx, path, after) })
 }
 
@@ -155,7 +157,9 @@ func (c Comparison) marked(body map[string]any) map[string]any {
 // the written fields counting as declared, and depending on both what it did and what it will.
 func (c Comparison) InDoubt(ctx context.Context, r state.Record, written []merge.Change) state.Record {
 	doubted := slices.Concat(c.Input.Unconfirmed, merge.Touched(written))
+	r.Baseline = c.formerBaseline(ctx)
 	if len(written) > 0 {
+		r.Baseline = c.keeper().InDoubt(ctx, r.Baseline, c.before())
 		doubted = append(doubted, c.restatedInForce()...)
 	}
 	r.Applied = c.marked(c.Input.Applied)
@@ -229,6 +233,7 @@ func (c Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.Re
 	}
 	r, _ = c.Written(ctx, r, after)
 	r.Applied = c.want.Body
+	r.Baseline = c.keeper().Granted(ctx, c.want.Resource, &r, c.want.Grants)
 	seen := ObserveCreate(c.reader, c.want.Type, c.want.Body, c.Live.Body)
 	r.Observed = value.Overlay(r.Observed, seen, func(observed, live any) any {
 		if value.Is[value.Withheld](observed) {
@@ -237,4 +242,18 @@ func (c Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.Re
 		return observed
 	})
 	return r.Seen(c.Live.Body), drift
+}
+
+// AppliedWithAdditions gives a provider's update steps the last body as if it had declared the additions that
+// metadata.exact removes. A step that keeps other people's elements would otherwise put them back.
+func (c Comparison) AppliedWithAdditions(applied map[string]any) map[string]any {
+	for _, change := range c.Changes {
+		if top := change.Path[0].Key; applied != nil && change.Reason == merge.Drift && change.Cleared && len(change.Path) <= 2 {
+			if list, isList := c.Live.Body[top].([]any); isList {
+				applied = maps.Clone(applied)
+				applied[top] = list
+			}
+		}
+	}
+	return applied
 }

@@ -49,6 +49,7 @@ func Load(expansion state.Expansion, project string, findType TypeFinder) *Confi
 	for _, resource := range manifest.Resources {
 		l.add(NewNode(resource, findType))
 	}
+	checkInheritedExact(l.Nodes)
 	l.link()
 	l.breakCycles()
 	l.linkOutputs()

@@ -35,6 +35,8 @@ type Node struct {
 	Referenced []document.Path
 	Mistakes   model.Faults
 	Warnings   []model.Warning
+
+	ownExact, inheritedExact []document.Path
 }
 
 // NewNode returns a node with no dependencies.

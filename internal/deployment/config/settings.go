@@ -6,7 +6,6 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -14,8 +13,10 @@ import (
 type Settings struct {
 	RuntimePolicy []string
 	Ignore        []document.Path
-	AllowReplace  bool
-	DeletePolicy  model.DeletePolicy
+	// Exact has the paths on which the config is the whole truth: its own, and those of the instances around it.
+	Exact        []document.Path
+	AllowReplace bool
+	DeletePolicy model.DeletePolicy
 }
 
 // When an action runs.
@@ -28,7 +29,7 @@ const (
 
 var (
 	// inheritedKeys, on a template instance, apply to all that it makes. ownKeys apply to a single resource only.
-	inheritedKeys = []string{"deletePolicy"}
+	inheritedKeys = []string{"deletePolicy", "exact"}
 	ownKeys       = []string{"dependsOn", "runtimePolicy", "ignoreChanges", "allowReplace"}
 
 	protectiveKey = document.LazyPattern(`(?i)prevent|protect|lifecycle|retain|(delet|remov|destroy).*policy|(no|skip|on)_?(delete|destroy)`)
@@ -67,13 +68,9 @@ func (n *Node) readSettings() {
 		case "runtimePolicy":
 			n.readRuntimePolicy(path, given)
 		case "ignoreChanges":
-			for _, text := range n.readStrings(path, given) {
-				if rule, err := document.ParsePath(text); err != nil {
-					n.mistake(path, "%v", err)
-				} else {
-					n.Ignore = append(n.Ignore, rule)
-				}
-			}
+			n.Ignore = n.readPaths(path, given)
+		case "exact":
+			n.readExact(path)
 		case "allowReplace":
 			allowed, isBool := given.(bool)
 			n.AllowReplace = allowed
@@ -129,31 +126,4 @@ func (n *Node) readStrings(path string, given any) (texts []string) {
 		n.mistake(path, "must be a list of strings, but holds %s", value.Encode(given))
 	}
 	return texts
-}
-
-// CheckIgnoreRules refuses a rule that fits no field: it would protect nothing, silently.
-func (n *Node) CheckIgnoreRules(schema *provider.Field) (faults model.Faults) {
-	for _, rule := range n.Ignore {
-		field := schema
-		for i, step := range rule {
-			if field == nil || field.Open() && field.Child(step.Key) == nil || field.Type() == "any" {
-				break
-			}
-			next, hint := field.Items(), "; it is not a list"
-			if step.Kind == document.Field {
-				next, hint = field.Child(step.Key), document.Suggest(step.Key, field.Names())
-				if field.Items() != nil {
-					hint = "; it is a list, so write [0] or [*] first"
-				}
-			} else if step.Kind == document.Any && field.Open() {
-				break
-			}
-			field = next
-			if field == nil {
-				faults = append(faults, n.Fault(model.CodeConditionNotMet, "metadata.ignoreChanges",
-					"%s fits no field of %s at %s%s", rule, n.TypeName, rule[:i+1], hint))
-			}
-		}
-	}
-	return faults
 }

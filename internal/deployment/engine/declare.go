@@ -74,7 +74,7 @@ func (e *Engine) Rekey(ctx context.Context, kind Kind, r state.Record) state.Rec
 func validate(ctx context.Context, want *Want, properties map[string]any) model.Faults {
 	n := want.Node
 	problems, warnings := want.Type.ValidateConfig(ctx, properties)
-	faults := append(n.PropertyFaults(problems), n.CheckIgnoreRules(want.Type.Field())...)
+	faults := append(n.PropertyFaults(problems), n.CheckPaths(want.Type)...)
 	if n.Action != "" && want.Type.Kind() == provider.Resource {
 		faults = append(faults, n.Invalidf("action", "%s is a collection, not a method; write it under type", n.Action)...)
 	}

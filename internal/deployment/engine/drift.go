@@ -11,8 +11,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
-// Drift plans each record against what it was last given, so whatever differs was changed outside. It returns
-// the changes that would undo that, and the faults of the resources that it could not read.
+// Drift plans each record against what it was last given, so whatever differs was changed outside, and
+// holds the rest against its baseline. It returns the changes that would undo that, and the faults of the
+// resources that it could not read.
 func (e *Engine) Drift(ctx context.Context, records []*state.Record) (model.Plan, model.Faults) {
 	p := e.newPlanner(Input{Config: config.Empty(), Records: records})
 	records = slices.DeleteFunc(slices.Clone(records), func(r *state.Record) bool { return r.State() != state.Present })
@@ -21,6 +22,9 @@ func (e *Engine) Drift(ctx context.Context, records []*state.Record) (model.Plan
 	for i, r := range records {
 		jobs = append(jobs, func() { steps[i] = p.planRecorded(ctx, r) })
 		jobs = append(jobs, e.readsOf(ctx, r)...)
+		if r.Baseline.Grants != nil && len(r.Grants) == 0 {
+			jobs = append(jobs, func() { e.readPolicy(ctx, r) })
+		}
 	}
 	parallel.Together(jobs...)
 
@@ -28,6 +32,11 @@ func (e *Engine) Drift(ctx context.Context, records []*state.Record) (model.Plan
 	var faults model.Faults
 	for _, step := range steps {
 		faults = append(faults, step.Faults...)
+		for _, warning := range step.Warnings {
+			if warning.Code == model.WarnNoBaseline {
+				plan.Warnings = append(plan.Warnings, warning)
+			}
+		}
 		change := step.drift()
 		for _, field := range step.Fields {
 			if field.Reason != model.ByTemplate { // a kind may put back what was changed, where another would keep it
@@ -42,7 +51,15 @@ func (e *Engine) Drift(ctx context.Context, records []*state.Record) (model.Plan
 			plan.Changes = append(plan.Changes, change)
 		}
 	}
+	plan.Warnings = model.AbridgeWarnings(plan.Warnings)
 	return plan, faults
+}
+
+// readPolicy reads ahead. Whoever needs the policy meets any error again.
+func (e *Engine) readPolicy(ctx context.Context, r *state.Record) {
+	if resource, err := e.Cloud.Recorded(ctx, r); err == nil {
+		_, _ = e.Cloud.Policy(ctx, resource)
+	}
 }
 
 func (p *planner) planRecorded(ctx context.Context, r *state.Record) (step Step) {
@@ -55,11 +72,12 @@ func (p *planner) planRecorded(ctx context.Context, r *state.Record) (step Step)
 		want.Context = p.Context
 		step, err = kind.Plan(ctx, want, r)
 	}
-	if err != nil {
-		step = Step{Change: model.Change{Resource: r.Name, Type: r.Type}, Record: r}
+	step.Resource = r.Name
+	step.Type = r.Type
+	if err != nil { // what was found before the error still holds
+		step.Record = r
 		step.Faults = p.engine.explain(err, &step)
 	}
-	step.Type = r.Type
 	return step
 }
 

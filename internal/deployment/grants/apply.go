@@ -31,7 +31,7 @@ func (c Changes) Apply(ctx context.Context, reader *cloud.Reader, w *engine.Writ
 	_, err := w.Do(ctx, engine.Write{
 		Record: r, Resource: resource,
 		Claim: func(tx *store.Tx) (err error) {
-			if remove, err = claim(tx, r.ID, add, release); err != nil {
+			if remove, err = claim(tx, r.ID, add, release, keysOf(c.Seize)); err != nil {
 				return err
 			}
 			return forEach(c.Take, func(g state.Grant) error { return state.MarkClaims(tx, g.Key, false) })
@@ -48,13 +48,16 @@ func (c Changes) Apply(ctx context.Context, reader *cloud.Reader, w *engine.Writ
 }
 
 // claim reserves and releases, in the one order in which claims are locked. It returns what must be removed.
-func claim(tx *store.Tx, recordID string, add, release []state.Grant) (remove []state.Grant, err error) {
+func claim(tx *store.Tx, recordID string, add, release []state.Grant, seized map[string]bool) (remove []state.Grant, err error) {
 	released := keysOf(release)
 	for _, g := range sorted(slices.Concat(add, release)) {
 		last := false
-		if released[g.Key] {
+		switch {
+		case seized[g.Key]:
+			last, err = state.BeginEviction(tx, g.Key, recordID)
+		case released[g.Key]:
 			last, err = state.BeginRelease(tx, g.Key, recordID)
-		} else {
+		default:
 			err = state.ReserveClaim(tx, g.Key, recordID)
 		}
 		if err != nil {

@@ -24,6 +24,8 @@ type Changes struct {
 	Take []state.Grant
 	// Release is no longer claimed, and is removed where that was the last claim.
 	Release []state.Grant
+	// Seize is a part of Release that is removed although this deployment did not add it.
+	Seize []state.Grant
 	// Handover is no longer wanted, but stays claimed until the resource of the config that now wants it has done so.
 	Handover []state.Grant
 
@@ -132,6 +134,10 @@ func Plan(ctx context.Context, reader *cloud.Reader, in Comparison) (c Changes, 
 		if err != nil {
 			return c, err
 		}
+		if fate == Preexisting && isExact(in.Want, g.Binding) {
+			c.evict(g, model.ByTemplate)
+			continue
+		}
 		c.planRelease(in.Want.Node.Name, g, fate)
 	}
 	return c, nil
@@ -164,7 +170,7 @@ func (c *Changes) planGrant(in Comparison, g state.Grant, held, confirmed bool) 
 		}
 		return
 	case !confirmed:
-	case in.Want.Policy.FixDrift || in.Standalone:
+	case in.Want.Policy.FixDrift || in.Standalone || isExact(in.Want, b):
 		reason = model.ByDrift
 	default:
 		c.drift = append(c.drift, Field(b, true, model.ByDrift))

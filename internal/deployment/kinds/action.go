@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
@@ -77,10 +78,12 @@ func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record)
 	step.Refusals = want.RefuseWithheld()
 	step.Result = engine.Result{Record: &r, Unknown: true}
 	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+		ran := baseline.Watch(ctx, k.cloud, w, want.Records, want.Resource.Identity)
 		written, err := w.Do(ctx, engine.Write{Action: model.Run, Record: r, Resource: want.Resource, Send: sending((*crud.Client).Call, want.Resource)})
 		if err != nil {
 			return engine.Result{}, err
 		}
+		ran()
 		return engine.Result{Record: written.Record, Body: written.Record.Response}, nil
 	}
 	return step, nil
@@ -170,9 +173,12 @@ func (k action) PlanRemoval(ctx context.Context, removal engine.Removal) (engine
 		}
 	}
 	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+		ran := baseline.Watch(ctx, k.cloud, w, removal.Records, r.Identity)
 		_, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: *r, Resource: resource, Send: sending((*crud.Client).Call, resource)})
 		if cloud.IsGone(err) {
 			err = nil // what it would undo is gone
+		} else if err == nil {
+			ran()
 		}
 		return engine.Result{}, err
 	}

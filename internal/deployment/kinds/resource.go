@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -162,6 +163,7 @@ func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.O
 	}
 	c := k.compare(ctx, &job, live)
 	job.Comparison = c
+	want.Resource.Applied = c.AppliedWithAdditions(want.Resource.Applied)
 	step.Diff = c.Changes
 	step.Fields = c.Fields(c.Changes)
 	step.Drift = c.Fields(c.Drift)
@@ -185,6 +187,9 @@ func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.O
 	heldBack := slices.DeleteFunc(slices.Clone(c.HeldBack), func(change merge.Change) bool { return value.Has[value.Withheld](change.To) })
 	warnOfFields(&step, model.WarnHeldBack, "metadata.ignoreChanges holds back the config's change to %s", c.Fields(heldBack))
 	step.Apply = job.Update
+	if want.Recalled && !job.Supplanted {
+		return step, c.AddUndeclared(ctx, &step)
+	}
 	return step, nil
 }
 
@@ -257,14 +262,18 @@ func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.St
 }
 
 func (k resource) planGrants(ctx context.Context, job writes.Job) (grants.Changes, error) {
-	if len(job.Want.Grants) == 0 && (job.Have == nil || len(job.Have.Grants) == 0) {
+	if len(job.Want.Grants) == 0 && (job.Have == nil || len(job.Have.Grants) == 0) && !grants.HasExact(job.Want) {
 		return grants.Changes{}, nil
 	}
 	policy, err := k.cloud.Policy(ctx, job.Want.Resource)
 	if err != nil {
 		return grants.Changes{}, err
 	}
-	return grants.Plan(ctx, k.cloud, grants.Comparison{Want: job.Want, Have: job.Have, Policy: cmp.Or(policy, &crud.Policy{}), Foreign: job.Supplanted})
+	changes, err := grants.Plan(ctx, k.cloud, grants.Comparison{Want: job.Want, Have: job.Have, Policy: cmp.Or(policy, &crud.Policy{}), Foreign: job.Supplanted})
+	if err != nil {
+		return changes, err
+	}
+	return changes.WithEvictions(ctx, k.cloud, job.Want, job.Draft, policy)
 }
 
 func warnOfFields(step *engine.Step, code, format string, fields []model.Field) {
@@ -277,9 +286,10 @@ func warnOfFields(step *engine.Step, code, format string, fields []model.Field) 
 	}
 }
 
-func (k resource) Confirm(_ context.Context, r state.Record, t *provider.Type, made map[string]any) state.Record {
+func (k resource) Confirm(ctx context.Context, r state.Record, t *provider.Type, made map[string]any) state.Record {
 	r.Observed = compare.ObserveCreate(k.cloud, t, r.Applied, made)
 	r.Unconfirmed = nil
+	r.Baseline = baseline.Keeper{Cloud: k.cloud, Type: t}.Created(ctx, baseline.Snapshot{Record: &r, Body: made})
 	return r.Seen(made)
 }
 

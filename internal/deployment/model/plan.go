@@ -64,6 +64,8 @@ const (
 	ByTemplate   Reason = "template"
 	ByDrift      Reason = "drift"
 	ByDependency Reason = "dependency"
+	// ByUndeclared is only in reports of drift, for what no config declares. To is then the baseline.
+	ByUndeclared Reason = "undeclared"
 )
 
 // Field is one changed value: From is live, To is declared. Null stands for absent.

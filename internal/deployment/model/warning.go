@@ -15,6 +15,7 @@ type Warning struct {
 // The codes of warnings.
 const (
 	WarnDrift       = "DRIFT"
+	WarnNoBaseline  = "NO_BASELINE"
 	WarnHeldBack    = "FIELD_VALUE_IGNORED"
 	WarnAcquired    = "RESOURCE_ACQUIRED"
 	WarnNotDeleted  = "RESOURCE_NOT_DELETED"

@@ -79,6 +79,18 @@ func BeginRelease(tx *store.Tx, key, recordID string) (remove bool, err error) {
 	return false, tx.DeleteClaim(key, recordID)
 }
 
+// BeginEviction is BeginRelease for a thing that is to go whoever added it, unless another record wants it.
+func BeginEviction(tx *store.Tx, key, recordID string) (remove bool, err error) {
+	claims, err := tx.LockClaims(key)
+	switch {
+	case err != nil:
+		return false, err
+	case wantedByOthers(claims, recordID):
+		return BeginRelease(tx, key, recordID)
+	}
+	return true, tx.PutClaim(store.Claim{Key: key, RecordID: recordID, Releasing: true})
+}
+
 // EndRelease drops the claim, unless the thing must first be put back for someone who has claimed it meanwhile.
 func EndRelease(tx *store.Tx, key, recordID string) (putBack bool, err error) {
 	claims, err := tx.LockClaims(key)

@@ -156,3 +156,26 @@ func (j *Journal) Steps() []model.Step {
 	}
 	return steps
 }
+
+// Stored returns the deployment's records of a name.
+func (j *Journal) Stored(ctx context.Context, name string) ([]*Record, error) {
+	return OpenRows(j.store.RecordsBetween(ctx, j.op.DeploymentID, name, name))
+}
+
+// Amend returns the edit that changes the records of a name, whatever they are by the time of the commit.
+func (j *Journal) Amend(name string, amend func(*Record)) Edit {
+	return func(tx *store.Tx) error {
+		records, err := OpenRows(tx.RecordsBetween(j.commits, j.op.DeploymentID, name, name))
+		if err != nil {
+			return err
+		}
+		for _, before := range records {
+			after := *before
+			amend(&after)
+			if err := j.Replace(before, &after)(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

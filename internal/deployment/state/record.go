@@ -73,6 +73,7 @@ type Record struct {
 	Response   map[string]any `json:"response,omitempty"`
 	Referenced map[string]any `json:"referenced,omitempty"`
 	Grants     []Grant        `json:"grants,omitempty"`
+	Baseline   Baseline       `json:"baseline,omitzero"`
 
 	// Unowned is set if it existed before the deployment declared it, and so is never deleted.
 	Unowned bool `json:"acquired,omitempty"`

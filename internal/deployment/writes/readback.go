@@ -24,6 +24,9 @@ func (j Job) readBack(ctx context.Context, w *engine.Writer, answer *crud.Object
 	}
 	after := seen.Body
 	r, ineffective := c.Written(ctx, j.Draft, after)
+	if read := j.readInFull(ctx, &r, seen); read != nil {
+		r.Baseline = c.BaselineAfter(ctx, &r, read)
+	}
 	ignored := changesAt(c.Changes, ineffective)
 	r.Unconfirmed = state.PathTexts(merge.Touched(ignored))
 	r.Updated = time.Now().UTC()

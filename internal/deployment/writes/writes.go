@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -57,8 +58,28 @@ func (j Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error
 	}
 	r = *written.Record
 	r.Referenced = j.referenced(ctx, written.Answer.Body)
+	if read := j.readInFull(ctx, &r, written.Answer); read != nil {
+		r.Baseline = j.keeper().Created(ctx, baseline.Snapshot{Record: &r, Body: read})
+	}
 	j.Cloud.ForgetPolicy(r.Identity)
+	if j.Grants, err = j.evictingInitialGrants(ctx, r); err != nil {
+		return engine.Result{}, errors.Join(err, w.Save(&r))
+	}
 	return j.grant(ctx, w, r, written.Answer.Body)
+}
+
+// evictingInitialGrants holds an exact policy to the config from the start, though the server has filled it.
+func (j Job) evictingInitialGrants(ctx context.Context, r state.Record) (grants.Changes, error) {
+	if !j.Want.Type.HasInitialGrants() || !grants.HasExact(j.Want) {
+		return j.Grants, nil
+	}
+	resource := j.Want.Resource
+	resource.Identity = r.Identity
+	policy, err := j.Cloud.Policy(ctx, resource)
+	if err != nil {
+		return j.Grants, err
+	}
+	return j.Grants.WithEvictions(ctx, j.Cloud, j.Want, r, policy)
 }
 
 func (j Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
@@ -115,6 +136,7 @@ func (j Job) recordLeftovers(ctx context.Context, w *engine.Writer, resource cru
 		return nil // it stays in doubt, for the next plan's read
 	case left != nil:
 		r.Observed = compare.ObserveCreate(j.Cloud, resource.Type, r.Applied, left.Body)
+		r.Baseline = j.keeper().Created(ctx, baseline.Snapshot{Record: &r, Body: left.Body})
 		r = r.Seen(left.Body)
 		return w.Save(&r)
 	case j.Have.Made():
@@ -140,6 +162,9 @@ func (j Job) referenced(ctx context.Context, answer map[string]any) map[string]a
 
 func (j Job) grant(ctx context.Context, w *engine.Writer, r state.Record, body map[string]any, warnings ...model.Warning) (engine.Result, error) {
 	r, err := j.Grants.Apply(ctx, j.Cloud, w, j.Want.Resource, r)
+	if err == nil {
+		r.Baseline = j.keeper().Granted(ctx, j.Want.Resource, &r, j.Grants.Release)
+	}
 	return engine.Result{Record: &r, Body: body, Warnings: warnings}, err
 }
 
@@ -203,6 +228,7 @@ func (j Job) Update(ctx context.Context, w *engine.Writer) (engine.Result, error
 	if err != nil {
 		return engine.Result{}, err
 	}
+	r.Baseline = c.BaselineAfter(ctx, &r, ready.Body)
 	return j.grant(ctx, w, r.Seen(ready.Body), ready.Body)
 }
 

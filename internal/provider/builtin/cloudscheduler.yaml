@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.jobs"
   derivedDefaults: {audience: [uri]}
+- collection: "*.jobs"
+  answersInFull: true

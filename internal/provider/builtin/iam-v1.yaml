@@ -32,3 +32,5 @@ collectionOverrides:
     state: if .resource.self.state == "DELETED" then "GONE" else "READY" end
 - collection: "*.workforcePools"
   immutable: [accessRestrictions.allowedServices]
+- collection: projects.serviceAccounts
+  answersInFull: true

@@ -11,3 +11,5 @@ collectionOverrides:
 # A new definition is a new revision of the schema.
 - collection: projects.schemas
   methodMap: {update: commit}
+- collection: projects.topics|projects.subscriptions
+  answersInFull: true

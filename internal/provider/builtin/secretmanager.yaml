@@ -24,3 +24,5 @@ collectionOverrides:
       properties:
         payload: {type: object, additionalProperties: false, required: [data], properties: {data: {type: string}}}
         generate: {type: object, additionalProperties: false, properties: {length: {}}}
+- collection: "*.secrets"
+  answersInFull: true

@@ -22,3 +22,4 @@ collectionOverrides:
   sensitive: [secret]
 - collection: buckets
   initialGrants: true
+  answersInFull: true
