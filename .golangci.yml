@@ -161,6 +161,14 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+        policy:
+          list-mode: lax
+          files: ["**/internal/policy/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/policy
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/document
         crud:
           list-mode: lax
           files: ["**/internal/crud/**", "!$test"]
