@@ -90,7 +90,7 @@ func ErrorOf(err error) *Error {
 	if refusal, ok := errors.AsType[*model.RequestError](err); ok {
 		refused := refusalCodes[refusal.Kind].Errorf("%v", err)
 		if refusal.Code != "" {
-			refused.With(faultsDetail{"gateway.Faults", model.Faults{{Code: refusal.Code, Message: refusal.Message}}})
+			return refused.With(faultsDetail{"gateway.Faults", model.Faults{{Code: refusal.Code, Message: refusal.Message}}})
 		}
 		return refused
 	}
