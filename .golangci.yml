@@ -69,6 +69,7 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+            - github.com/dm-gateway/gateway/internal/policy
         sandbox:
           list-mode: lax
           files: ["**/internal/sandbox/**", "!$test"]
@@ -96,6 +97,7 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+            - github.com/dm-gateway/gateway/internal/policy
         migrate:
           list-mode: lax
           files: ["**/internal/migrate/**", "!$test"]
@@ -129,6 +131,7 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+            - github.com/dm-gateway/gateway/internal/policy
         access:
           list-mode: lax
           files: ["**/internal/access/**", "!$test"]
@@ -167,6 +170,7 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/policy
+            - github.com/dm-gateway/gateway/internal/crud
             - github.com/dm-gateway/gateway/internal/provider
             - github.com/dm-gateway/gateway/internal/document
         crud:

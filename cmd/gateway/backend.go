@@ -22,6 +22,7 @@ func (b *backend) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&b.sandboxed, "sandbox", false, "use the offline stand-in for Google")
 	flags.StringVar(&b.options.Upstream, "upstream", "", "send a call for https://HOST/PATH to `URL`/HOST/PATH")
 	flags.StringVar(&b.options.Providers, "providers", "", "`folder` of provider files")
+	flags.StringVar(&b.options.Policy, "policy", "", "`folder` of rules that every write must meet")
 	flags.StringSliceVar(&b.options.AllowHosts, "allow-host", nil, "`hosts` that may be called besides Google's APIs")
 	flags.StringSliceVar(&b.options.TokenHosts, "token-host", nil, "`hosts` that may also be sent Google's token")
 	b.settings.addFlags(flags, "sandbox-")

@@ -17,6 +17,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/policy"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -35,6 +36,8 @@ type Options struct {
 	Sandbox http.Handler
 	// Providers is a folder of the operator's provider files.
 	Providers string
+	// Policy is a folder of the operator's rules.
+	Policy string
 	// Token has every right. With neither it nor AccessFile, a sandbox is open to anyone.
 	Token, AccessFile string
 	// AllowHosts may be called besides Google's APIs. TokenHosts may also be sent Google's token.
@@ -68,6 +71,7 @@ type App struct {
 
 	log      *zap.Logger
 	upstream *upstream.Client
+	rules    *policy.Set
 	store    *store.Store
 	expander *template.Expander
 	endWaits context.CancelFunc
@@ -118,6 +122,12 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 	if err != nil {
 		return err
 	}
+	if a.rules, err = policy.Load(ctx, opts.Policy, parts.Catalog); err != nil {
+		return err
+	}
+	if a.rules != nil {
+		parts.Rules = a.rules
+	}
 	parts.CRUD = crud.NewPool(crud.Options{Upstream: a.upstream, Catalog: parts.Catalog, Log: a.log})
 	return nil
 }
@@ -140,7 +150,7 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	}
 	a.expander = template.NewExpander(template.Options{TrustTemplates: opts.TrustTemplates || opts.InProcess, KeepWarm: !opts.InProcess})
 	a.Deployments, err = deployment.Start(deployment.Options{
-		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Expander: a.expander, Account: parts.Access.Account,
+		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Rules: a.rules, Expander: a.expander, Account: parts.Access.Account,
 		Log: a.log, Metrics: parts.Metrics, OnlyOwn: opts.InProcess, Retention: opts.Retention,
 		DriftInterval: opts.DriftInterval, Webhook: sender,
 	})

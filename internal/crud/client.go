@@ -48,6 +48,7 @@ type Client struct {
 	*pool
 	reach     Reach
 	readsOnly bool
+	judge     Judge
 	// permitted are the values that a body may hold although they are another project's.
 	permitted []permit
 }

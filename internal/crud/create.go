@@ -25,6 +25,9 @@ func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 	if err := c.AdmitBody(ctx, r, r.Properties); err != nil { // a create may take several calls
 		return nil, err
 	}
+	if err := c.proposeCreate(ctx, r); err != nil {
+		return nil, err
+	}
 	if r.isBundle() {
 		return c.writeBundle(ctx, r, nil, r.Properties, opts)
 	}

@@ -75,6 +75,9 @@ func (c *Client) SetPolicy(ctx context.Context, r Resource, policy map[string]an
 	if err != nil {
 		return nil, err
 	}
+	if err := c.proposePolicy(ctx, r, policy); err != nil {
+		return nil, err
+	}
 	written, err := c.writePolicy(ctx, r, key, policy)
 	if err == nil {
 		c.recent.noteGrants(r.Identity, &Policy{}, written)
@@ -110,6 +113,9 @@ func (c *Client) PatchPolicy(ctx context.Context, r Resource, patch any) (*Polic
 	remove, err := ParseBindings(lists.Remove)
 	if err != nil {
 		return nil, fmt.Errorf("remove: %w", err)
+	}
+	if err := c.proposeGrants(ctx, r, add); err != nil {
+		return nil, err
 	}
 	return c.modify(ctx, r, func(p *Policy) error {
 		for _, b := range remove {

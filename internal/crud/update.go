@@ -37,6 +37,9 @@ func (c *Client) Update(ctx context.Context, r Resource, live *Object, w Write, 
 	if err := c.AdmitChange(ctx, r, live, w.Body); err != nil { // before the first of several calls
 		return nil, err
 	}
+	if err := c.propose(ctx, Proposal{Verb: provider.Update, Resource: r, Body: w.Body, Live: live.Body}, nil); err != nil {
+		return nil, err
+	}
 	if r.Type.Each() != "" && (r.isBundle() || live.Body[r.Type.Each()] != nil) {
 		return c.writeBundle(ctx, r, live.Body, w.Body, opts)
 	}

@@ -22,6 +22,9 @@ func (c *Client) delete(ctx context.Context, r Resource, etag string, opts Write
 	if err != nil {
 		return nil, err
 	}
+	if err := c.proposeDelete(ctx, r); err != nil {
+		return nil, err
+	}
 	if r.isBundle() {
 		return c.deleteBundle(ctx, r, opts)
 	}
@@ -47,6 +50,9 @@ func (c *Client) Call(ctx context.Context, r Resource, opts WriteOptions) (*Pend
 	}
 	r, err := r.located(ctx, provider.ForCreate)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.proposeCall(ctx, r); err != nil {
 		return nil, err
 	}
 	if patch := r.Properties[provider.PolicyPatch]; patch != nil {

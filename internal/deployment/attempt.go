@@ -112,7 +112,7 @@ func (a *attempt) manifest(ctx context.Context) (*store.Manifest, state.Expansio
 }
 
 func (a *attempt) preview(ctx context.Context, in engine.Input) (end ending, err error) {
-	plan, shown, err := preview(ctx, a.engine, in)
+	plan, shown, err := a.service.preview(ctx, a.engine, in)
 	if err != nil {
 		return end, err
 	}
@@ -121,8 +121,8 @@ func (a *attempt) preview(ctx context.Context, in engine.Input) (end ending, err
 	// gcloud's users see no plan, so what matters most in it is repeated as warnings.
 	end.Warnings = slices.Clone(shown.Warnings)
 	for _, change := range shown.Changes {
-		if change.Refusal != "" {
-			end.Warnings = append(end.Warnings, model.Warnf(change.RefusalCode, change.Resource, "this preview cannot be applied: %s", change.Refusal))
+		for _, refusal := range change.Refusals {
+			end.Warnings = append(end.Warnings, model.Warnf(refusal.Code, change.Resource, "this preview cannot be applied: %s", refusal.Message))
 		}
 		if change.DataLoss {
 			end.Warnings = append(end.Warnings, model.Warnf(model.WarnDataLoss, change.Resource,
@@ -156,7 +156,8 @@ func (a *attempt) apply(ctx context.Context, in engine.Input) (engine.Outcome, e
 		}
 		checks = append(checks, gates.NewSaved(saved, a.engine.Cloud.Secrets))
 	}
-	checks = append(checks, standingGates(a.engine)...)
+	rules := gates.NewPolicy(a.service.rules, a.engine.Cloud)
+	checks = append(append(checks, standingGates(a.engine)...), rules)
 	if !in.Destroy { // deleting the deployment is consent
 		checks = append(checks, gates.DataLoss{Shown: saved.Lost})
 	}
@@ -167,7 +168,9 @@ func (a *attempt) apply(ctx context.Context, in engine.Input) (engine.Outcome, e
 	if ctx.Err() != nil {
 		return engine.Outcome{}, nil
 	}
-	return a.engine.Apply(ctx, plan, a.out, checks...), nil
+	outcome := a.engine.Apply(ctx, plan, a.out, checks...)
+	outcome.Warnings = append(outcome.Warnings, rules.Warnings()...)
+	return outcome, nil
 }
 
 // finish commits the operation's end.

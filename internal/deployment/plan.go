@@ -120,12 +120,12 @@ func (s *Service) answer(ctx context.Context, t model.Target, q question) (a ans
 	if in.Links, err = s.outputs.Link(ctx, t, in.Config); err != nil {
 		return a, err
 	}
-	a.plan, a.shown, err = preview(ctx, e, in)
+	a.plan, a.shown, err = s.preview(ctx, e, in)
 	return a, err
 }
 
 // preview plans, has the APIs check what they can, and gives the plan as users get it.
-func preview(ctx context.Context, e *engine.Engine, in engine.Input) (*engine.Plan, *model.Plan, error) {
+func (s *Service) preview(ctx context.Context, e *engine.Engine, in engine.Input) (*engine.Plan, *model.Plan, error) {
 	plan := e.Plan(ctx, in)
 	if err := context.Cause(ctx); err != nil {
 		return nil, nil, err
@@ -137,7 +137,9 @@ func preview(ctx context.Context, e *engine.Engine, in engine.Input) (*engine.Pl
 	if len(faults) > 0 {
 		return nil, nil, faults.Abridged()
 	}
-	shown := plan.Show(ctx, standingGates(e)...)
+	rules := gates.NewPolicy(s.rules, e.Cloud)
+	shown := plan.Show(ctx, append(standingGates(e), rules)...)
+	shown.Warnings = append(shown.Warnings, rules.Warnings()...)
 	return plan, &shown, nil
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
+	"github.com/dm-gateway/gateway/internal/policy"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -37,6 +38,8 @@ type Options struct {
 	Expander *template.Expander
 	// Account, if set, names the service account that a project's calls are made as.
 	Account func(project string) string
+	// Rules may be nil.
+	Rules   *policy.Set
 	Log     *zap.Logger
 	Metrics prometheus.Registerer
 	// OnlyOwn runs just the operations that this process starts or waits for, as a CLI must.
@@ -62,6 +65,7 @@ type Service struct {
 	store      *store.Store
 	pool       *crud.Pool
 	catalog    *provider.Catalog
+	rules      *policy.Set
 	expander   config.Expander
 	outputs    outputs.Exchange
 	log        *zap.Logger
@@ -91,7 +95,7 @@ func Start(opts Options) (*Service, error) {
 		Protections: protection.Finder{Store: opts.Store},
 		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 
-		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, expander: expander, outputs: exchange,
+		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, rules: opts.Rules, expander: expander, outputs: exchange,
 		log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "gateway_operation_duration_seconds",

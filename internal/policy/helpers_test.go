@@ -50,7 +50,7 @@ func object(text string) (value map[string]any) {
 func write(t testing.TB, typeName, body string) policy.Write {
 	w := policy.Write{
 		Type: must(catalog().Resolve(t.Context(), "gcp-types/"+typeName)), Action: policy.Create,
-		Name: web, Project: "shop-prod", Deployment: "shop", Caller: "dev@example.com", Resource: object(body), Unknown: document.IsUnknown,
+		Name: web, Project: "shop-prod", Deployment: "shop", Caller: "dev@example.com", Resource: object(body), Unknown: func(text string) bool { return strings.Contains(text, "$(") },
 	}
 	if w.Type.Kind() == provider.Action {
 		w.Action = policy.Call

@@ -54,12 +54,12 @@ type Violation struct {
 	Grant *Grant
 }
 
-// String gives the rule and its message.
+// String gives the rule and its message, after the code, which gcloud would not show.
 func (v Violation) String() string {
 	if v.Grant != nil {
-		return fmt.Sprintf("%s for %s breaks the rule %s: %s", v.Grant.Role, v.Grant.Member, v.Rule, v.Message)
+		return fmt.Sprintf("POLICY_VIOLATION: %s for %s breaks the rule %s: %s", v.Grant.Role, v.Grant.Member, v.Rule, v.Message)
 	}
-	return fmt.Sprintf("it breaks the rule %s: %s", v.Rule, v.Message)
+	return fmt.Sprintf("POLICY_VIOLATION: it breaks the rule %s: %s", v.Rule, v.Message)
 }
 
 // Verdict is all that the rules say of one write.

@@ -40,8 +40,8 @@ func TestAllViolationsComeTogether(t *testing.T) {
 	w.Grants = public
 	verdict := want(t, set, w, "capped", "no-public-access", "~described")
 	got := fmt.Sprint(verdict.Denials[0].Field, verdict.Denials)
-	if got != "template.scaling.maxInstanceCount [it breaks the rule capped: At most ten. "+
-		"roles/run.invoker for allUsers breaks the rule no-public-access: Nothing in production is public.]" {
+	if got != "template.scaling.maxInstanceCount [POLICY_VIOLATION: it breaks the rule capped: At most ten. "+
+		"POLICY_VIOLATION: roles/run.invoker for allUsers breaks the rule no-public-access: Nothing in production is public.]" {
 		t.Error(got)
 	}
 }

@@ -44,6 +44,8 @@ type Options struct {
 	// Deployments is nil when only the uniform API is served.
 	Deployments *deployment.Service
 	Access      *access.Checker
+	// Rules is nil with no policy.
+	Rules uniform.Rules
 	// Console, if set, gets the GET requests outside the APIs, with no token.
 	Console http.Handler
 	// Stopping ends when shutdown begins: requests that wait then answer at once.
@@ -97,9 +99,9 @@ func (s *server) routes() []rest.Route {
 		{Method: http.MethodGet, Pattern: "/v1/whoami", Handle: whoami},
 	}
 	if s.Deployments == nil {
-		return append(routes, uniform.Routes(s.CRUD, s.Catalog, uniform.State{})...)
+		return append(routes, uniform.Routes(s.CRUD, s.Catalog, uniform.State{Rules: s.Rules})...)
 	}
-	state := uniform.State{Registry: s.Deployments.Providers, Protections: s.Deployments.Protections, Secrets: s.Deployments}
+	state := uniform.State{Rules: s.Rules, Registry: s.Deployments.Providers, Protections: s.Deployments.Protections, Secrets: s.Deployments}
 	return slices.Concat(routes, uniform.Routes(s.CRUD, s.Catalog, state),
 		deployapi.Routes(s.Deployments), dmapi.Routes(s.Deployments, s.Catalog),
 		migrateapi.Routes(&migrate.Importer{Upstream: s.Upstream, Transfers: s.Deployments.Transfers}))

@@ -79,3 +79,8 @@ func (c *Reader) AwaitReady(ctx context.Context, resource crud.Resource) (*crud.
 func (c *Reader) ReadBack(ctx context.Context, r crud.Resource, in merge.Input, merged merge.Result, after *crud.Object) (*crud.Object, []document.Path, error) {
 	return c.client.ReadBack(ctx, r, in, merged, after)
 }
+
+// ProjectOf returns the id of the project that a write reaches, or "" if that cannot be told.
+func (c *Reader) ProjectOf(ctx context.Context, p crud.Proposal) string {
+	return c.client.ProjectOf(ctx, p)
+}

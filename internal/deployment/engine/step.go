@@ -34,6 +34,8 @@ type Step struct {
 	Gone bool
 	// Outside says what has happened to the resource as a whole since the last update, if anything has.
 	Outside string
+	// Grants are the bindings that the step adds to a policy.
+	Grants []crud.Binding
 	// Revokes has the keys of the claims whose things the step removes.
 	Revokes []string
 

@@ -39,6 +39,9 @@ func (c Changes) AddTo(step *engine.Step) {
 	step.Fields = slices.Concat(step.Fields, c.fields)
 	step.Drift = slices.Concat(step.Drift, c.drift)
 	step.Revokes = c.revokes
+	for _, grant := range c.Add {
+		step.Grants = append(step.Grants, grant.Binding)
+	}
 	step.Warnings = slices.Concat(step.Warnings, c.warnings)
 	if len(c.fields) > 0 && (step.Action == "" || step.Action == model.Move) {
 		step.Action = model.Update

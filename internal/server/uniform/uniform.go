@@ -28,7 +28,9 @@ type Registry interface {
 type State struct {
 	Registry    Registry
 	Protections Protections
-	Secrets     Secrets
+	// Rules is nil with no policy. A gateway that keeps no state may have it too.
+	Rules   Rules
+	Secrets Secrets
 }
 
 type api struct {
@@ -121,7 +123,10 @@ func (a api) address(c *rest.Call, dry bool) (session, crud.Resource, error) {
 		return session{}, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
 			r.Type.Name(), kind)
 	}
-	if !reads || r.Type.Provider().Builtin() {
+	if !reads {
+		return session{heldToRules(a.pool.For(actor), a.Rules, c), a.State}, r, nil
+	}
+	if r.Type.Provider().Builtin() {
 		return session{a.pool.For(actor), a.State}, r, nil
 	}
 	return session{a.pool.For(actor).ReadsOnly(), a.State}, r, nil

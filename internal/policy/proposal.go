@@ -1,0 +1,26 @@
+package policy
+
+import (
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/provider"
+)
+
+var actions = map[provider.Verb]Action{
+	provider.Create: Create, provider.Update: Update, provider.Delete: Delete, provider.SetPolicy: SetPolicy, "": Call,
+}
+
+// WriteOf gives a proposal as rules see it, for a caller in a project.
+func WriteOf(p crud.Proposal, project, caller string) Write {
+	w := Write{
+		Type: p.Resource.Type, Action: actions[p.Verb], Name: p.Resource.Identity.String(),
+		Project: project, Deployment: p.Resource.Deployment, Caller: caller, Resource: p.Body, Old: p.Live,
+	}
+	for _, binding := range p.Grants {
+		grant := Grant{Role: binding.Role, Member: binding.Member}
+		if binding.Condition != nil {
+			grant.Condition = binding.Condition.Expression
+		}
+		w.Grants = append(w.Grants, grant)
+	}
+	return w
+}
