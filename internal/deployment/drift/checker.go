@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -36,70 +35,10 @@ type Checker struct {
 	Log  *zap.Logger
 }
 
-// result is the outcome of one check. Its plan is nil if nothing could be read.
-type result struct {
-	plan  *model.Plan
-	err   error
-	began time.Time
-}
-
 func (c *Checker) find(ctx context.Context, t model.Target) result {
 	began := time.Now()
 	plan, err := c.Find(ctx, t)
 	return result{plan, err, began}
-}
-
-func (r result) state() model.DriftState {
-	switch {
-	case r.plan != nil && len(r.plan.Changes) > 0:
-		return model.Drifted
-	case r.err != nil:
-		return model.DriftUnknown
-	}
-	return model.InSync
-}
-
-func (r result) faults() model.Faults {
-	faults, ok := errors.AsType[model.Faults](r.err)
-	if r.err != nil && !ok {
-		return model.Faults{{Code: model.CodeInternal, Message: r.err.Error()}}
-	}
-	return faults
-}
-
-// findings are those of this check, and the earlier ones about what it could not read.
-func (r result) findings(earlier []events.Finding) []events.Finding {
-	unread := map[string]bool{}
-	for _, fault := range r.faults() {
-		unread[fault.Resource] = true // a fault that names none may stand for any
-	}
-	found := slices.DeleteFunc(slices.Clone(earlier), func(f events.Finding) bool { return !unread[f.Resource] && !unread[""] })
-	if r.plan == nil {
-		return found
-	}
-	seen := map[events.Finding]bool{}
-	for _, finding := range found {
-		seen[finding] = true
-	}
-	for _, change := range r.plan.Changes {
-		for _, finding := range findingsOf(change) {
-			if !seen[finding] {
-				found = append(found, finding)
-			}
-			seen[finding] = true
-		}
-	}
-	return found
-}
-
-func findingsOf(change model.Change) (found []events.Finding) {
-	if len(change.Fields) == 0 {
-		return []events.Finding{{Resource: change.Resource, Reason: model.ByDrift}}
-	}
-	for _, field := range change.Fields {
-		found = append(found, events.Finding{Resource: change.Resource, Field: cmp.Or(field.Label, field.Path), Reason: field.Reason})
-	}
-	return found
 }
 
 // Check is Find that keeps the result.

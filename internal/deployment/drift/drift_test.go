@@ -245,3 +245,24 @@ func TestSlowChecksDoNotPileUp(t *testing.T) {
 		}
 	})
 }
+
+func TestEachNewMemberIsNewsAndAnUnreadPolicyResolvesNothing(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.add("shop")
+		w.serve(w.Checker, 0)
+		check := func(plan model.Plan) {
+			w.answers(func(model.Target) (*model.Plan, error) { return &plan, nil })
+			_, err := w.Check(t.Context(), shop)
+			w.check(err)
+		}
+		const role = `accessControl["roles/run.invoker"]`
+		web := model.Change{Resource: "web"}
+		for _, member := range []string{"user:ann@example.com", "allUsers"} {
+			web.Fields = append(web.Fields, model.Field{Path: role, From: member + " if true", Reason: model.ByUndeclared})
+			check(model.Plan{Changes: []model.Change{web}})
+			w.want(model.Drifted, "drift.detected: p/shop was changed outside the gateway.\n• web: "+role+" "+member)
+		}
+		check(model.Plan{Warnings: []model.Warning{{Code: model.WarnNoBaseline, Resource: "web"}}})
+		w.want(model.InSync)
+	})
+}

@@ -79,16 +79,18 @@ func PlanSaved(tx *store.Tx, plan *store.Plan, changes int) error {
 
 // Finding is one thing that has drifted. Field is empty if the resource itself is gone.
 type Finding struct {
-	Resource string       `json:"resource"`
-	Field    string       `json:"field,omitempty"`
-	Reason   model.Reason `json:"reason"`
+	Resource string `json:"resource"`
+	Field    string `json:"field,omitempty"`
+	// Member is who gained or lost the role, for a field of accessControl.
+	Member string       `json:"member,omitempty"`
+	Reason model.Reason `json:"reason"`
 }
 
 func (f Finding) String() string {
 	if f.Field == "" {
 		return f.Resource + " is gone"
 	}
-	return f.Resource + ": " + f.Field
+	return strings.TrimSpace(f.Resource + ": " + f.Field + " " + f.Member)
 }
 
 // DriftChanged announces drift.detected if something is found that was not before, and drift.resolved if all is gone.

@@ -102,3 +102,29 @@ func TestASavedPlanIsAnnouncedWithoutItsValues(t *testing.T) {
 	id := g.OK("POST", shop+"/plans", model.Request{Source: replacing("nginx", "hunter2")}).Text("id")
 	wantEvent(t, hook.Next("plan.saved"), `"plan":"`+id+`"`, `"deployment":"shop"`, `"changes":1`)
 }
+
+func TestWhatOpensADeploymentIsNamedToTheWebhook(t *testing.T) {
+	t.Parallel()
+	g, hook := startWatched(t, 0, nil)
+	g.Deploy("shop", config+`
+- name: db
+  type: gcp-types/sqladmin-v1beta4:instances
+  properties:
+    region: us-central1
+    databaseVersion: POSTGRES_16
+    settings: {tier: db-f1-micro, ipConfiguration: {authorizedNetworks: [{value: 203.0.113.0/24}]}}`)
+	g.OK("POST", strings.Replace(web, "?", ":setIamPolicy?", 1), `{"policy": {"bindings": [{"role": "roles/run.invoker", "members": ["allUsers"]}]}}`)
+	g.OK("PATCH", web, `{"properties": {"invokerIamDisabled": true,
+		"template": {"containers": [{"image": "nginx", "env": [{"name": "DEBUG", "value": "hunter2"}]}]}}}`)
+	g.OK("PATCH", "providers/sqladmin-v1beta4/instances/db",
+		`{"properties": {"settings": {"ipConfiguration": {"authorizedNetworks": [{"value": "203.0.113.0/24"}, {"value": "0.0.0.0/0"}]}}}}`)
+	g.OK("GET", shop+":drift", nil)
+
+	event := hook.Next("drift.detected")
+	wantEvent(t, event, `"member":"allUsers"`, `"reason":"undeclared"`)
+	for _, name := range []string{"allUsers", "invokerIamDisabled", "authorizedNetworks[0.0.0.0/0]", "env[DEBUG]"} {
+		if !strings.Contains(event.Text, name) {
+			t.Errorf("%s is not named in: %s", name, event.Text)
+		}
+	}
+}
