@@ -90,9 +90,6 @@ func (s *configSet) forApplying(api *client) (*estate, error) {
 // forDestroying puts each deployment that exists after its consumers. It goes by what is recorded, since the configs
 // may have changed.
 func (s *configSet) forDestroying(ctx context.Context, api *client, absent func(*member)) (*estate, error) {
-	if err := s.inProject(api.project); err != nil {
-		return nil, err
-	}
 	var existing []*member
 	uses := map[*member][]model.OutputUse{}
 	for _, m := range s.members {
@@ -179,6 +176,18 @@ func (p *program) planAll(ctx context.Context, api *client, set *configSet, choi
 	return seen.changes, err
 }
 
+// awaitAll waits for the operations that an earlier command left unfinished. No plan would hold before they end.
+func (p *program) awaitAll(ctx context.Context, api *client, members []*member) error {
+	for _, m := range members {
+		own := *p
+		own.deployment = m.Name
+		if _, err := own.awaitIdle(ctx, api.in(m.Project)); err != nil && !isNotFound(err) {
+			return err
+		}
+	}
+	return nil
+}
+
 // applyAll begins only once every config has a plan that can be applied.
 func (u *update) applyAll(ctx context.Context, api *client, set *configSet) error {
 	e, err := set.forApplying(api)
@@ -186,6 +195,9 @@ func (u *update) applyAll(ctx context.Context, api *client, set *configSet) erro
 		return err
 	}
 	if err := u.canAsk(u.yes); err != nil {
+		return err
+	}
+	if err := u.awaitAll(ctx, api, e.members); err != nil {
 		return err
 	}
 	if err := u.requireAll(e.runQuietly(ctx, u.program, api, e.planning(u.request, planning{dryRun: true}, &forecast{}))); err != nil {
@@ -200,6 +212,17 @@ func (u *update) applyAll(ctx context.Context, api *client, set *configSet) erro
 
 // destroyAll passes over the deployments that do not exist, so that it can be run again.
 func (p *program) destroyAll(ctx context.Context, api *client, set *configSet, request model.Request, only planning, yes bool) error {
+	if err := set.inProject(api.project); err != nil {
+		return err
+	}
+	if err := p.canAsk(yes || only.onlyPlans()); err != nil {
+		return err
+	}
+	if !only.dryRun {
+		if err := p.awaitAll(ctx, api, set.members); err != nil {
+			return err
+		}
+	}
 	e, err := set.forDestroying(ctx, api, func(m *member) { p.narration().printf("There is no deployment %s in project %s.", m.Name, m.Project) })
 	if err != nil {
 		return err
@@ -213,9 +236,6 @@ func (p *program) destroyAll(ctx context.Context, api *client, set *configSet, r
 	}
 	if only.onlyPlans() {
 		return p.showAll(e.runQuietly(ctx, p, api, plan), "planned")
-	}
-	if err := p.canAsk(yes); err != nil {
-		return err
 	}
 	if err := p.requireAll(e.runQuietly(ctx, p, api, plan)); err != nil {
 		return err
