@@ -26,6 +26,11 @@ const (
 	formatAnswers = "answers.json"  // what the API said of it, by path
 )
 
+const (
+	formatViewer = "the-viewer-of-test-project"
+	formatAccess = `{tokens: [{name: viewer, token: ` + formatViewer + `}], grants: [{role: viewer, projects: [test-project], members: ["token:viewer"]}]}`
+)
+
 var formatDeployments = []string{"shop", "previewed", "failed", "unfinished"}
 
 func TestEachReleasedFormatOpensWhole(t *testing.T) {
@@ -45,7 +50,12 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 			runSQL(t, state, string(read(formatState)))
 			runSQL(t, state, "DELETE FROM settings WHERE name = 'cloud'") // it was written through --upstream
 			mustSucceed(t, os.WriteFile(cloud, read(formatCloud), 0o600))
-			g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: sandbox.Options{StateFile: cloud}, App: app.Options{State: state}})
+			access := filepath.Join(t.TempDir(), "access.yaml")
+			mustSucceed(t, os.WriteFile(access, []byte(formatAccess), 0o600))
+			g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: sandbox.Options{StateFile: cloud}, App: app.Options{State: state, AccessFile: access}})
+			const web, secret = "providers/run-v2/services/web?location=us-central1", "properties.template.containers[0].env[0].value"
+			g.OK(http.MethodGet, web, nil).Has(secret, "example")
+			g.As(t, formatViewer).OK(http.MethodGet, web, nil).Has(secret, "(redacted)")
 
 			var answers map[string]any
 			mustSucceed(t, json.Unmarshal(read(formatAnswers), &answers))
