@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -131,5 +132,28 @@ func TestDriftTellsOfWhatWasMadeAgainBesideWhatCannotBeRead(t *testing.T) {
 		}
 		w.equal("drift", summary(drift.Changes), []string{"CREATE web"})
 		w.equal("note", drift.Changes[0].Note, "it was deleted and made again outside this deployment")
+	})
+}
+
+func TestAPreviewHoldsWhicheverResourceTakesARenamedRecord(t *testing.T) {
+	onFakeClock(t, sandbox.Options{}, func(w world) {
+		// Each grant waits for a topic of its own, so a slow read decides which is planned first.
+		topics := []string{labelled("left", ""), labelled("right", "")}
+		after := func(topic string) string {
+			return projectGrant(topic+"-grant", viewer, ann) + "\n  metadata: {dependsOn: [" + topic + "]}"
+		}
+		w.apply(config(append(topics, projectGrant("old", viewer, ann))...))
+		var slow atomic.Value
+		slow.Store("/right")
+		w.cloud.Before(func(call sandbox.Call) {
+			if strings.HasSuffix(call.Path, slow.Load().(string)) {
+				time.Sleep(time.Second)
+			}
+		})
+		request := config(append(topics, after("left"), after("right"))...)
+		w.equal("plan", summary(w.preview(request).Changes), []string{"MOVE left-grant", "CREATE right-grant"})
+		slow.Store("/left")
+		w.apply(model.Request{})
+		w.isSettled(request)
 	})
 }

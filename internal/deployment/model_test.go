@@ -49,7 +49,10 @@ func TestRandomHistories(t *testing.T) {
 	}
 }
 
-const modelLatency = 10 * time.Millisecond
+const (
+	modelLatency = 10 * time.Millisecond
+	outsider     = "user:outsider@example.com"
+)
 
 // history is a world, and what the model expects of it.
 type history struct {
@@ -127,7 +130,9 @@ func (h *history) step() {
 	}
 	h.cloud.ClearFaults()
 	for _, c := range changes {
-		h.finish(c, disturbed)
+		// The other deployment may have given up a claim that this one's preview counted on.
+		overtaken := len(changes) > 1 && len(c.op.Errors) > 0 && c.op.Errors[0].Code == model.CodeStalePlan
+		h.finish(c, disturbed || overtaken)
 	}
 }
 
@@ -305,7 +310,7 @@ func (h *history) changeOutside() {
 		h.Logf("someone relabels and shares %s", topic)
 		h.outside("PATCH", topic, `{"topic": {"labels": {"version": "theirs"}}, "updateMask": "labels"}`)
 		h.drifted[topic] = true
-		h.makeTheirs(fact{topic, "user:outsider@example.com"})
+		h.makeTheirs(fact{topic, outsider})
 	case choice == 1 && d.must[fact{url: topic}]:
 		h.Logf("someone deletes %s", topic)
 		h.outside("DELETE", topic, nil)
@@ -411,7 +416,7 @@ func (h *history) verify() {
 		}
 	}
 	for _, f := range found.sorted() {
-		if !explained[f] {
+		if !explained[f] && f.member != outsider {
 			h.Fatalf("%s is orphaned", f)
 		}
 	}

@@ -111,7 +111,9 @@ func (g *Saved) Check(_ context.Context, step *engine.Step, replanned bool) (fau
 	stale := func(path, message string) {
 		faults = append(faults, model.Fault{Code: model.CodeStalePlan, Resource: step.Resource, Path: path, Message: message, Hint: "make a new plan"})
 	}
-	shown := step.Action == "" || step.Action == model.Move || g.allowed[allowance{step.Resource, step.Action}]
+	// Two resources may both fit one renamed record. Whichever is planned first takes it, and the other is new.
+	swapped := step.Record == nil && step.Action == model.Create && g.allowed[allowance{step.Resource, model.Move}]
+	shown := step.Action == "" || step.Action == model.Move || swapped || g.allowed[allowance{step.Resource, step.Action}]
 	switch {
 	case len(step.Faults) > 0 && !replanned:
 		return step.Faults // what cannot be read cannot be held to the plan
