@@ -41,7 +41,7 @@ func scenarios() []scenario {
 	return []scenario{
 		{"deploy", measureDeployments}, {"calls", countCalls}, {"start", measureStart}, {"get", measureUniformGet},
 		{"templates", measureTemplates}, {"growth", measureGrowth}, {"stored", measureStored}, {"quota", measureQuota},
-		{"shapes", measureShapes}, {"history", measureHistory},
+		{"shapes", measureShapes}, {"history", measureHistory}, {"discover", measureDiscovery},
 	}
 }
 

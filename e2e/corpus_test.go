@@ -35,26 +35,9 @@ type corpusCase struct {
 // TestCorpusLifeCycle takes public configs through create, an empty plan, no drift and delete: all of them from their
 // sources where the mirrors are named, and otherwise a sample of their recorded expansions.
 func TestCorpusLifeCycle(t *testing.T) {
-	var cases []corpusCase
-	index := testenv.Shared(t, "corpus/index.json")
-	mustSucceed(t, json.Unmarshal(readFile(t, index), &cases))
-	load := corpusExpansion
-	if mirrors := os.Getenv(corpusMirrors); mirrors != "" {
-		load = corpusSources(t, mirrors, cases)
-	} else {
-		cases = slices.DeleteFunc(cases, func(c corpusCase) bool { return c.SHA256 != "" })
-		rand.New(rand.NewPCG(1, 1)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
-		cases = cases[:min(len(cases), corpusSample)]
-	}
+	cases, load := corpusCases(t)
 	outcomes := make([]string, len(cases))
-	t.Cleanup(func() {
-		counts := map[string]int{}
-		for _, outcome := range outcomes {
-			counts[outcome]++
-		}
-		delete(counts, "") // Left out by -run.
-		t.Logf("outcomes: %v", counts)
-	})
+	t.Cleanup(func() { t.Logf("outcomes: %v", countOutcomes(outcomes)) })
 	for i, c := range cases {
 		t.Run(c.ID, func(t *testing.T) {
 			t.Parallel()
@@ -68,6 +51,30 @@ func TestCorpusLifeCycle(t *testing.T) {
 			}
 		})
 	}
+}
+
+func corpusCases(t *testing.T) ([]corpusCase, corpusLoader) {
+	var cases []corpusCase
+	index := testenv.Shared(t, "corpus/index.json")
+	mustSucceed(t, json.Unmarshal(readFile(t, index), &cases))
+	load := corpusExpansion
+	if mirrors := os.Getenv(corpusMirrors); mirrors != "" {
+		load = corpusSources(t, mirrors, cases)
+	} else {
+		cases = slices.DeleteFunc(cases, func(c corpusCase) bool { return c.SHA256 != "" })
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
+		cases = cases[:min(len(cases), corpusSample)]
+	}
+	return cases, load
+}
+
+func countOutcomes(outcomes []string) map[string]int {
+	counts := map[string]int{}
+	for _, outcome := range outcomes {
+		counts[outcome]++
+	}
+	delete(counts, "") // Left out by -run.
+	return counts
 }
 
 // corpusDeploy tries a config as it is, and then with its blanks filled in. It says which it took.
@@ -113,17 +120,22 @@ func corpusLifeCycle(t *testing.T, source template.Source, given string) error {
 	if len(created.Errors) > 0 {
 		return fmt.Errorf("create: %w", created.Errors)
 	}
+	return corpusSettlesAndGoes(g, "dep", request, before)
+}
+
+// corpusSettlesAndGoes expects an empty plan, and a delete that leaves only what was there before.
+func corpusSettlesAndGoes(g *gatewaytest.Gateway, name string, request model.Request, before []string) error {
 	var plan model.Plan
-	reply := g.Call(http.MethodPost, "deployments/dep:plan", request)
+	reply := g.Call(http.MethodPost, "deployments/"+name+":plan", request)
 	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Drift) > 0 {
 		return fmt.Errorf("second plan: %s", reply.Body)
 	}
 	plan = model.Plan{}
-	reply = g.Call(http.MethodGet, "deployments/dep:drift", nil)
+	reply = g.Call(http.MethodGet, "deployments/"+name+":drift", nil)
 	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Warnings) > 0 {
 		return fmt.Errorf("drift: %s", reply.Body)
 	}
-	if deleted := g.Wait(g.OK(http.MethodDelete, "deployments/dep", nil).Text("name")); len(deleted.Errors) > 0 {
+	if deleted := g.Wait(g.OK(http.MethodDelete, "deployments/"+name, nil).Text("name")); len(deleted.Errors) > 0 {
 		return fmt.Errorf("delete: %w", deleted.Errors)
 	}
 	if left := g.Sandbox.Resources(); !slices.Equal(left, before) {

@@ -142,13 +142,27 @@ func all[T any](ctx context.Context, c *client, path, key string) ([]T, error) {
 func (c *client) exchange(ctx context.Context, method, path string, payload []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, c.base+"/v1/projects/"+url.PathEscape(c.project)+path, bytes.NewReader(payload))
+	request, err := http.NewRequestWithContext(ctx, method, c.url(path), bytes.NewReader(payload))
 	if err != nil {
 		return nil, err
 	}
 	if payload != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	body, err := c.open(request)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return c.readAll(body)
+}
+
+func (c *client) url(path string) string {
+	return c.base + "/v1/projects/" + url.PathEscape(c.project) + path
+}
+
+// open returns the body of an answer that is no refusal.
+func (c *client) open(request *http.Request) (io.ReadCloser, error) {
 	response, err := c.transport.RoundTrip(request)
 	if _, final := errors.AsType[signInError](err); final {
 		return nil, err
@@ -156,16 +170,28 @@ func (c *client) exchange(ctx context.Context, method, path string, payload []by
 	if err != nil {
 		return nil, outage{fmt.Errorf("no answer from %s: %w", c.base, err)}
 	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		c.reached.Store(true)
+		return response.Body, nil
+	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
+	data, err := c.readAll(response.Body)
 	if err != nil {
-		return nil, outage{fmt.Errorf("the answer from %s was cut off: %w", c.base, err)}
+		return nil, err
 	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, c.refusal(response.StatusCode, data)
+	return nil, c.refusal(response.StatusCode, data)
+}
+
+func (c *client) readAll(body io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, maxAnswerSize))
+	if err != nil {
+		return nil, c.cutOff(err)
 	}
-	c.reached.Store(true)
 	return data, nil
+}
+
+func (c *client) cutOff(cause error) error {
+	return outage{fmt.Errorf("the answer from %s was cut off: %w", c.base, cause)}
 }
 
 func (c *client) refusal(status int, body []byte) error {

@@ -60,6 +60,7 @@ func (p *program) commands() []*cobra.Command {
 		p.describeCommand(),
 		p.plansCommand(),
 		p.ownerCommand(),
+		p.discoverCommand(),
 		p.typesCommand(),
 		p.expandCommand(),
 		p.versionCommand(),

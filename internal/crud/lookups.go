@@ -16,6 +16,29 @@ const (
 	regionalSecretType = "gcp-types/secretmanager-v1:secretmanager.projects.locations.secrets.versions.access"
 )
 
+// What a search of a whole project starts from.
+const (
+	servicesType = "gcp-types/serviceusage-v1:services"
+	// ProjectGrantType declares one member of a project's own policy.
+	ProjectGrantType = "gcp-types/cloudresourcemanager-v1:virtual.projects.iamMemberBinding"
+)
+
+// EnabledServices names the services, such as run.googleapis.com, that a project has turned on.
+func (c *Client) EnabledServices(ctx context.Context, project string) (names []string, err error) {
+	t, err := c.catalog.Resolve(ctx, servicesType)
+	if err != nil {
+		return nil, err
+	}
+	r := Resource{Type: t, Project: project, Properties: map[string]any{"filter": "state:ENABLED"}}
+	err = c.EachPage(ctx, r, func(page *Page) bool {
+		for _, service := range page.Objects {
+			names = append(names, service.Identity.ID)
+		}
+		return true
+	})
+	return names, err
+}
+
 type project struct{ id, number string }
 
 // ProjectNumber returns a project's number, which never changes and so is kept.

@@ -110,6 +110,20 @@ func (c *Client) List(ctx context.Context, r Resource, pageToken string, pageSiz
 	return c.listPage(ctx, r, pageToken, pageSize)
 }
 
+// EachPage visits the pages of a list until there are no more, or visit returns false.
+func (c *Client) EachPage(ctx context.Context, r Resource, visit func(*Page) bool) error {
+	seen := map[string]bool{}
+	for token := ""; !seen[token]; {
+		page, err := c.List(ctx, r, token, 0)
+		if err != nil || !visit(page) || page.NextPageToken == "" {
+			return err
+		}
+		seen[token] = true
+		token = page.NextPageToken
+	}
+	return fmt.Errorf("the pages of the list of %s go round in a circle", r.Type.Name())
+}
+
 func (c *Client) listPage(ctx context.Context, r Resource, token string, size int) (*Page, error) {
 	request, err := r.Type.ListRequest(ctx, r.subject(), token, size)
 	if err != nil {
@@ -122,6 +136,9 @@ func (c *Client) listPage(ctx context.Context, r Resource, token string, size in
 	items, next := r.Type.Items(answer)
 	page := &Page{NextPageToken: next}
 	_ = provider.Decode(answer["unreachable"], &page.Unreachable) // anything but a list of names says nothing
+	if answer["unreachables"] != nil {
+		_ = provider.Decode(answer["unreachables"], &page.Unreachable) // as an aggregated list spells it
+	}
 	for _, item := range items {
 		object, err := newObject(ctx, r.Type, r.Type.IdentityOfItem(r.Identity, item), item)
 		if err != nil {

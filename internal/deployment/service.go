@@ -14,6 +14,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/discover"
 	"github.com/dm-gateway/gateway/internal/deployment/drift"
 	"github.com/dm-gateway/gateway/internal/deployment/moves"
 	"github.com/dm-gateway/gateway/internal/deployment/outputs"
@@ -59,6 +60,7 @@ type Service struct {
 	Providers   *registry.Registry
 	Transfers   *transfer.Service
 	DriftChecks *drift.Checker
+	Discovery   *discover.Service
 	Protections protection.Finder
 	Plans       *plans.Shelf
 
@@ -93,6 +95,7 @@ func Start(opts Options) (*Service, error) {
 		Providers:   providers,
 		Plans:       &plans.Shelf{Store: opts.Store},
 		Protections: protection.Finder{Store: opts.Store},
+		Discovery:   &discover.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog},
 		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 
 		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, rules: opts.Rules, expander: expander, outputs: exchange,

@@ -107,7 +107,7 @@ func (t *Type) IdentityOfItem(parent Identity, body map[string]any) Identity {
 		}
 	}
 	if v[locationKey] == AllLocations {
-		v[locationKey] = cmp.Or(locationLabel(body), AllLocations)
+		v[locationKey] = cmp.Or(t.address.read(textAt(body, "selfLink"))[locationKey], locationLabel(body), textAt(body, "location"), AllLocations)
 	}
 	return t.identityOf(v)
 }
@@ -157,6 +157,9 @@ func (t *Type) Items(answer map[string]any) (items []map[string]any, nextToken s
 	lists := filter(schema.Names(), func(name string) bool { return schema.Child(name).Items().Type() == "object" })
 	ours := filter(lists, func(name string) bool { return schema.Child(name).Items().SchemaName() == t.resource.SchemaName() })
 	list, _ := answer[cmp.Or(append(slices.Concat(ours, lists), "items")...)].([]any)
+	if scopes, isAggregated := answer["items"].(map[string]any); isAggregated {
+		list = t.aggregatedItems(scopes)
+	}
 	for _, item := range list {
 		if object, ok := item.(map[string]any); ok {
 			items = append(items, object)

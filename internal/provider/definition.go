@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -149,6 +150,16 @@ type Override struct {
 	SecondKeys        map[string]string   `json:"secondKeys,omitzero"`
 	IgnoredProperties []string            `json:"ignoredProperties,omitzero"`
 	IgnoreUnknown     *bool               `json:"ignoreUnknown,omitzero"`
+
+	Discoverable   *bool                      `json:"discoverable,omitzero"`
+	ListedBy       *ListedBy                  `json:"listedBy,omitzero"`
+	ListFilter     *string                    `json:"listFilter,omitzero"`
+	LocationsFrom  *string                    `json:"locationsFrom,omitzero"`
+	Automatic      *string                    `json:"automatic,omitzero"`
+	Makes          *string                    `json:"makes,omitzero"`
+	Referable      []string                   `json:"referable,omitzero"`
+	Ephemeral      []string                   `json:"ephemeral,omitzero"`
+	ServerDefaults map[string]json.RawMessage `json:"serverDefaults,omitzero"`
 
 	RetiredKeys
 }

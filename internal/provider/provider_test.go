@@ -65,6 +65,9 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 			}
 			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.Restate, o.Protection, slices.Collect(maps.Keys(o.ListKeys)))
 			paths = append(paths, filter(o.Bookkeeping, func(path string) bool { return !strings.HasPrefix(path, AccessControl) })...)
+			paths = append(paths, filter(slices.Concat(o.Referable, o.Ephemeral, slices.Collect(maps.Keys(o.ServerDefaults))), func(path string) bool {
+				return !strings.HasPrefix(path, AccessControl) && !strings.HasPrefix(path, "*")
+			})...)
 			for _, step := range slices.Concat(o.Updates, o.stepsOfOtherKeys()) {
 				fields := filter(step.Fields, func(field string) bool { return !strings.HasSuffix(field, "*") })
 				paths = append(paths, fields...)

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -64,6 +65,9 @@ func (t *Type) build(ctx context.Context, verb Verb, s Subject, prepare func(*dr
 	m, err := t.Method(verb)
 	if err != nil {
 		return nil, err
+	}
+	if verb == List && s.Identity.Location == AllLocations {
+		m = cmp.Or(t.aggregatedList(), m)
 	}
 	d := m.draft(s, nil)
 	if prepare != nil {

@@ -36,6 +36,7 @@ type rules struct {
 	notInferred []string
 
 	id, location, state, reason *mapping.Expression
+	automatic, makes            *mapping.Expression
 }
 
 type asyncRule struct {
@@ -206,6 +207,7 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 	}
 	c.checkPaths(path, slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.FindBy, o.Restate,
 		o.Sensitive, o.Protection, o.Bookkeeping,
+		o.Referable, o.Ephemeral, slices.Sorted(maps.Keys(o.ServerDefaults)),
 		slices.Sorted(maps.Keys(o.ListKeys)), slices.Sorted(maps.Keys(o.IdentityFields)),
 		slices.Sorted(maps.Keys(o.DropOnChange)), slices.Sorted(maps.Values(o.DropOnChange)))...)
 }
@@ -220,6 +222,12 @@ func (c *ruleCompiler) addOverride(path string, o *Override) {
 	}
 	if o.Location != nil {
 		c.location = c.expression(path+".location", *o.Location)
+	}
+	if o.Automatic != nil {
+		c.automatic = c.expression(path+".automatic", *o.Automatic)
+	}
+	if o.Makes != nil {
+		c.makes = c.expression(path+".makes", *o.Makes)
 	}
 	if o.Readiness != nil {
 		c.state = c.expression(path+".readiness.state", o.Readiness.State)

@@ -159,6 +159,8 @@ func sharedHandler(r *route) handler {
 func resourceHandler(r *route) handler {
 	plain := r.verb == ""
 	switch {
+	case r.Name == "list" && r.Collection.Name == "projects.locations":
+		return listLocations
 	case r.Name == "aggregatedList":
 		return listAggregated
 	case plain && r.Name == "list":

@@ -41,6 +41,8 @@ func computeMethods() map[string]handler {
 		"setEdgeSecurityPolicy":         editing(copying("securityPolicy", "edgeSecurityPolicy")),
 		"setTarget":                     editing(setTarget),
 		"setNamedPorts":                 editing(setNamedPorts),
+		"regions.list":                  listPlaces(""),
+		"zones.list":                    listPlaces("-a", "-b", "-c"),
 		"getRule":                       getRule,
 		"addRule":                       editing(addRule),
 		"patchRule":                     editing(patchRule),

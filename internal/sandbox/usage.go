@@ -1,6 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -17,12 +20,37 @@ func usageBehaviour() *behaviour {
 			return object{"name": name, "parent": ownerPath(name), "config": object{"name": lastSegment(path)}, "state": "DISABLED"}
 		},
 		methods: map[string]handler{
+			"services.list":                    listServices,
 			"services.enable":                  switchService,
 			"services.disable":                 switchService,
 			"services.batchEnable":             enableServices,
 			"services.generateServiceIdentity": generateServiceIdentity,
 		},
 	}
+}
+
+// listServices also has each service that holds a resource of the project. At Google, that could not have been made
+// with the service off.
+func listServices(c *call) (any, error) {
+	enabled := map[string]bool{}
+	for _, key := range c.store.members(c.key(c.path)) {
+		enabled[lastSegment(key)] = true
+	}
+	for key, r := range c.store.records {
+		service, path, _ := strings.Cut(key, "/")
+		// The path of a bucket or a peering names no project.
+		project := cmp.Or(segmentAfter(path, "projects"), text(r.Body, "projectNumber"), segmentAfter(text(r.Body, "network"), "projects"))
+		if r.Body != nil && !r.Implied && service != usageService && c.store.projectID(project) == c.project() {
+			enabled[service] = true
+		}
+	}
+	var services []any
+	for _, name := range slices.Sorted(maps.Keys(enabled)) {
+		if body := with(c.lookup(c.path+"/"+name).Body, object{"state": "ENABLED"}); matchesFilter(body, c.query.Get("filter")) {
+			services = append(services, body)
+		}
+	}
+	return with(object{}, object{"services": nilIfNone(services)}), nil
 }
 
 func (c *call) enable(path string) (object, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 )
 
 // HandlerTransport serves requests with a handler in this process.
@@ -27,6 +28,9 @@ func (t handlerTransport) RoundTrip(request *http.Request) (response *http.Respo
 	if served.Body == nil {
 		served.Body = http.NoBody
 	}
+	if request.Header.Get("Accept") == JSONLines {
+		return t.stream(served), nil
+	}
 	reply := &replyBuffer{header: http.Header{}}
 	t.handler.ServeHTTP(reply, served)
 	if err := request.Context().Err(); err != nil {
@@ -39,6 +43,41 @@ func (t handlerTransport) RoundTrip(request *http.Request) (response *http.Respo
 		StatusCode: cmp.Or(reply.status, http.StatusOK), Header: reply.header,
 		ContentLength: int64(reply.body.Len()), Body: io.NopCloser(&reply.body),
 	}, nil
+}
+
+// JSONLines is the media type of an answer that is read while it is being written.
+const JSONLines = "application/x-ndjson"
+
+// stream returns as soon as the handler has begun its answer.
+func (t handlerTransport) stream(request *http.Request) *http.Response {
+	body, sink := io.Pipe()
+	reply := &replyPipe{PipeWriter: sink, header: http.Header{}, status: make(chan int, 1)}
+	go func() {
+		defer func() {
+			reply.WriteHeader(http.StatusOK)
+			if reason := recover(); reason != nil {
+				sink.CloseWithError(fmt.Errorf("%v", reason))
+			}
+			sink.CloseWithError(request.Context().Err())
+		}()
+		t.handler.ServeHTTP(reply, request)
+	}()
+	return &http.Response{StatusCode: <-reply.status, Header: reply.header, ContentLength: -1, Body: body}
+}
+
+type replyPipe struct {
+	*io.PipeWriter
+	header http.Header
+	status chan int
+	begun  sync.Once
+}
+
+func (r *replyPipe) Header() http.Header    { return r.header }
+func (r *replyPipe) WriteHeader(status int) { r.begun.Do(func() { r.status <- status }) }
+
+func (r *replyPipe) Write(p []byte) (int, error) {
+	r.WriteHeader(http.StatusOK)
+	return r.PipeWriter.Write(p)
 }
 
 // withoutValues hides the incoming request's routing state from the handler.

@@ -7,3 +7,5 @@ collectionOverrides:
   nestedMasks: true
 - collection: "*.datasets|*.featurestores|*.featurestores.entityTypes|*.featureOnlineStores|*.indexes|*.metadataStores|*.ragCorpora|*.tensorboards"
   holdsData: true
+- collection: "*Jobs|*Pipelines|*.metadataStores.*|*.tensorboards.*|*.datasets.*|*.studies.*|*.memories|*.cachedContents"
+  discoverable: false

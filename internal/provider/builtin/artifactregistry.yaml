@@ -6,3 +6,8 @@ collectionOverrides:
   immutable: [format, mode, kmsKeyName, mavenConfig, remoteRepositoryConfig.aptRepository,
     remoteRepositoryConfig.commonRepository, remoteRepositoryConfig.dockerRepository, remoteRepositoryConfig.mavenRepository,
     remoteRepositoryConfig.npmRepository, remoteRepositoryConfig.pythonRepository, remoteRepositoryConfig.yumRepository]
+- collection: "*.repositories"
+  automatic: .identity.id | IN("gcf-artifacts", "cloud-run-source-deploy", "gae-standard", "gae-flexible")
+  serverDefaults: {mode: STANDARD_REPOSITORY}
+- collection: "*.attachments|*.packages.*"
+  discoverable: false

@@ -47,3 +47,7 @@ collectionOverrides:
     replace: an update can add an optional column or relax a required one, and no more. ALTER TABLE can widen a type
 - collection: routines
   immutable: [routineType]
+- collection: datasets
+  serverDefaults: {maxTimeTravelHours: "168"}
+- collection: jobs
+  discoverable: false

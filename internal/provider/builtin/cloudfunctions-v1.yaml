@@ -4,3 +4,6 @@ collectionOverrides:
   updates:
   - {fields: [vpcConnector, vpcConnectorEgressSettings], together: true}
   bookkeeping: [labels.deployment-tool, sourceUploadUrl]
+- collection: projects.locations.functions
+  # Version 2 lists these functions too, and cannot change them.
+  discoverable: true

@@ -9,3 +9,5 @@ collectionOverrides:
     state: if .resource.self.state == "FAILED" then "FAILED" elif .resource.self.state == "DEPLOYING" then "PENDING" else "READY" end
     reason: first(.resource.self.stateMessages[]?.message)
   bookkeeping: [labels.deployment-tool]
+- collection: projects.locations.functions
+  automatic: .resource.self.environment == "GEN_1"

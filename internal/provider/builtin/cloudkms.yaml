@@ -10,3 +10,5 @@ collectionOverrides:
 # The answer of generateRandomBytes.
 - collection: projects.locations
   sensitive: [data]
+- collection: "*.cryptoKeyVersions|*.importJobs"
+  discoverable: false

@@ -36,3 +36,9 @@ collectionOverrides:
   - accessControl["roles/*erviceAgent"]["serviceAccount:service-*.gserviceaccount.com"]
   - accessControl["roles/*erviceAgent"]["serviceAccount:*@cloudservices.gserviceaccount.com"]
   - accessControl["roles/editor"]["serviceAccount:*@cloudservices.gserviceaccount.com"]
+# Whoever owns the project must not lose it with a deployment.
+- collection: projects
+  serverDefaults: {'accessControl["roles/owner"]': "*",
+    'accessControl["roles/editor"]["serviceAccount:*-compute@developer.gserviceaccount.com"]': "*",
+    'accessControl["roles/editor"]["serviceAccount:*@appspot.gserviceaccount.com"]': "*",
+    'accessControl["roles/cloudbuild.builds.builder"]["serviceAccount:*@cloudbuild.gserviceaccount.com"]': "*"}

@@ -2,3 +2,5 @@ collectionOverrides:
 - collection: "*.queues"
   nestedMasks: true
   holdsData: true
+- collection: "*.tasks"
+  discoverable: false

@@ -259,3 +259,55 @@ collectionOverrides:
 # Google's own services label what they use.
 - collection: instances|disks|regionDisks
   bookkeeping: ['labels["goog-*"]']
+- collection: networks
+  automatic: .resource.self.name == "default"
+  makes: .resource.self | .name as $name | [select(.autoCreateSubnetworks).subnetworks[]? | select(endswith("/" + $name))]
+  serverDefaults: {mtu: 1460, routingConfig.routingMode: REGIONAL, routingConfig.bgpBestPathSelectionMode: LEGACY,
+    networkFirewallPolicyEnforcementOrder: AFTER_CLASSIC_FIREWALL}
+- collection: subnetworks
+  automatic: .resource.self | .name == "default" and (.network // "" | endswith("/default"))
+  serverDefaults: {privateIpGoogleAccess: false, privateIpv6GoogleAccess: DISABLE_GOOGLE_ACCESS, purpose: PRIVATE, stackType: IPV4_ONLY,
+    enableFlowLogs: false, logConfig: {enable: false}, allowSubnetCidrRoutesOverlap: false}
+- collection: firewalls
+  automatic: .resource.self.name | test("^(default-allow-(icmp|internal|rdp|ssh)$|gke-.*-[0-9a-f]{8}-|k8s2?-|aet-)")
+  serverDefaults: {priority: 1000, direction: INGRESS, disabled: false, logConfig: {enable: false}}
+- collection: routes
+  automatic: .resource.self | .nextHopNetwork != null or .nextHopPeering != null or (.name | test("^(default-route-|gke-.*-[0-9a-f]{8}-)"))
+  serverDefaults: {priority: 1000}
+- collection: instances
+  automatic: any(.resource.self.metadata.items[]?; .key == "created-by") or .resource.self.labels["goog-dataproc-cluster-name"] != null
+  makes: "[.resource.self.disks[]? | select(.autoDelete).source // empty]"
+  ephemeral: ["networkInterfaces[*].networkIP", "networkInterfaces[*].accessConfigs[*].natIP"]
+  serverDefaults: {canIpForward: false, deletionProtection: false, scheduling.automaticRestart: true, scheduling.onHostMaintenance: MIGRATE,
+    scheduling.preemptible: false, scheduling.provisioningModel: STANDARD, "disks[*].boot": false, "disks[*].interface": SCSI,
+    "disks[*].mode": READ_WRITE, "disks[*].type": PERSISTENT, "disks[*].guestOsFeatures": "*", "disks[*].diskSizeGb": "*",
+    "networkInterfaces[*].stackType": IPV4_ONLY, "networkInterfaces[*].accessConfigs[*].networkTier": PREMIUM, metadata: {}, tags: {}}
+- collection: disks|regionDisks
+  automatic: .resource.self | .labels["goog-gke-volume"] != null or (.name | test("^pvc-[0-9a-f]{8}-"))
+  serverDefaults: {physicalBlockSizeBytes: "4096", type: "*/diskTypes/pd-standard"}
+- collection: snapshots
+  automatic: .resource.self.autoCreated == true
+- collection: addresses|globalAddresses
+  automatic: .resource.self.purpose | IN("NAT_AUTO", "SERVERLESS", "DNS_RESOLVER")
+  referable: [address]
+  serverDefaults: {addressType: EXTERNAL, networkTier: PREMIUM}
+- collection: forwardingRules|globalForwardingRules
+  ephemeral: [IPAddress]
+  serverDefaults: {IPProtocol: TCP, loadBalancingScheme: EXTERNAL, networkTier: PREMIUM}
+- collection: instanceGroupManagers|regionInstanceGroupManagers
+  makes: "[.resource.self.instanceGroup // empty]"
+  referable: [instanceGroup]
+  serverDefaults: {versions: [{instanceTemplate: "*"}], listManagedInstancesResults: PAGELESS}
+# What GKE makes for its node pools, services and ingresses.
+- collection: "*nstanceGroupManagers|*nstanceTemplates|instanceGroups|networkEndpointGroups|*orwardingRules|*ackendServices|*ealthChecks|*rlMaps|*argetHttp*Proxies|targetPools"
+  automatic: .resource.self | (.name | test("^(gk[e3]-.*-[0-9a-f]{8}(-grp)?$|k8s[12]?-)")) or (.description // "" | contains("kubernetes.io/"))
+- collection: "*ealthChecks"
+  serverDefaults: {checkIntervalSec: 5, timeoutSec: 5, healthyThreshold: 2, unhealthyThreshold: 2, "*.proxyHeader": NONE}
+- collection: backendServices|regionBackendServices
+  serverDefaults: {timeoutSec: 30, sessionAffinity: NONE, affinityCookieTtlSec: 0, enableCDN: false, port: 80, connectionDraining: {drainingTimeoutSec: 0}}
+- collection: targetPools
+  serverDefaults: {sessionAffinity: NONE}
+- collection: vpnTunnels
+  serverDefaults: {ikeVersion: 2, sharedSecretHash: "*"}
+- collection: licenses|futureReservations|regionCommitments|*ResizeRequests
+  discoverable: false

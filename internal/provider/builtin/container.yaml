@@ -51,3 +51,7 @@ collectionOverrides:
   bookkeeping: [nodePools, nodeConfig, currentMasterVersion, conditions, maintenancePolicy.resourceVersion]
 - collection: "*.nodePools"
   bookkeeping: [version, initialNodeCount, conditions]
+- collection: "*.nodePools"
+  automatic: .parent.autopilot.enabled == true or .resource.self.autoscaling.autoprovisioned == true
+- collection: "*.clusters"
+  serverDefaults: {masterAuth: "*"}

@@ -4,3 +4,7 @@ collectionOverrides:
 - collection: "*.clusters"
   nestedMasks: true
   holdsData: true
+- collection: "*.batches"
+  discoverable: false
+- collection: projects.regions.*
+  locationsFrom: gcp-types/compute-v1:regions

@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: typeProviders
   kind: typeProvider
+- collection: "*"
+  discoverable: false

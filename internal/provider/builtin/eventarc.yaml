@@ -9,3 +9,5 @@ collectionOverrides:
   - fields: [eventFilters]
     when: '[.old[]? | select(.attribute == "type").value] != [.new[]? | select(.attribute == "type").value]'
     replace: a trigger keeps its type of event
+- collection: "*.triggers"
+  automatic: .resource.self.labels["goog-managed-by"] != null

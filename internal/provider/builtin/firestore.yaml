@@ -6,3 +6,5 @@ collectionOverrides:
   holdsData: true
 - collection: "*.backupSchedules"
   immutable: [dailyRecurrence, weeklyRecurrence]
+- collection: "*.documents"
+  discoverable: false

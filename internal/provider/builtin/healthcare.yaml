@@ -1,3 +1,5 @@
 collectionOverrides:
 - collection: "*.datasets|*Stores"
   holdsData: true
+- collection: "*Stores.*"
+  discoverable: false

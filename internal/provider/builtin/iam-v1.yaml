@@ -34,3 +34,12 @@ collectionOverrides:
   immutable: [accessRestrictions.allowedServices]
 - collection: projects.serviceAccounts
   answersInFull: true
+  automatic: .resource.self.email | endswith(".iam.gserviceaccount.com") | not
+  serverDefaults: {disabled: false}
+- collection: projects.serviceAccounts.keys
+  automatic: .resource.self.keyType == "SYSTEM_MANAGED"
+  serverDefaults: {keyAlgorithm: KEY_ALG_RSA_2048, keyOrigin: GOOGLE_PROVIDED, keyType: "*", publicKeyData: "*", validAfterTime: "*", validBeforeTime: "*"}
+- collection: "*.workloadIdentityPools"
+  automatic: .identity.id | endswith(".id.goog")
+- collection: projects.locations.*
+  locationsFrom: global

@@ -17,3 +17,9 @@ collectionOverrides:
 # An update that leaves these out asks for the shared writer again.
 - collection: "*sinks"
   restate: [uniqueWriterIdentity, customWriterIdentity]
+- collection: "*sinks|*.buckets|*.views|*.logScopes"
+  automatic: .identity.id | startswith("_")
+- collection: "*sinks"
+  referable: [writerIdentity]
+- collection: "*.savedQueries"
+  discoverable: false

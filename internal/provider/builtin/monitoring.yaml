@@ -24,3 +24,11 @@ collectionOverrides:
   nestedMasks: true
   keptWhileUsed: true
   immutable: [monitoredResource, resourceGroup, syntheticMonitor]
+- collection: "*.alertPolicies"
+  serverDefaults: {"conditions[*].name": "*", creationRecord: "*", mutationRecord: "*", validity: "*"}
+- collection: "*.notificationChannels"
+  serverDefaults: {creationRecord: "*", mutationRecords: "*", verificationStatus: "*"}
+- collection: projects.metricDescriptors
+  listFilter: metric.type = starts_with("custom.googleapis.com/")
+- collection: "*.timeSeries|*.snoozes"
+  discoverable: false

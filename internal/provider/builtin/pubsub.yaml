@@ -13,3 +13,6 @@ collectionOverrides:
   methodMap: {update: commit}
 - collection: projects.topics|projects.subscriptions
   answersInFull: true
+  automatic: .identity.id | test("^(eventarc-|gcf-|container-analysis-)")
+- collection: projects.subscriptions
+  serverDefaults: {ackDeadlineSeconds: 10, messageRetentionDuration: 604800s, pushConfig: {}, expirationPolicy: {ttl: 2678400s}}

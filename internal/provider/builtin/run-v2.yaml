@@ -51,3 +51,15 @@ collectionOverrides:
 - collection: "*.services|*.jobs|*.workerPools"
   bookkeeping: [template.client, template.clientVersion, 'template.labels["client.knative.dev/*"]',
     'annotations["client.knative.dev/*"]', 'template.annotations["client.knative.dev/*"]']
+- collection: "*.services|*.jobs|*.workerPools"
+  automatic: .resource.self.labels["goog-managed-by"] != null
+  serverDefaults: {launchStage: GA, ingress: INGRESS_TRAFFIC_ALL, scaling.maxInstanceCount: 100,
+    traffic: [{type: TRAFFIC_TARGET_ALLOCATION_TYPE_LATEST, percent: 100}],
+    template.timeout: 300s, template.maxInstanceRequestConcurrency: 80, template.scaling.maxInstanceCount: 100,
+    template.serviceAccount: "*-compute@developer.gserviceaccount.com", "template.containers[*].ports": [{name: http1, containerPort: 8080}],
+    "template.containers[*].resources": {limits: {cpu: 1000m, memory: 512Mi}, cpuIdle: true},
+    "template.containers[*].startupProbe": {timeoutSeconds: 240, periodSeconds: 240, failureThreshold: 1, tcpSocket: {port: "*"}}}
+- collection: "*.jobs"
+  serverDefaults: {template.taskCount: 1, template.template.maxRetries: 3, template.template.timeout: 600s,
+    template.template.executionEnvironment: EXECUTION_ENVIRONMENT_GEN2, template.template.serviceAccount: "*-compute@developer.gserviceaccount.com",
+    "template.template.containers[*].resources": {limits: {cpu: 1000m, memory: 512Mi}}}

@@ -23,3 +23,5 @@ collectionOverrides:
       location: BODY
       methodMatch: ^deleteConnection$
       value: .resource.properties.network // empty | sub("^https://.*?/projects/"; "projects/")
+- collection: services.connections
+  listedBy: {type: "gcp-types/compute-v1:networks", property: network}

@@ -46,3 +46,5 @@ collectionOverrides:
   - {fields: [enableDropProtection], afterCreate: true}
 - collection: "*.backupSchedules"
   nestedMasks: true
+- collection: projects.instanceConfigs
+  automatic: .resource.self.configType != "USER_MANAGED"

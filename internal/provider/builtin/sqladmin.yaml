@@ -56,3 +56,14 @@ collectionOverrides:
 - collection: instances
   # These follow Google's maintenance and the instance's replicas.
   bookkeeping: [maintenanceVersion, scheduledMaintenance, currentDiskSize, gceZone, secondaryGceZone, replicaNames, suspensionReason]
+- collection: instances
+  referable: [connectionName]
+  serverDefaults: {backendType: SECOND_GEN, instanceType: CLOUD_SQL_INSTANCE, settings.activationPolicy: ALWAYS, settings.availabilityType: ZONAL,
+    settings.connectorEnforcement: NOT_REQUIRED, settings.dataDiskSizeGb: "10", settings.dataDiskType: PD_SSD, settings.pricingPlan: PER_USE,
+    settings.deletionProtectionEnabled: false, settings.replicationType: SYNCHRONOUS, settings.storageAutoResize: true,
+    settings.storageAutoResizeLimit: "0", settings.ipConfiguration.requireSsl: false, settings.ipConfiguration.sslMode: ALLOW_UNENCRYPTED_AND_ENCRYPTED,
+    settings.backupConfiguration.transactionLogRetentionDays: 7, settings.backupConfiguration.backupRetentionSettings: {retainedBackups: 7, retentionUnit: COUNT}}
+- collection: databases
+  automatic: .resource.self.name | IN("postgres", "mysql", "sys", "information_schema", "performance_schema", "master", "model", "msdb", "tempdb")
+- collection: users
+  automatic: .resource.self.name | IN("postgres", "root", "sqlserver") or test("^(mysql\\.|cloudsql)")

@@ -23,3 +23,12 @@ collectionOverrides:
 - collection: buckets
   initialGrants: true
   answersInFull: true
+- collection: buckets
+  automatic: .resource.self.name | test("^(gcf-(v2-)?(sources|uploads)-[0-9]+-|run-sources-|dataproc-(staging|temp)-)|(\\.appspot\\.com|_cloudbuild)$")
+  serverDefaults: {storageClass: STANDARD, rpo: DEFAULT, softDeletePolicy.retentionDurationSeconds: "604800", satisfiesPZI: "*", satisfiesPZS: "*",
+    iamConfiguration.bucketPolicyOnly: "*", iamConfiguration.publicAccessPrevention: inherited,
+    iamConfiguration.uniformBucketLevelAccess.enabled: false, iamConfiguration.uniformBucketLevelAccess.lockedTime: "*",
+    'accessControl["roles/storage.legacy*"]["project*"]': "*"}
+# These are a bucket's data, or another view of its policy.
+- collection: objects|folders|*AccessControls
+  discoverable: false

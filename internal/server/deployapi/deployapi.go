@@ -25,6 +25,7 @@ func Routes(service *deployment.Service) []rest.Route {
 		{Method: http.MethodGet, Pattern: "/v1/projects", Handle: a.projects},
 		{Method: http.MethodGet, Pattern: project + "/deployments", Role: access.Viewer, Handle: a.deployments},
 		{Method: http.MethodGet, Pattern: project + "/deployments:drift", Role: access.Viewer, Costly: true, Handle: a.driftOfAll},
+		{Method: http.MethodGet, Pattern: project + "/deployments:discover", Role: access.Editor, Costly: true, Handle: a.discover},
 		{Method: http.MethodGet, Pattern: project + "/operations/{operation}", Role: access.Viewer, Handle: a.operation},
 		{Method: http.MethodGet, Pattern: one, Role: access.Viewer, Handle: a.deployment},
 		{Method: http.MethodGet, Pattern: one + "/resources", Role: access.Viewer, Handle: a.resources},

@@ -1,0 +1,177 @@
+package discover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/merge"
+	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/sensitive"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// An entry is one resource of the config.
+type entry struct {
+	*find
+	name       string
+	properties map[string]any
+	// naming has the properties that say which resource it is.
+	naming  map[string]any
+	grants  []crud.Binding
+	omitted []document.Path
+	// follows are the entries that it refers to or depends on, and dependsOn those of them that no reference names.
+	follows, dependsOn []*entry
+}
+
+// anyDeployment makes names be read as a deployment's are.
+const anyDeployment = "discovered"
+
+// declare gives each find a name and properties, and each of the project's grants an entry of its own.
+func declare(ctx context.Context, client *crud.Client, project string, finds []*find, report *model.Discovery) (entries []*entry) {
+	names := newNamer(finds)
+	for _, f := range finds {
+		if f.collection.Kind() == provider.Grant {
+			entries = append(entries, projectGrants(f, project, names)...)
+			continue
+		}
+		e := &entry{find: f, name: names.resource(f)}
+		if err := e.declare(ctx, client, project); err != nil {
+			report.Unread = append(report.Unread, model.Unread{Type: f.collection.Name(), Place: f.Identity.String(), Message: err.Error()})
+			continue
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+func projectGrants(f *find, project string, names *namer) (entries []*entry) {
+	for _, b := range f.bindings {
+		properties := jsonOf(b)
+		if !value.Any(properties, isCode) {
+			entries = append(entries, &entry{find: f, name: names.grant(b), properties: properties, naming: map[string]any{"resource": project}})
+		}
+	}
+	return entries
+}
+
+func jsonOf(b crud.Binding) map[string]any {
+	decoded, _ := document.DecodeValue(value.Encode(b)) // it was just encoded
+	return decoded.(map[string]any)
+}
+
+func (e *entry) declare(ctx context.Context, client *crud.Client, project string) error {
+	t := e.collection.Type
+	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Sensitive()).Mark(t.Chosen(e.Body)), nil).(map[string]any)
+	subject := provider.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
+	var named bool
+	if e.naming, named = t.Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, isCode) {
+		return errors.New("no properties name it")
+	}
+	for _, b := range e.bindings {
+		if value.Any(jsonOf(b), isCode) {
+			e.omitted = append(e.omitted, document.Path{}.Field(provider.AccessControl).Field(b.Role))
+		} else {
+			e.grants = append(e.grants, b)
+		}
+	}
+
+	troubled, err := e.troubled(ctx, client, project)
+	for _, path := range troubled {
+		if len(path) == 0 || e.naming[path[0].Key] != nil {
+			return fmt.Errorf("its declaration would be refused at %s", path)
+		}
+		if e.properties[path[0].Key] != nil {
+			e.omitted = append(e.omitted, path[:1])
+			delete(e.properties, path[0].Key)
+		}
+	}
+	return err
+}
+
+// all returns the properties as the config has them.
+func (e *entry) all() map[string]any {
+	all := maps.Clone(e.properties)
+	for key, part := range e.naming {
+		inner, isBlock := part.(map[string]any)
+		if others, hasOthers := all[key].(map[string]any); isBlock && hasOthers {
+			inner = maps.Clone(inner)
+			maps.Copy(inner, others)
+			part = inner
+		}
+		all[key] = part
+	}
+	return all
+}
+
+// troubled plans the entry as an apply will, and returns the paths at which that would be refused, or write.
+func (e *entry) troubled(ctx context.Context, client *crud.Client, project string) ([]document.Path, error) {
+	t := e.collection.Type
+	properties := e.all()
+	problems, _ := t.ValidateConfig(ctx, properties)
+	var texts []string
+	for _, problem := range problems {
+		texts = append(texts, problem.Path)
+	}
+	paths := state.ParsePaths(texts)
+	declared, err := client.Declare(ctx, crud.Resource{Type: t, Project: project, Deployment: anyDeployment, Name: e.name, Properties: properties})
+	if err != nil {
+		return nil, err
+	}
+	in := merge.Input{Desired: declared.Body, Live: e.Body, Schema: crud.SchemaOf(t.Field()), Project: merge.Project{ID: project}}
+	for _, change := range merge.Merge(in).Changes {
+		paths = append(paths, change.Path)
+	}
+	return paths, nil
+}
+
+// isCode reports whether a config would read text as a reference, a secret or an output. An API's text must not get
+// to name those.
+func isCode(leaf any) bool {
+	text, _ := leaf.(string)
+	return template.Refers(leaf) || strings.Contains(text, "$(out.")
+}
+
+// credential matches what is secret under any name: a password in a URL, or a private key.
+var credential = document.LazyPattern(`://[^/\s:@]*:[^/\s@]+@|PRIVATE KEY-----`)
+
+func isHidden(leaf any) bool {
+	text, _ := leaf.(string)
+	return value.IsTyped(leaf) || isCode(leaf) || credential().MatchString(text)
+}
+
+// withoutHidden returns nil for a value that cannot be written. A list of plain values goes whole, since a
+// shorter one would be a change.
+func (e *entry) withoutHidden(v any, at document.Path) any {
+	switch v := v.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if field := e.withoutHidden(v[key], at.Field(key)); field != nil {
+				kept[key] = field
+			}
+		}
+		return kept
+	case []any:
+		kept := make([]any, len(v))
+		for i, item := range v {
+			if kept[i] = e.withoutHidden(item, at.Item(i)); kept[i] == nil {
+				return nil
+			}
+		}
+		return kept
+	}
+	if isHidden(v) {
+		e.omitted = append(e.omitted, at)
+		return nil
+	}
+	return v
+}
