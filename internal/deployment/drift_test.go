@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
@@ -303,4 +305,43 @@ func TestARecordWithNoBaselineSaysSoUntilItsNextUpdate(t *testing.T) {
 	w.isSettled(request)
 	w.labelTopic(`{"team": "a", "early": "1", "late": "2"}`)
 	w.drifted(`labels.late: "2" was null (undeclared)`)
+}
+
+func TestAnUpdateWhoseAnswerIsLostMovesTheBaselineOn(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1")))
+	w.addVariable("DEBUG", "1")
+	w.cloud.Inject(sandbox.Fault{MethodID: "services.patch", Cut: true, Times: 1})
+	w.apply(config(service("app:1, ports: [{containerPort: 9000}]")))
+	w.drifted(`template.containers[0].env[DEBUG]: {"name":"DEBUG","value":"1"} was null (undeclared)`)
+}
+
+func TestACopyOfASecretIsHiddenInUndeclaredDrift(t *testing.T) {
+	w := newWorld(t)
+	w.makeSecret("correct-horse")
+	w.apply(config(serviceWithEnv("{name: DB, value: $(secret.db)}")))
+	w.addVariable("COPY", "correct-horse")
+	w.apply(config(serviceWithEnv("{name: DB, value: $(secret.db)}, {name: MODE, value: a}")))
+	w.drifted(`template.containers[0].env[COPY]: {"name":"COPY","value":"(redacted)"} was null (undeclared)`)
+	w.hides(w.stored()+w.shown(), "correct-horse")
+}
+
+func TestAnUnreadablePolicyHidesNoField(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(eventsTopic("")))
+	w.labelTopic(`{"theirs": "1"}`)
+	w.restart() // a refusal that follows a create closely is waited out
+	for _, status := range []int{http.StatusForbidden, http.StatusBadRequest} {
+		w.cloud.Inject(sandbox.Fault{MethodID: "getIamPolicy", Status: status, Times: 1})
+		plan, err := w.service.Drift(t.Context(), w.target())
+		w.equal("changes", summary(plan.Changes), []string{"UPDATE events labels.theirs:1><nil>(undeclared)"})
+		w.equal("warned", len(plan.Warnings) == 1, status == http.StatusForbidden)
+		w.equal("failed", err != nil, status != http.StatusForbidden)
+	}
+}
+
+func TestFieldsThatOnlyACreateAnswersWithAreNoDrift(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(account, "- {name: key, type: iam.v1.serviceAccounts.key, properties: {parent: $(ref.runner.name)}}"))
+	w.drifted()
 }

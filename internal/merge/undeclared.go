@@ -175,20 +175,20 @@ func advanceElements(f field, baseline, before, after []any) []any {
 type Departure struct {
 	// An index in Path counts in the live list, or in the baseline's for an element that is gone.
 	Path document.Path
-	// Keys has, for each index in Path, the key of that element or "".
-	Keys           []string
+	// Keys has, for each index in Path, the key of that element or nil.
+	Keys           []any
 	Live, Baseline any
 }
 
-// Label is Path with the elements named by their keys, but for those that may not be shown.
-func (d Departure) Label(isHidden func(key string) bool) string {
+// Label is Path with the elements named by their keys, where those are plain text.
+func (d Departure) Label() string {
 	var label strings.Builder
 	keys := d.Keys
 	for i, step := range d.Path {
 		text := document.Path{step}.String()
 		if step.Kind == document.Item {
-			if keys[0] != "" && !isHidden(keys[0]) {
-				text = "[" + keys[0] + "]"
+			if key, _ := keys[0].(string); key != "" {
+				text = "[" + key + "]"
 			}
 			keys = keys[1:]
 		}
@@ -253,7 +253,7 @@ func (s *survey) list(n node, d Departure) {
 	}
 	p := pairRemainders(n.field, rests, baseline)
 	for j, element := range elements {
-		here := d.element(j, keyOf(element.live, key), at(baseline, p.partner[j]))
+		here := d.element(j, asObject(element.live)[key], at(baseline, p.partner[j]))
 		switch {
 		case element.desired != nil:
 			found++
@@ -270,7 +270,7 @@ func (s *survey) list(n node, d Departure) {
 		return
 	}
 	for _, i := range p.lonelyRight() {
-		s.found = append(s.found, d.element(i, keyOf(baseline[i], key), baseline[i]))
+		s.found = append(s.found, d.element(i, asObject(baseline[i])[key], baseline[i]))
 	}
 }
 
@@ -278,6 +278,6 @@ func (d Departure) field(key string) Departure {
 	return Departure{Path: d.Path.Field(key), Keys: d.Keys, Baseline: asObject(d.Baseline)[key]}
 }
 
-func (d Departure) element(index int, key string, baseline any) Departure {
+func (d Departure) element(index int, key, baseline any) Departure {
 	return Departure{Path: d.Path.Item(index), Keys: append(slices.Clip(d.Keys), key), Baseline: baseline}
 }

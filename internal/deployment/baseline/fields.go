@@ -102,6 +102,7 @@ func (k Keeper) Departures(now Snapshot) ([]merge.Departure, error) {
 		return d.Live != nil && value.Any(d.Baseline, s.isForeign)
 	})
 	for i, d := range found {
+		found[i].Keys = s.hide(d.Keys).([]any)
 		found[i].Live = s.hide(d.Live)
 		found[i].Baseline = s.hide(d.Baseline)
 	}

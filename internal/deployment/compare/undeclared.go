@@ -88,8 +88,7 @@ func (c Comparison) departedFields(departures []merge.Departure) (fields []model
 			To:     value.Show(was),
 			Reason: model.ByUndeclared,
 		}
-		hidesKey := func(key string) bool { return value.Is[value.Sensitive](m.live(key, nil, nil)) }
-		if label := d.Label(hidesKey); label != field.Path {
+		if label := d.Label(); label != field.Path {
 			field.Label = scrub(label)
 		}
 		fields = append(fields, field)
