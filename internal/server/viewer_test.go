@@ -23,7 +23,7 @@ func addSecretVersion(t *testing.T, g *gatewaytest.Gateway, text string) {
 	secrets := "/secretmanager.googleapis.com/v1/projects/" + g.Project + "/secrets"
 	post := func(url, body string) int {
 		answer := httptest.NewRecorder()
-		g.Sandbox.ServeHTTP(answer, httptest.NewRequest("POST", url, strings.NewReader(body)))
+		g.Sandbox.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, url, strings.NewReader(body)))
 		return answer.Code
 	}
 	post(secrets+"?secretId=dsn", `{"replication": {"automatic": {}}}`) // it may exist

@@ -12,7 +12,7 @@ type Limits struct {
 var (
 	// Largest has room for a config at its own limits: a pending and an applied manifest, and the four forms in
 	// which a record holds its resource's body.
-	Largest = Limits{Size: 768 << 20, Values: 48_000_000}
+	Largest = Limits{Size: 768 << 20, Values: 64_000_000}
 	// Decoding that much takes gigabytes, and gzip packs it into a small request, so editors have less.
 	editorLimits = Limits{Size: 128 << 20, Values: 8_000_000, advice: "; an admin can import a larger one"}
 	// historyLimits keep the earlier manifests from filling an editor's room.
