@@ -66,7 +66,7 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 					t.Errorf("GET %s (-then +now):\n%s", path, diff)
 				}
 			}
-			carryOnFromFormat(t, g)
+			carryOnFromFormat(t, g, i+1)
 		})
 	}
 }
@@ -94,7 +94,7 @@ func withoutNewFields(then, now any) any {
 	return now
 }
 
-func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway) {
+func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway, format int) {
 	wantSuccess(t, g.Wait(g.OK(http.MethodGet, "deployments/unfinished", nil).Text("operation.name")))
 	if writes := g.Writes(); !slices.Equal(writes, []string{"run.projects.locations.services.setIamPolicy"}) {
 		t.Errorf("only the invoker was left to do, but the writes were %v", writes)
@@ -105,6 +105,10 @@ func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway) {
 	for _, name := range formatDeployments {
 		current := model.Request{Manifest: g.OK(http.MethodGet, "deployments/"+name, nil).Text("manifest")}
 		g.OK(http.MethodPost, "deployments/"+name+":plan", current).Has("changes", "[]").Has("drift", "")
+	}
+
+	if format >= 2 {
+		carryOnWithEstate(t, g)
 	}
 
 	g.Sandbox.ResetCalls()
@@ -121,4 +125,23 @@ func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway) {
 	if !slices.Contains(g.Writes(), "pubsub.projects.topics.publish") {
 		t.Error("the action that waited for the delete did not run")
 	}
+}
+
+const formatConsumer = `resources: [{name: reader, type: "gcp-types/pubsub-v1:projects.subscriptions", properties: {topic: $(out.producer.feed)}}]`
+
+func formatProducer(t *testing.T) string {
+	config, err := os.ReadFile(filepath.Join("testdata", "formats", "producer.yaml"))
+	mustSucceed(t, err)
+	return string(config)
+}
+
+// carryOnWithEstate uses what format 2 added: saved plans, outputs in use, protection and generated secrets.
+func carryOnWithEstate(t *testing.T, g *gatewaytest.Gateway) {
+	g.OK(http.MethodGet, "deployments/consumer/plans", nil).Has("plans[*].message", "Nothing new")
+	g.OK(http.MethodPost, "deployments/producer:plan", requestOf(formatProducer(t))).Has("changes", "[]")
+	g.Call(http.MethodDelete, "providers/pubsub-v1/projects.topics/feed", nil).Want(http.StatusBadRequest, model.CodeProtected)
+	g.Deploy("producer", strings.Replace(formatProducer(t), "PREVENT", "DELETE", 1))
+	g.Call(http.MethodPost, "deployments/producer:planDelete", `{}`).Want(http.StatusBadRequest, "consumer")
+	g.Destroy("consumer")
+	g.Destroy("producer")
 }

@@ -70,6 +70,12 @@ func (r *crashRig) fillState() {
 	preview.Preview = true
 	wantSuccess(r.T, g.Apply("previewed", preview))
 
+	g.Deploy("producer", formatProducer(r.T))
+	g.Deploy("consumer", formatConsumer)
+	plan := requestOf(formatConsumer)
+	plan.Note.Message = "Nothing new"
+	g.OK(http.MethodPost, "deployments/consumer/plans", plan)
+
 	g.Deploy("failed", "resources:"+restoreService("broken", "app:1"))
 	if op := g.Apply("failed", requestOf("resources:"+restoreService("broken", "missing:1"))); len(op.Errors) == 0 {
 		r.Fatal("the rollout of a missing image should fail")
