@@ -109,6 +109,29 @@ func planState(s *model.SavedPlan) span {
 	return span{faint, inWords(s.State)}
 }
 
+// choicesOf gives the flags with which a plan was made, but for the defaults.
+func choicesOf(policy model.Policy) string {
+	var flags []string
+	add := func(name string, values ...string) {
+		for _, value := range values {
+			flags = append(flags, "--"+name+"="+value)
+		}
+	}
+	if policy.Create != "" && policy.Create != model.CreateOrAcquire {
+		add("create-policy", string(policy.Create))
+	}
+	if policy.Delete == model.AbandonResources {
+		add("delete-policy", string(policy.Delete))
+	}
+	if policy.FixDrift {
+		flags = append(flags, "--fix-drift")
+	}
+	add("target", policy.Targets...)
+	add("exclude", policy.Excludes...)
+	add("replace", policy.Replace...)
+	return strings.Join(flags, " ")
+}
+
 // savedFacts is all that a saved plan has besides its changes.
 func savedFacts(s *model.SavedPlan) []line {
 	var expires, description, labels string
@@ -124,6 +147,7 @@ func savedFacts(s *model.SavedPlan) []line {
 	provenance := model.Provenance{Plan: s.ID, Author: s.Author, Note: s.Note, Approvals: s.Approvals}
 	return table("", slices.Concat(provenanceFacts(provenance), withValues([]line{
 		{{faint, "Kind"}, {plain, inWords(s.Kind)}},
+		{{faint, "Choices"}, {plain, choicesOf(s.Policy)}},
 		{{faint, "Manifest"}, {plain, s.Manifest}},
 		{{faint, "Description"}, {plain, description}},
 		{{faint, "Labels"}, {plain, labels}},

@@ -225,6 +225,7 @@ func TestNoDoorGetsRoundAnApproval(t *testing.T) {
 		{"POST", dmRoot + "typeProviders", map[string]any{"name": "more", "descriptorUrl": runDiscovery}},
 		{"PATCH", dmRoot + "typeProviders/mine", map[string]any{"description": "changed"}},
 		{"DELETE", dmRoot + "typeProviders/mine", nil},
+		{"POST", "deployments/shop:move", `{"resources": ["web"], "to": "new"}`},
 		{"POST", "deployments/new:import", nil},
 		{"POST", "deployments/new:adopt", `{"type": "gcp-types/pubsub-v1:projects.topics", "id": "topic"}`},
 		{"POST", "deployments/new:restore", nil},

@@ -22,9 +22,7 @@ type Outcome struct {
 func (e *Engine) Apply(ctx context.Context, plan *Plan, out Output, gates ...Gate) (outcome Outcome) {
 	outcome.Errors = plan.Mistakes
 	if len(outcome.Errors) == 0 {
-		for _, step := range plan.Steps {
-			outcome.Errors = append(outcome.Errors, judge(ctx, step, out.Journal.Resumed(), gates)...)
-		}
+		outcome.Errors = slices.Concat(judgeAll(ctx, plan.Steps, out.Journal.Resumed(), gates)...)
 	}
 	links := plan.planner.in.Links
 	if len(outcome.Errors) == 0 && ctx.Err() == nil {

@@ -36,7 +36,8 @@ func (e *Engine) Check(ctx context.Context, plan *Plan) model.Faults {
 func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 	shown := model.Plan{Changes: []model.Change{}, Warnings: configWarnings(p.planner.in.Config)}
 	created := map[string]int{}
-	for _, step := range p.Steps {
+	judged := judgeAll(ctx, p.Steps, false, gates)
+	for i, step := range p.Steps {
 		shown.Warnings = append(shown.Warnings, step.Warnings...)
 		if len(step.Drift) > 0 {
 			shown.Drift = append(shown.Drift, step.drift())
@@ -45,7 +46,7 @@ func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 			continue
 		}
 		change := step.shown()
-		if refusals := judge(ctx, step, false, gates); len(refusals) > 0 {
+		if refusals := judged[i]; len(refusals) > 0 {
 			change.Refusal = refusals[0].Message
 			change.RefusalCode = refusals[0].Code
 			change.Refusals = refusals

@@ -37,7 +37,9 @@ func NewPolicy(rules *policy.Set, reader *cloud.Reader) *Policy {
 func (g *Policy) Warnings() []model.Warning {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return engine.Distinct(slices.Clone(g.warnings))
+	warnings := slices.Clone(g.warnings)
+	slices.SortStableFunc(warnings, func(a, b model.Warning) int { return cmp.Compare(a.Resource, b.Resource) })
+	return engine.Distinct(warnings)
 }
 
 // Check implements engine.Gate.
