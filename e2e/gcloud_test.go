@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -28,10 +29,14 @@ type gcloudSession struct {
 }
 
 func gcloudStart(t *testing.T, box sandbox.Options) *gcloudSession {
+	return gcloudStartWith(t, box, app.Options{})
+}
+
+func gcloudStartWith(t *testing.T, box sandbox.Options, options app.Options) *gcloudSession {
 	t.Parallel()
 	program := testenv.Require(t, "gcloud")
 	box.RequireToken = true
-	g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: box})
+	g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: box, App: options})
 	// Whatever else gcloud might call ends here.
 	elsewhere := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(elsewhere.Close)
@@ -225,4 +230,26 @@ func TestGcloudUpdatesTheCloudRunTemplatesThatPeopleWrote(t *testing.T) {
 			lifecycleLeftNothing(t, s.Sandbox)
 		})
 	}
+}
+
+func TestGcloudIsHeldToApprovals(t *testing.T) {
+	const author = "the-token-of-the-author"
+	accessFile := filepath.Join(t.TempDir(), "access.yaml")
+	err := os.WriteFile(accessFile, []byte(`{tokens: [{name: author, token: `+author+`}], projects: {test-project: {approvals: 1}},
+  grants: [{role: editor, projects: [test-project], members: ["token:author"]}]}`), 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := gcloudStartWith(t, sandbox.Options{}, app.Options{AccessFile: accessFile})
+	s.env = append(s.env, "CLOUDSDK_AUTH_ACCESS_TOKEN="+author)
+	s.write("config.yaml", `resources: [{name: orders, type: "gcp-types/pubsub-v1:projects.topics"}]`)
+	s.fail("deployments create shop --config config.yaml", `APPROVAL_REQUIRED: the change is saved as plan-\w+`)
+	s.run("deployments create shop --config config.yaml --preview")
+	preview := s.OK("GET", "deployments/shop", nil).Text("preview.plan")
+	s.fail("deployments update shop", "APPROVAL_REQUIRED.*"+preview)
+	if writes := s.Writes(); len(writes) > 0 {
+		t.Fatalf("wrote %v", writes)
+	}
+	s.OK("POST", "deployments/shop/plans/"+preview+":approve", nil)
+	s.run("deployments update shop", "orders .*COMPLETED")
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -38,9 +39,25 @@ type Caller struct {
 	// Name is for logs and operations: an e-mail address, or token:NAME.
 	Name string
 
-	roles roles
+	aliases []string
+	roles   roles
 	// permissions is nil unless the caller has one of Google's access tokens.
 	permissions *permissionCheck
+}
+
+// The names of callers whose tokens have no e-mail address begin with these.
+const (
+	accountPrefix   = "account:"
+	federatedPrefix = "federated:"
+)
+
+// Names returns what the caller is called, with this token or with one of theirs that has no e-mail address.
+// It is empty if this token does not say who has it.
+func (c *Caller) Names() []string {
+	if strings.HasPrefix(c.Name, accountPrefix) || strings.HasPrefix(c.Name, federatedPrefix) {
+		return nil
+	}
+	return append([]string{c.Name}, c.aliases...)
 }
 
 // Role returns the caller's role in a project. For AnyProject it is the role that they hold in all.

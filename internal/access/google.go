@@ -76,17 +76,18 @@ func (g *googleCheck) identify(ctx context.Context, token string, hash digest) (
 		// Any site that offers "Sign in with Google" holds lesser tokens of its users.
 		return nil, 0, reject("the access token lacks the cloud-platform scope")
 	}
-	caller := &Caller{Name: "account:" + cmp.Or(info.Subject, info.Party)}
+	caller := &Caller{Name: accountPrefix + cmp.Or(info.Subject, info.Party)}
 	if info.Email != "" && isTrue(info.EmailVerified) {
-		caller = g.callerWithEmail(info.Email)
+		caller = g.callerWithEmail(info)
 	}
 	caller.permissions = permissions
 	seconds, _ := strconv.Atoi(info.ExpiresIn.String()) // with none, the answer is not kept
 	return caller, time.Duration(seconds) * time.Second, nil
 }
 
-func (g *googleCheck) callerWithEmail(email string) *Caller {
-	caller := &Caller{Name: email}
+func (g *googleCheck) callerWithEmail(info tokenInfo) *Caller {
+	email := info.Email
+	caller := &Caller{Name: email, aliases: []string{accountPrefix + info.Subject, accountPrefix + info.Party}}
 	if fitsHeader(email) && !strings.Contains(email, ":") { // other letters can fold into ASCII ones
 		caller.roles = g.policy.members[strings.ToLower(email)]
 	}
@@ -125,7 +126,7 @@ func (g *googleCheck) identifyFederated(ctx context.Context, permissions *permis
 	if _, err := permissions.role(ctx, slices.Min(slices.Collect(maps.Keys(g.policy.permissions)))); err != nil {
 		return nil, 0, err
 	}
-	return &Caller{Name: fmt.Sprintf("federated:%x", permissions.hash[:6]), permissions: permissions}, acceptedFor, nil
+	return &Caller{Name: fmt.Sprintf("%s%x", federatedPrefix, permissions.hash[:6]), permissions: permissions}, acceptedFor, nil
 }
 
 func errNotGoogles() error {

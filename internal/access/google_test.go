@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -119,6 +120,19 @@ func TestAccessTokens(t *testing.T) {
 	} {
 		if got := rights(t, checker, token); got != want {
 			t.Errorf("%s: got %s, want %s", token, got, want)
+		}
+	}
+}
+
+func TestOnlyATokenWithAnAddressNamesItsHolder(t *testing.T) {
+	checker := onLoopback(t, newFakeGoogle(t))
+	for token, named := range map[string]bool{"ya29.ada": true, "ya29.no-email": false, "ya29.federated": false} {
+		caller, err := checker.Authenticate(t.Context(), token)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if names := caller.Names(); (names != nil) != named || named && !slices.Contains(names, "account:107") {
+			t.Errorf("%s has the names %q", token, names)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (g *googleCheck) verifyIDToken(ctx context.Context, token string) (*Caller,
 	if verified.Claims(&claims) != nil || claims.Email == "" || !isTrue(claims.EmailVerified) {
 		return nil, 0, reject("the ID token has no verified e-mail address; with gcloud, add --include-email")
 	}
-	return g.callerWithEmail(claims.Email), time.Until(verified.Expiry), nil
+	return g.callerWithEmail(claims), time.Until(verified.Expiry), nil
 }
 
 // fetchKeys stands in for the library's remote key set, which fetches for every bad signature and never

@@ -3,14 +3,15 @@ package plans
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
-// Approve records the actor's consent to a plan. A second time changes nothing.
-func (s *Shelf) Approve(ctx context.Context, t model.Target, id string) (shown *model.SavedPlan, err error) {
+// Approve records the actor's consent to a plan. Names are all that they go by. A second time changes nothing.
+func (s *Shelf) Approve(ctx context.Context, t model.Target, id string, names []string) (shown *model.SavedPlan, err error) {
 	revision, err := s.revision(ctx, t)
 	if err != nil {
 		return nil, err
@@ -20,7 +21,7 @@ func (s *Shelf) Approve(ctx context.Context, t model.Target, id string) (shown *
 		if err != nil {
 			return err
 		}
-		if err := p.approve(t.Actor.Name, revision); err != nil {
+		if err := p.approve(t.Actor.Name, names, revision); err != nil {
 			return err
 		}
 		shown = p.Shown(revision, t.Actor.Approvals)
@@ -29,16 +30,19 @@ func (s *Shelf) Approve(ctx context.Context, t model.Target, id string) (shown *
 	return shown, err
 }
 
-func (p *Plan) approve(approver, revision string) error {
+func (p *Plan) approve(approver string, names []string, revision string) error {
 	if err := p.RequireCurrent(revision); err != nil {
 		return err
 	}
+	isApprover := func(name string) bool {
+		return slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
+	}
 	switch {
-	case approver == p.Row.Author:
+	case isApprover(p.Row.Author):
 		return model.Refuse(model.Forbidden, "%s is the author of plan %s, and so cannot approve it; ask another editor", approver, p.Row.Name)
 	case p.stateAt(revision, 0) == model.PlanRefused:
 		return model.Invalidf("plan %s has a change that is refused, which no approval allows; mend that, and save a new plan", p.Row.Name)
-	case !slices.ContainsFunc(p.Review.Approvals, func(a model.Approval) bool { return a.By == approver }):
+	case !slices.ContainsFunc(p.Review.Approvals, func(a model.Approval) bool { return isApprover(a.By) }):
 		p.Review.Approvals = append(p.Review.Approvals, model.Approval{By: approver, Time: time.Now().UTC()})
 	}
 	return nil

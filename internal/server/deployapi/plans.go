@@ -39,7 +39,12 @@ func (a api) approvePlan(c *rest.Call, t model.Target) (any, error) {
 	if err := decode(c, &struct{}{}); err != nil {
 		return nil, err
 	}
-	return a.service.Plans.Approve(c.Ctx, t, c.Param("plan"))
+	names := c.Caller.Names()
+	if names == nil {
+		return nil, rest.PermissionDenied.Errorf("this token does not say who has it, so it cannot be told from the plan's author; " +
+			"approve with a token that has an e-mail address, or one that the access file names")
+	}
+	return a.service.Plans.Approve(c.Ctx, t, c.Param("plan"), names)
 }
 
 func (a api) discardPlan(c *rest.Call, t model.Target) (any, error) {
