@@ -50,7 +50,7 @@ func (u *Upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			"projectId": Project, "projectNumber": projectNumber, "name": "projects/" + projectNumber,
 		}}
 	case errors.Is(err, errNoEquivalent) && !call.writes() && readsPolicy(address):
-		reply = refusal(http.StatusForbidden, "the recorded client did not read this policy")
+		reply = &Exchange{Status: http.StatusOK, Answer: map[string]any{}} // the recorded client never read it
 	case err != nil:
 		u.faults = append(u.faults, fmt.Errorf("%s: %w", call, err))
 		reply = refusal(http.StatusBadRequest, "not as recorded")

@@ -72,7 +72,6 @@ func (k Keeper) look(ctx context.Context, resource crud.Resource, r *state.Recor
 		}
 	}
 	if r.Baseline.Grants != nil {
-		k.Cloud.ForgetPolicy(resource.Identity)
 		unclaimed, err := k.readUnclaimed(ctx, resource, r)
 		s.unclaimed = unclaimed
 		s.policyRead = err == nil

@@ -38,8 +38,8 @@ func (k Keeper) Granted(ctx context.Context, resource crud.Resource, r *state.Re
 }
 
 func (k Keeper) readUnclaimed(ctx context.Context, resource crud.Resource, r *state.Record) ([]crud.Binding, error) {
-	policy, err := k.Cloud.Policy(ctx, resource)
-	if err != nil || policy == nil {
+	policy, err := k.Cloud.GlanceAtPolicy(ctx, resource)
+	if err != nil {
 		return nil, err
 	}
 	return k.Unclaimed(ctx, r, policy.Bindings())

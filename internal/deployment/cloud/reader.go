@@ -131,6 +131,16 @@ func (c *Reader) Policy(ctx context.Context, resource crud.Resource) (*crud.Poli
 	})
 }
 
+// glancePatience is short, since a refusal that follows a create is otherwise waited out for most of a minute.
+const glancePatience = 8 * time.Second
+
+// GlanceAtPolicy makes a fresh read for a caller that can do without the policy.
+func (c *Reader) GlanceAtPolicy(ctx context.Context, resource crud.Resource) (*crud.Policy, error) {
+	ctx, cancel := context.WithTimeout(ctx, glancePatience)
+	defer cancel()
+	return c.client.GetPolicy(ctx, resource)
+}
+
 // Forget makes the next Read of a resource a fresh one.
 func (c *Reader) Forget(resource crud.Resource) {
 	c.objects.Forget(objectKey{resource.Type, resource.Identity.Key()})
