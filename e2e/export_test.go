@@ -20,7 +20,7 @@ import (
 
 const exportSecret = "s3cret-value"
 
-// exportConfig is what testdata/export-v1.json was made from. Its provider transforms a secret.
+// exportConfig is what the exports in testdata were made from. Its provider transforms a secret.
 var exportConfig = importText(`resources:
 - name: queues
   type: deploymentmanager.v2beta.typeProvider
@@ -108,19 +108,23 @@ func TestExportMovesADeploymentToAnotherStore(t *testing.T) {
 	}
 }
 
-func TestExportOfTheFirstFormatIsRead(t *testing.T) {
-	w := newExportWorld(t).gateway(app.Options{})
-	w.run(0, "import", "--file", "testdata/export-v1.json")
-	// The file was made against another sandbox, so this one's service has another UID and must first be taken over.
-	w.OK("GET", "deployments/shop:drift", nil).Has("changes[*].resource", "web")
-	w.Sandbox.ResetCalls()
-	file := filepath.Join(t.TempDir(), "shop.yaml")
-	if err := os.WriteFile(file, []byte(exportConfig), 0o600); err != nil {
-		t.Fatal(err)
+func TestExportOfEachReleasedFormatIsRead(t *testing.T) {
+	for _, export := range []string{"export-v1.json", "export-v2.json"} {
+		t.Run(export, func(t *testing.T) {
+			w := newExportWorld(t).gateway(app.Options{})
+			w.run(0, "import", "--file", filepath.Join("testdata", export))
+			// The file was made against another sandbox, so this one's service has another UID and must first be taken over.
+			w.OK("GET", "deployments/shop:drift", nil).Has("changes[*].resource", "web")
+			w.Sandbox.ResetCalls()
+			file := filepath.Join(t.TempDir(), "shop.yaml")
+			if err := os.WriteFile(file, []byte(exportConfig), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			w.run(0, "apply", file, "-d", "shop", "--yes", "--create-policy=ACQUIRE", "--target=web")
+			w.wrote()
+			w.carriesOn()
+		})
 	}
-	w.run(0, "apply", file, "-d", "shop", "--yes", "--create-policy=ACQUIRE", "--target=web")
-	w.wrote()
-	w.carriesOn()
 }
 
 func TestExportThatIsDamagedChangesNothing(t *testing.T) {
@@ -134,7 +138,7 @@ func TestExportThatIsDamagedChangesNothing(t *testing.T) {
 		`{"version": 4}`:       "not a file from gateway export",
 		"[1]":                  "not a file from gateway export",
 		"\x1f\x8b\x08\x00\xff": "not UTF-8",
-		strings.Replace(good, `"version": 1`, `"version": 2`, 1):   "upgrade the gateway",
+		strings.Replace(good, `"version": 2`, `"version": 3`, 1):   "upgrade the gateway",
 		strings.Replace(good, "web:1", "web:2", 1):                 "checksum",
 		strings.Replace(good, `"name": "shop"`, `"name": "ab"`, 1): "checksum",
 		exportEdited(t, good, `"kind": "action"`, `"kind": "new"`): "damaged",

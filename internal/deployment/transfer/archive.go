@@ -16,7 +16,7 @@ import (
 const (
 	archiveFormat = "dm-gateway-export"
 	// archiveVersion goes up when an older gateway would misread the content.
-	archiveVersion = 1
+	archiveVersion = 2
 )
 
 // Archive is a deployment's whole record as a file. It is a released format.
