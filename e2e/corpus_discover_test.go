@@ -56,13 +56,11 @@ func TestCorpusDiscovery(t *testing.T) {
 // corpusUndiscovered gives a part of the error of a config that deploys, and does not make the round trip.
 func corpusUndiscovered(id string) string {
 	for _, known := range []struct{ ids, left string }{
-		// These make something outside the project.
+		// These make something outside any project.
 		{`access_level$`, "/accessPolicies/"},
-		{`folders-folder$|folder_logsink`, "/folders/"},
+		{`folders-folder$|folder_logsink|iam_35_members$`, "/folders/"},
 		{`org_logsink|organization_custom_role$`, "/organizations/"},
 		{`billingaccount_logsink|integration-logsink$`, "/billingAccounts/"},
-		{`logsink.*external_project$`, "other-project"},
-		{`file-v1beta1-instance$`, "isolated-project"},
 		// Keys are never deleted, and neither a queue's tasks nor enabled APIs are discovered.
 		{`cloudkms-python-config$|kms-examples-kms$`, "/keyRings/"},
 		{`cloud_tasks_task$`, "/tasks/"},
@@ -89,6 +87,30 @@ func corpusRoundTrip(t *testing.T, source template.Source, given string) error {
 	}
 	g.Wait(g.OK(http.MethodDelete, "deployments/dep?deletePolicy=ABANDON", nil).Text("name"))
 
+	// A search is of one project, and a few configs make resources in a second.
+	projects := []string{"my-project"}
+	for _, other := range []string{"other-project", "isolated-project"} {
+		if strings.Contains(source.Config, other) {
+			projects = append(projects, other)
+		}
+	}
+	for _, g.Project = range projects {
+		if err := corpusTakeOver(g); err != nil {
+			return err
+		}
+	}
+	g.Project = projects[0]
+	if err := corpusLeaves(g, before); err != nil {
+		return err
+	}
+	if left := corpusProjectGrants(g); !slices.Equal(left, grants) {
+		return fmt.Errorf("grants left behind: %s", left)
+	}
+	return nil
+}
+
+// corpusTakeOver discovers a project, acquires that with no write, and destroys it.
+func corpusTakeOver(g *gatewaytest.Gateway) error {
 	g.Sandbox.ResetCalls()
 	var found model.Discovery
 	g.OK(http.MethodGet, "deployments:discover", nil).Into(&found)
@@ -104,13 +126,7 @@ func corpusRoundTrip(t *testing.T, source template.Source, given string) error {
 			return fmt.Errorf("wrote: %s", call.MethodID)
 		}
 	}
-	if err := corpusSettlesAndGoes(g, "found", model.Request{Source: request.Source}, before); err != nil {
-		return err
-	}
-	if left := corpusProjectGrants(g); !slices.Equal(left, grants) {
-		return fmt.Errorf("grants left behind: %s", left)
-	}
-	return nil
+	return corpusSettlesAndGoes(g, "found", model.Request{Source: request.Source})
 }
 
 func corpusProjectGrants(g *gatewaytest.Gateway) (grants []string) {

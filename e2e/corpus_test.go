@@ -120,11 +120,14 @@ func corpusLifeCycle(t *testing.T, source template.Source, given string) error {
 	if len(created.Errors) > 0 {
 		return fmt.Errorf("create: %w", created.Errors)
 	}
-	return corpusSettlesAndGoes(g, "dep", request, before)
+	if err := corpusSettlesAndGoes(g, "dep", request); err != nil {
+		return err
+	}
+	return corpusLeaves(g, before)
 }
 
-// corpusSettlesAndGoes expects an empty plan, and a delete that leaves only what was there before.
-func corpusSettlesAndGoes(g *gatewaytest.Gateway, name string, request model.Request, before []string) error {
+// corpusSettlesAndGoes expects an empty plan, no drift, and a delete that succeeds.
+func corpusSettlesAndGoes(g *gatewaytest.Gateway, name string, request model.Request) error {
 	var plan model.Plan
 	reply := g.Call(http.MethodPost, "deployments/"+name+":plan", request)
 	if reply.Into(&plan); reply.Status != http.StatusOK || len(plan.Changes)+len(plan.Drift) > 0 {
@@ -138,6 +141,10 @@ func corpusSettlesAndGoes(g *gatewaytest.Gateway, name string, request model.Req
 	if deleted := g.Wait(g.OK(http.MethodDelete, "deployments/"+name, nil).Text("name")); len(deleted.Errors) > 0 {
 		return fmt.Errorf("delete: %w", deleted.Errors)
 	}
+	return nil
+}
+
+func corpusLeaves(g *gatewaytest.Gateway, before []string) error {
 	if left := g.Sandbox.Resources(); !slices.Equal(left, before) {
 		return fmt.Errorf("left behind: %s (there before: %s)", strings.Join(left, " "), before)
 	}
