@@ -73,7 +73,7 @@ func (r *crashRig) fillState() {
 	g.Deploy("producer", formatProducer(r.T))
 	g.Deploy("consumer", formatConsumer)
 	plan := requestOf(formatConsumer)
-	plan.Note.Message = "Nothing new"
+	plan.Message = "Nothing new"
 	g.OK(http.MethodPost, "deployments/consumer/plans", plan)
 
 	g.Deploy("failed", "resources:"+restoreService("broken", "app:1"))

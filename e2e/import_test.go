@@ -338,7 +338,7 @@ func TestImportAdoptsSingleResources(t *testing.T) {
 		yaml, _ := w.run(0, append([]string{"import", "mixed"}, args...)...)
 		declared += yaml
 	}
-	w.says(fmt.Sprint(w.Deploy("mixed", config).Warnings), "services/web was adopted, and stays")
+	w.says(fmt.Sprint(w.Deploy("mixed", config).Warnings), "services/web was adopted or moved here, and stays")
 	// Fields that are taken out of the YAML before its first use are not cleared.
 	brief := "- {name: web, type: " + importRunType + ", properties: {location: us-central1, template: {containers: [{image: gcr.io/shop/web:from-ci}]}}}\n"
 	w.plans("mixed", &template.Source{Config: config + brief + "- {name: files, type: storage.v1.bucket, properties: {name: shop-files}}"})

@@ -93,7 +93,8 @@ func changeLines(change model.Change) []line {
 		}
 	}
 	remark(change.MovedFrom != "", cyan, "was named "+change.MovedFrom)
-	remark(change.FullName != "", faint, change.FullName)
+	remark(change.FullName != "" && change.Project == "", faint, change.FullName)
+	remark(change.Project != "", faint, change.FullName+" in project "+change.Project)
 	remark(change.Note != "", cyan, change.Note)
 	remark(change.DataLoss, alarm, "its data is lost")
 	remark(change.Refusal != "", alarm, "refused: "+change.Refusal)

@@ -11,27 +11,35 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-// RequireProject refuses a live resource that is in another project than the one that r would be created in,
-// with an error of the kind AlreadyExists. Only a type whose names are global, such as a bucket, can have one.
-func (c *Client) RequireProject(ctx context.Context, r Resource, live *Object) error {
+// HomeProject returns the project that a resource is declared in, if its name is global, as a bucket's is, and so
+// does not tell. It also returns the field by which a live one tells. For any other resource both are empty.
+func (c *Client) HomeProject(ctx context.Context, r Resource) (project, field string, err error) {
 	if r.Type.Kind() != provider.Resource || r.isBundle() || r.Type.ReadsByList() || !r.Type.Can(provider.Create) {
-		return nil
+		return "", "", nil
 	}
-	r.Identity = live.Identity
 	read, err := r.Type.GetRequest(ctx, r.subject())
 	if err != nil {
-		return err
+		return "", "", err
 	}
 	owner := c.catalog.ReachOf(read.URL)
 	if owner.OwnerURL != withoutQuery(read.URL) {
-		return nil
+		return "", "", nil
 	}
 	create, err := r.Type.CreateRequest(ctx, r.subject(), WriteOptions{})
 	if err != nil {
+		return "", "", err
+	}
+	return c.catalog.ReachOf(create.URL).Project, owner.OwnerField, nil
+}
+
+// RequireProject refuses a live resource that is in another project than its home, with an error of the kind AlreadyExists.
+func (c *Client) RequireProject(ctx context.Context, r Resource, live *Object) error {
+	r.Identity = live.Identity
+	declared, field, err := c.HomeProject(ctx, r)
+	if err != nil || field == "" {
 		return err
 	}
-	declared := c.catalog.ReachOf(create.URL).Project
-	actual, _ := document.ScalarText(live.Body[owner.OwnerField])
+	actual, _ := document.ScalarText(live.Body[field])
 	if value.IsPlaceholder(declared) || actual != "" && actual == declared {
 		return nil
 	}

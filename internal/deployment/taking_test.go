@@ -119,7 +119,17 @@ func TestAKeyedElementIsLabelledByItsKey(t *testing.T) {
 	withMode := func(mode string) model.Request {
 		return config(service("app:1, env: [{name: A, value: a}, {name: MODE, value: " + mode + "}]"))
 	}
+	w.equal("label in a create", w.plan(withMode("slow")).Changes[0].Fields[3].Label, "template.containers[0].env[MODE].value")
 	w.apply(withMode("slow"))
 	field := w.plan(withMode("fast")).Changes[0].Fields[0]
 	w.equal("field", []string{field.Path, field.Label}, []string{"template.containers[0].env[1].value", "template.containers[0].env[MODE].value"})
+}
+
+func TestAStepNamesItsProjectWhereTheNameDoesNot(t *testing.T) {
+	w := newWorld(t)
+	elsewhere := config(strings.Replace(bucket, "location", "project: other-team, location", 1), noticesTopic)
+	changes := w.plan(elsewhere).Changes
+	w.equal("projects", []string{changes[0].Project, changes[1].Project}, []string{"other-team", ""})
+	w.apply(elsewhere)
+	w.equal("project of a deletion", w.plan(config(noticesTopic)).Changes[0].Project, "other-team")
 }

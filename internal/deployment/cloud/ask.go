@@ -28,6 +28,15 @@ func (c *Reader) Admit(ctx context.Context, resource crud.Resource, live *crud.O
 	return c.client.AdmitChange(ctx, resource, cmp.Or(live, &crud.Object{}), value.Placeholders(body))
 }
 
+// HomeProject returns the project of a resource whose name does not have it, or "".
+func (c *Reader) HomeProject(ctx context.Context, resource crud.Resource) string {
+	if resource.Identity.Project != "" || !resource.Identity.Known() {
+		return ""
+	}
+	project, _, _ := c.client.HomeProject(ctx, resource) // the write meets any error again
+	return value.Untag(project)
+}
+
 // RequireProject refuses another project's resource of the same name.
 func (c *Reader) RequireProject(ctx context.Context, resource crud.Resource, live *crud.Object) error {
 	return c.client.RequireProject(ctx, resource, live)

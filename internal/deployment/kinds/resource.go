@@ -76,7 +76,11 @@ func byOtherSpelling(want *engine.Want, records *state.Index) search {
 }
 
 func (k resource) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
-	return k.plan(ctx, want, have, func(*state.Record) {})
+	step, err := k.plan(ctx, want, have, func(*state.Record) {})
+	if step.Action != "" {
+		step.Project = k.cloud.HomeProject(ctx, want.Resource)
+	}
+	return step, err
 }
 
 // plan lets another kind amend the record that the step will leave.
@@ -322,6 +326,7 @@ func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend
 	}
 	amend(&resource)
 	step.Subject = &resource
+	step.Project = k.cloud.HomeProject(ctx, resource)
 	live, err := k.cloud.Read(ctx, resource, r)
 	switch {
 	case err != nil:

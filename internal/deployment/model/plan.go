@@ -40,6 +40,8 @@ type Change struct {
 	Fields   []Field `json:"fields"`
 	Type     string  `json:"type,omitempty"`
 	FullName string  `json:"fullName,omitempty"`
+	// Project is set where the full name does not have it, as a bucket's does not.
+	Project string `json:"project,omitempty"`
 	// MovedFrom is the name that the config gave it before.
 	MovedFrom string `json:"movedFrom,omitempty"`
 	// Note explains an action that the fields do not.

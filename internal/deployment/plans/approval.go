@@ -41,17 +41,24 @@ func (p *Plan) approve(approver string, names []string, revision string) error {
 	case isApprover(p.Row.Author):
 		return model.Refuse(model.Forbidden, "%s is the author of plan %s, and so cannot approve it; ask another editor", approver, p.Row.Name)
 	case p.stateAt(revision, 0) == model.PlanRefused:
-		return model.Invalidf("plan %s has a change that is refused, which no approval allows; mend that, and save a new plan", p.Row.Name)
+		return p.refused()
 	case !slices.ContainsFunc(p.Review.Approvals, func(a model.Approval) bool { return isApprover(a.By) }):
 		p.Review.Approvals = append(p.Review.Approvals, model.Approval{By: approver, Time: time.Now().UTC()})
 	}
 	return nil
 }
 
+func (p *Plan) refused() error {
+	return model.Invalidf("plan %s has a change that is refused, which no approval allows; mend that, and save a new plan", p.Row.Name)
+}
+
 // RequireApproved refuses a plan that lacks approvals which the actor needs.
 func (p *Plan) RequireApproved(actor model.Actor) error {
 	if !actor.NeedsApproval() || len(p.Review.Approvals) >= actor.Approvals {
 		return nil
+	}
+	if p.stateAt(p.Content.Revision, 0) == model.PlanRefused {
+		return p.refused()
 	}
 	return model.RefuseWith(model.Forbidden, model.CodeApprovalRequired,
 		`the change is saved as %[1]s, and has %[2]d of the %[3]d approvals that project %[4]s takes. An editor other than %[5]s runs `+
