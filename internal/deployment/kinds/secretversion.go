@@ -350,6 +350,7 @@ func (k secretVersion) PlanRemoval(ctx context.Context, removal engine.Removal) 
 		return step, err
 	}
 	if live == nil {
+		step.Gone = true
 		step.Note = "it is gone already"
 		return step, nil
 	}
