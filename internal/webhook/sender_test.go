@@ -90,6 +90,7 @@ func TestAnEventIsSentAgainAsItWasAndSignedAfresh(t *testing.T) {
 		}
 	}, func(t *testing.T, w world) {
 		time.Sleep(2 * giveUpAfter)
+		synctest.Wait()
 		if len(ids) != 15 || ids[0] != ids[14] || bodies[0] != bodies[14] || w.count("delivered") != 1 || w.count("failed") != 14 {
 			t.Fatalf("got the tries %v", ids)
 		}
