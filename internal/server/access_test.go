@@ -73,7 +73,7 @@ func everyRoute(t *testing.T) (routes [][2]string) {
 
 // admitted says which tokens a route must let through. It states the rule afresh, and reads no route's Role.
 func admitted(method, pattern string) []string {
-	editorsOnly := regexp.MustCompile(`:poll$|:export$|/importable$`)
+	editorsOnly := regexp.MustCompile(`:poll$|:export$|:discover$|/importable$`)
 	switch {
 	case pattern == "/metrics":
 		return []string{auditor}
