@@ -21,6 +21,7 @@ type Types struct {
 	catalog *provider.Catalog
 	secrets *secret.Vault
 
+	names   parallel.Memo[string, provider.Name]
 	builtin parallel.Memo[provider.Name, *provider.Type]
 	// custom has registered providers by PROJECT/NAME, and records' definitions by their hashes.
 	custom parallel.Memo[string, registry.Compiled]
@@ -28,7 +29,7 @@ type Types struct {
 
 // Find parses a type's name, and returns the type too if it is built in.
 func (t *Types) Find(ctx context.Context, typeName string) (provider.Name, *provider.Type, error) {
-	name, err := t.catalog.ParseName(typeName)
+	name, err := t.names.Get(typeName, func() (provider.Name, error) { return t.catalog.ParseName(typeName) })
 	if err != nil || name.Project != "" {
 		return name, nil, err
 	}

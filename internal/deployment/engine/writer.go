@@ -226,5 +226,9 @@ func (w *Writer) keepDefinition() state.Edit {
 }
 
 func sameRecord(a, b *state.Record) bool {
-	return a == b || a != nil && b != nil && a.Name == b.Name && bytes.Equal(value.Encode(a.Stored()), value.Encode(b.Stored()))
+	if a == nil || b == nil || a == b {
+		return a == b
+	}
+	// Most commits are of a new intent, which is told without encoding both records.
+	return a.Name == b.Name && a.Intent() == b.Intent() && bytes.Equal(value.Encode(a.Stored()), value.Encode(b.Stored()))
 }
