@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -19,14 +18,19 @@ type T interface {
 	Skipf(format string, args ...any)
 }
 
+// startDir is the tested package's folder. It is read before any test can change directory.
+var startDir, _ = os.Getwd()
+
 // Root returns the checkout's top folder.
 func Root(t testing.TB) string {
 	t.Helper()
-	_, file, _, ok := runtime.Caller(0)
-	if !ok {
-		t.Fatal("cannot locate the checkout")
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
 	}
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	t.Fatalf("no folder above %q has a go.mod", startDir)
+	return ""
 }
 
 // Shared returns the path of rel in the folder of reference material beside the checkout.
