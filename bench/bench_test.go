@@ -17,7 +17,8 @@ func TestEveryScenarioCanBeMeasured(t *testing.T) {
 		t.Skip("the bench reads memory from /proc")
 	}
 	tiny := settings{
-		gateway: gatewaytest.Binary(t), runs: 1, stacks: []int{2}, latency: time.Millisecond, rollout: time.Millisecond,
+		gateway: gatewaytest.Binary(t), runs: 1, stacks: []int{2}, manyStacks: 3,
+		accountDelay: 100 * time.Millisecond, latency: time.Millisecond, rollout: time.Millisecond,
 		load: time.Second, services: 2, resources: 2, stored: 12, quotaStacks: 2, shrink: 1000, shape: "grants",
 	}
 	for _, each := range scenarios() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ func (s *server) try(method, path string, body, into any) error {
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Authorization", "Bearer "+cmp.Or(s.token, token))
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -86,6 +87,16 @@ func requestFor(config string) map[string]any {
 
 func (s *server) apply(name, config string) error {
 	return s.operate(http.MethodPost, deploymentAt(name)+":apply", requestFor(config))
+}
+
+// plan fails unless the plan has that many changes.
+func (s *server) plan(name string, request map[string]any, changes int) error {
+	var plan struct{ Changes []struct{} }
+	err := s.try(http.MethodPost, deploymentAt(name)+":plan", request, &plan)
+	if err == nil && len(plan.Changes) != changes {
+		return fmt.Errorf("the plan of %s has %d changes, not %d", name, len(plan.Changes), changes)
+	}
+	return err
 }
 
 func timed(do func()) time.Duration {

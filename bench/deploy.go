@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -35,14 +37,17 @@ func (l *lab) criticalPath(step string) time.Duration {
 	}
 }
 
-func measureDeployments(l *lab) {
-	cloud, plugins := l.slowSandbox(), l.findTofu()
-	// The sandbox too parses a description on first use, which is no part of either tool's time.
-	l.gatewayOn(cloud.url).lifeCycle(1, func(string, usage) {})
-	l.table("Step", "Stacks", "Gateway", "Critical path", "Ratio", "Target", "OpenTofu", "Ahead by")
-	var ours, theirs samples
-	for _, stacks := range l.stacks {
-		ours, theirs = samples{}, samples{}
+func measureDeployments(l *lab) { l.compareLifeCycles(l.stacks, l.findTofu(), 1.2) }
+
+// measureLargeDeployment leaves out OpenTofu, whose sleeps take five minutes a run at this size.
+func measureLargeDeployment(l *lab) { l.compareLifeCycles([]int{l.manyStacks}, "", 1.3) }
+
+// compareLifeCycles holds each write to a multiple of its critical path. With no plugins, OpenTofu is left out.
+func (l *lab) compareLifeCycles(sizes []int, plugins string, most ratio) {
+	cloud := l.slowSandbox()
+	l.table("Step", "Stacks", "Gateway", "Critical path", "Ratio", "Target", "Processor time", "OpenTofu", "Ahead by")
+	for _, stacks := range sizes {
+		var ours, theirs samples
 		for range l.runs {
 			l.gatewayOn(cloud.url).lifeCycle(stacks, ours.add)
 			if plugins != "" {
@@ -50,42 +55,131 @@ func measureDeployments(l *lab) {
 			}
 		}
 		for _, step := range ours.steps {
-			took, path := ours.median(step).took, l.criticalPath(step)
+			cost, path := ours.median(step), l.criticalPath(step)
 			var target, peer, lead any = "", "", ""
 			if step != noChange {
-				target = ratioOf(took, path).atMost(1.2)
+				target = ratioOf(cost.took, path).atMost(most)
 			}
-			if theirs.took[step] != nil {
-				peer, lead = theirs.median(step).took, ratioOf(theirs.median(step).took, took)
+			if theirs.has(step) {
+				peer, lead = theirs.median(step).took, ratioOf(theirs.median(step).took, cost.took)
 			}
-			l.row(step, stacks, took, path, ratioOf(took, path), target, peer, lead)
+			l.row(step, stacks, cost.took, path, ratioOf(cost.took, path), target, cost.processor, peer, lead)
 		}
 	}
-	if theirs.took[noChange] != nil {
-		our, their := ours.median(noChange), theirs.median(noChange)
-		l.table(fmt.Sprintf("No-change plan of %d stacks", l.stacks[len(l.stacks)-1]), "Gateway", "OpenTofu", "Ahead by", "Target")
-		l.row("Time", our.took, their.took, ratioOf(their.took, our.took), ratioOf(their.took, our.took).atLeast(20))
-		l.row("Peak memory", our.peak, their.peak, ratioOf(their.peak, our.peak), ratioOf(their.peak, our.peak).atLeast(5))
+}
+
+// measurePlans makes the stacks once with each tool, and then has the two plan by turns.
+func measurePlans(l *lab) {
+	plugins := l.findTofu()
+	l.scope(func() { l.comparePlans(l.mostStacks(), plugins, 20, 5) })
+	l.scope(func() { l.comparePlans(l.manyStacks, plugins, 40, 6) })
+}
+
+func (l *lab) comparePlans(stacks int, plugins string, faster, smaller ratio) {
+	gateway := l.gatewayOn(l.slowSandbox().url)
+	gateway.declare(stacks, 1)
+	gateway.setUp()
+	var tofu deployer
+	if plugins != "" {
+		tofu = l.tofuOn(l.slowSandbox().url, plugins)
+		tofu.declare(stacks, 1)
+		tofu.setUp()
 	}
+	var ours, theirs samples
+	var leads []ratio
+	for range l.runs {
+		our := gateway.plan()
+		ours.add(noChange, our)
+		if plugins != "" {
+			their := tofu.plan()
+			theirs.add(noChange, their)
+			leads = append(leads, ratioOf(their.took, our.took))
+		}
+	}
+	title, our := fmt.Sprintf("No-change plan of %d stacks", stacks), ours.median(noChange)
+	if plugins == "" {
+		l.table(title, "Gateway")
+		l.row("Time", our.took)
+		l.row("Processor time", our.processor)
+		l.row("Peak memory", our.peak)
+		return
+	}
+	their := theirs.median(noChange)
+	l.table(title, "Gateway", "OpenTofu", "Ahead by", "Target")
+	l.row("Time", our.took, their.took, ratioOf(their.took, our.took), "")
+	l.row("The least lead in any run", "", "", slices.Min(leads), slices.Min(leads).atLeast(faster))
+	l.row("Peak memory", our.peak, their.peak, ratioOf(their.peak, our.peak), ratioOf(their.peak, our.peak).atLeast(smaller))
+}
+
+// measureAccountDelay creates stacks whose accounts can be neither read nor used for a while.
+func measureAccountDelay(l *lab) {
+	stacks, path := l.mostStacks(), l.criticalPath(create)+l.accountDelay
+	measure := func(name string, toolOn func(upstream string) deployer, judged bool) {
+		var times []time.Duration
+		var calls, refused []int64
+		for range l.runs {
+			l.scope(func() {
+				wire := l.countOnTheWire(l.slowSandbox("--account-delay=" + l.accountDelay.String()))
+				tool := toolOn(wire.url)
+				tool.declare(stacks, 1)
+				times = append(times, tool.apply().took)
+				calls = append(calls, wire.calls.Load())
+				refused = append(refused, wire.refusedWrites.Load())
+			})
+		}
+		if len(times) == 0 {
+			return
+		}
+		took := median(times)
+		var inTime, fewRefused string
+		if judged {
+			inTime = ratioOf(took, path).atMost(1.2)
+			fewRefused = verdict(median(refused) <= int64(stacks), "at most one a stack")
+		}
+		l.row(name, took, path, ratioOf(took, path), inTime, median(calls), median(refused), fewRefused)
+	}
+	plugins := l.findTofu()
+	l.table(fmt.Sprintf("Create %d stacks whose accounts take %s", stacks, l.accountDelay),
+		"Time", "Critical path", "Ratio", "Target", "Calls", "Refused writes", "Target")
+	measure("Gateway", l.gatewayOn, true)
+	if plugins != "" {
+		measure("OpenTofu", func(upstream string) deployer { return l.tofuOn(upstream, plugins) }, false)
+	}
+}
+
+// wire is a proxy that counts what passes through it.
+type wire struct {
+	url                  string
+	calls, refusedWrites atomic.Int64
+}
+
+func (l *lab) countOnTheWire(upstream *server) *wire {
+	var w wire
+	proxy := l.reverseProxy(upstream)
+	proxy.ModifyResponse = func(answer *http.Response) error {
+		w.calls.Add(1)
+		reads := answer.Request.Method == http.MethodGet || strings.HasSuffix(answer.Request.URL.Path, ":getIamPolicy")
+		if answer.StatusCode >= http.StatusBadRequest && !reads {
+			w.refusedWrites.Add(1)
+		}
+		return nil
+	}
+	w.url = l.listen(proxy).URL
+	return &w
 }
 
 // countCalls counts on the wire. A call that a tool makes once, however many stacks there are, shows as a fraction.
 func countCalls(l *lab) {
-	var calls atomic.Int64
-	forward, plugins := l.reverseProxy(l.slowSandbox()), l.findTofu()
-	counter := l.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		calls.Add(1)
-		forward.ServeHTTP(w, r)
-	}))
-	stacks := l.stacks[len(l.stacks)-1]
+	wire, plugins := l.countOnTheWire(l.slowSandbox()), l.findTofu()
+	stacks := l.mostStacks()
 	perStack := func(tool deployer) map[string]float64 {
 		counts := map[string]float64{}
-		tool.lifeCycle(stacks, func(step string, _ usage) { counts[step] = float64(calls.Swap(0)) / float64(stacks) })
+		tool.lifeCycle(stacks, func(step string, _ usage) { counts[step] = float64(wire.calls.Swap(0)) / float64(stacks) })
 		return counts
 	}
-	ours, theirs := perStack(l.gatewayOn(counter.URL)), map[string]float64{}
+	ours, theirs := perStack(l.gatewayOn(wire.url)), map[string]float64{}
 	if plugins != "" {
-		theirs = perStack(l.tofuOn(counter.URL, plugins))
+		theirs = perStack(l.tofuOn(wire.url, plugins))
 	}
 	l.table(fmt.Sprintf("Upstream calls a stack, at %d stacks", stacks), "Gateway", "Target", "OpenTofu")
 	for _, step := range []string{create, noChange, updateOne, destroy} {

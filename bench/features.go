@@ -13,7 +13,7 @@ func measureShapes(l *lab) {
 		if l.shape != "" && l.shape != each.name {
 			continue
 		}
-		size := max(each.size/l.shrink, 10)
+		size := l.shrunk(each.size)
 		l.compareSizes(fmt.Sprintf("%s: %s", each.name, each.what), size/10, size, func(size int, note func(string, time.Duration)) {
 			if each.imports != nil {
 				each.imports(l, size)
@@ -66,7 +66,7 @@ func (s *server) lastOperation(deployment string) string {
 
 // measureHistory uses a deployment of ten stacks after few updates, and after many.
 func measureHistory(l *lab) {
-	l.compareSizes("Updates so far", 10, max(1000/l.shrink, 10), func(updates int, note func(string, time.Duration)) {
+	l.compareSizes("Updates so far", 10, l.shrunk(1000), func(updates int, note func(string, time.Duration)) {
 		gateway := l.serve(l.sandbox(), l.newSQLite())
 		release := 0
 		update := func() {

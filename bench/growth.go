@@ -21,29 +21,51 @@ func (l *lab) databases() []database {
 	}
 }
 
-// measureGrowth takes a deployment through its life on a fresh server, and then one ten times as large.
-func measureGrowth(l *lab) {
-	const whole = "All four"
-	measure := func(db database, resources int, costs *samples) {
-		gateway := l.serve(l.sandbox(), db.fresh())
-		var config string
-		var total time.Duration
-		step := func(do func() error) func() usage {
-			return func() usage {
-				took := timed(func() { l.check(do()) })
-				total += took
-				return usage{took: took}
-			}
-		}
+const whole = "All four"
+
+// lifeCycle takes stacks with that many resources through their life over REST, and notes the whole with the server's peak.
+func (s *server) lifeCycle(resources int, note func(step string, cost usage)) {
+	var config string
+	step := func(do func() error) func() usage { return func() usage { return s.cost(do) } }
+	total := s.cost(func() error {
 		deployer{
 			declare: func(stacks, release int) { config = stacksConfig(stacks, release) },
-			apply:   step(func() error { return gateway.apply("stacks", config) }),
-			plan: step(func() error {
-				return gateway.try(http.MethodPost, deploymentAt("stacks")+":plan", requestFor(config), nil)
-			}),
-			destroy: step(func() error { return gateway.operate(http.MethodDelete, deploymentAt("stacks"), nil) }),
-		}.lifeCycle(resources/2, costs.add)
-		costs.add(whole, usage{total, gateway.peak()})
+			apply:   step(func() error { return s.apply("stacks", config) }),
+			plan:    step(func() error { return s.plan("stacks", requestFor(config), 0) }),
+			destroy: step(func() error { return s.operate(http.MethodDelete, deploymentAt("stacks"), nil) }),
+		}.lifeCycle(resources/2, note)
+		return nil
+	})
+	total.peak = s.peak()
+	note(whole, total)
+}
+
+// measurePeak is the largest case of measureGrowth alone, on SQLite.
+func measurePeak(l *lab) {
+	var costs samples
+	for range l.runs {
+		l.scope(func() {
+			gateway := l.serve(l.sandbox(), l.newSQLite())
+			gateway.lifeCycle(10*l.resources, func(step string, cost usage) {
+				cost.peak = gateway.peak()
+				costs.add(step, cost)
+			})
+		})
+	}
+	l.table(fmt.Sprint(10*l.resources, " resources"), "Time", "Processor time", "Peak memory by then", "Target")
+	for _, step := range costs.steps {
+		cost, target := costs.median(step), ""
+		if step == whole {
+			target = verdict(cost.peak <= 300e6, "at most 300 MB")
+		}
+		l.row(step, cost.took, cost.processor, cost.peak, target)
+	}
+}
+
+// measureGrowth takes a deployment through its life on a fresh server, and then one ten times as large.
+func measureGrowth(l *lab) {
+	measure := func(db database, resources int, costs *samples) {
+		l.serve(l.sandbox(), db.fresh()).lifeCycle(resources, costs.add)
 	}
 	l.table("Database", "Step", fmt.Sprint(l.resources, " resources"), 10*l.resources, "Ratio", "Target")
 	for _, db := range l.databases() {
@@ -52,7 +74,7 @@ func measureGrowth(l *lab) {
 			l.scope(func() { measure(db, l.resources, &small) })
 			l.scope(func() { measure(db, 10*l.resources, &large) })
 		}
-		if small.took[whole] == nil || large.took[whole] == nil {
+		if !small.has(whole) || !large.has(whole) {
 			continue
 		}
 		for _, step := range large.steps {

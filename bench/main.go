@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -20,16 +21,24 @@ type settings struct {
 	peer    bool
 
 	stacks           []int
+	manyStacks       int
+	accountDelay     time.Duration
 	latency, rollout time.Duration
 	load             time.Duration // of each round of wrk
 	services         int           // that wrk reads in turn
 	resources        int           // in the smaller deployment; the larger has ten times as many
 	stored           int           // deployments, beside ten
 	quotaStacks      int
-	// shrink divides the sizes of the shapes.
+	// shrink divides the sizes that have no setting of their own.
 	shrink int
 	shape  string
 }
+
+// mostStacks is the largest of the usual sizes.
+func (s settings) mostStacks() int { return slices.Max(s.stacks) }
+
+// shrunk is a size that is still ten times some other.
+func (s settings) shrunk(size int) int { return max(size/s.shrink, 10) }
 
 type scenario struct {
 	name string
@@ -39,7 +48,9 @@ type scenario struct {
 // scenarios has those first that read a command's peak memory, which Linux never reports below this process's own.
 func scenarios() []scenario {
 	return []scenario{
-		{"deploy", measureDeployments}, {"calls", countCalls}, {"start", measureStart}, {"get", measureUniformGet},
+		{"deploy", measureDeployments}, {"plan", measurePlans}, {"large", measureLargeDeployment}, {"delay", measureAccountDelay},
+		{"calls", countCalls}, {"start", measureStart}, {"get", measureUniformGet}, {"peak", measurePeak},
+		{"records", measureRecords}, {"renames", measureRenames}, {"team", measureTeamFeatures},
 		{"templates", measureTemplates}, {"growth", measureGrowth}, {"stored", measureStored}, {"quota", measureQuota},
 		{"shapes", measureShapes}, {"history", measureHistory}, {"discover", measureDiscovery},
 	}
@@ -47,12 +58,19 @@ func scenarios() []scenario {
 
 func main() {
 	s := settings{
-		stacks: []int{1, 10, 100}, latency: 50 * time.Millisecond, rollout: 2 * time.Second,
+		stacks: []int{1, 10, 100}, manyStacks: 1000, latency: 50 * time.Millisecond, rollout: 2 * time.Second,
 		load: 3 * time.Second, services: 5000, resources: 1000, stored: 10000, quotaStacks: 300, shrink: 1,
 	}
 	flag.StringVar(&s.gateway, "gateway", "bin/gateway", "the `binary` to measure")
 	flag.IntVar(&s.runs, "runs", 3, "how often a figure is measured; the median is reported")
 	flag.BoolVar(&s.peer, "peer", true, "measure OpenTofu too")
+	flag.DurationVar(&s.accountDelay, "account-delay", 7*time.Second, "how long a new account is unusable in the scenario delay")
+	flag.Func("stacks", "measure only this `number` of stacks, in place of 1, 10 and 100", func(text string) error {
+		stacks, err := strconv.Atoi(text)
+		s.stacks = []int{stacks}
+		return err
+	})
+	flag.IntVar(&s.manyStacks, "many-stacks", s.manyStacks, "the `number` of stacks in the scenarios large and plan")
 	flag.StringVar(&s.shape, "shape", "", "measure only the shape of this `name`")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, "usage: bench [flags] [scenario...]\nscenarios:")

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -11,12 +12,16 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // usage is what something cost.
 type usage struct {
 	took time.Duration
 	peak bytesize
+	// processor is the time that it ran for, which a busy machine changes little.
+	processor time.Duration
 }
 
 func (l *lab) command(program string, args ...string) *exec.Cmd {
@@ -38,7 +43,7 @@ func (l *lab) execute(cmd *exec.Cmd) (usage, string) {
 		l.Fatalf("%s: %v\n%s", cmd, err, output.Bytes()[max(0, output.Len()-2000):])
 	}
 	largest := bytesize(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10
-	return usage{took, max(together, largest)}, output.String()
+	return usage{took, max(together, largest), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, output.String()
 }
 
 // cli runs the gateway's binary with the words of the line, and then the flags.
@@ -53,6 +58,8 @@ type server struct {
 	url  string
 	pid  int
 	stop func()
+	// token, if set, is sent in place of the one that may do everything.
+	token string
 }
 
 func (l *lab) background(cmd *exec.Cmd) *server {
@@ -92,12 +99,17 @@ func (l *lab) sandbox(flags ...string) *server {
 
 // slowSandbox starts the stand-in with delays like Google's.
 func (l *lab) slowSandbox(flags ...string) *server {
-	return l.sandbox(append(flags, "--latency="+l.latency.String(), "--rollout="+l.rollout.String())...)
+	cloud := l.sandbox(append(flags, "--latency="+l.latency.String(), "--rollout="+l.rollout.String())...)
+	// The sandbox too parses a description on first use, which is no part of any tool's time.
+	cloud.get("/iam.googleapis.com/v1/projects/" + project + "/serviceAccounts")
+	cloud.get("/run.googleapis.com/v2/projects/" + project + "/locations/us-central1/services")
+	cloud.get("/cloudresourcemanager.googleapis.com/v1/projects/" + project)
+	return cloud
 }
 
 // serve starts a gateway as in production: callers need a token, calls are signed, and every request is logged.
-func (l *lab) serve(upstream *server, state string) *server {
-	return l.start("serve", "--upstream="+upstream.url, "--state="+state)
+func (l *lab) serve(upstream *server, state string, flags ...string) *server {
+	return l.start(append([]string{"serve", "--upstream=" + upstream.url, "--state=" + state}, flags...)...)
 }
 
 // peak is the most memory that the server's own process has held so far.
@@ -109,8 +121,38 @@ func (s *server) peak() bytesize {
 	return peak
 }
 
+// cost is what the server's own process takes for some work, which must succeed.
+func (s *server) cost(work func() error) usage {
+	before := s.processorTime()
+	took := timed(func() { s.lab.check(work()) })
+	return usage{took: took, processor: s.processorTime() - before}
+}
+
+// processorTime reads the clock that clock_getcpuclockid names on Linux. The ticks in /proc are too coarse.
+func (s *server) processorTime() time.Duration {
+	var now unix.Timespec
+	s.lab.check(unix.ClockGettime(int32(^s.pid<<3|2), &now))
+	return time.Duration(now.Nano())
+}
+
 // cli runs a command against the server.
-func (s *server) cli(line string) time.Duration { return s.lab.cli(line, "--server="+s.url).took }
+func (s *server) cli(line string) time.Duration {
+	cost, _ := s.output(line)
+	return cost.took
+}
+
+func (s *server) output(line string) (usage, string) {
+	cmd := s.lab.command(s.lab.gateway, append(strings.Fields(line), "--server="+s.url)...)
+	cmd.Env = append(cmd.Environ(), "GATEWAY_TOKEN="+cmp.Or(s.token, token))
+	return s.lab.execute(cmd)
+}
+
+// as returns the server as another caller sees it.
+func (s *server) as(token string) *server {
+	other := *s
+	other.token = token
+	return &other
+}
 
 // gcloud runs a deployment-manager command against the server.
 func (s *server) gcloud(line string) time.Duration {

@@ -69,22 +69,31 @@ func typical[T cmp.Ordered](count int, measure func() T) T {
 // samples collects the runs of named steps.
 type samples struct {
 	steps []string
-	took  map[string][]time.Duration
-	peaks map[string][]bytesize
+	runs  map[string][]usage
 }
 
 func (s *samples) add(step string, cost usage) {
-	if s.took == nil {
-		s.took, s.peaks = map[string][]time.Duration{}, map[string][]bytesize{}
+	if s.runs == nil {
+		s.runs = map[string][]usage{}
 	}
-	if s.took[step] == nil {
+	if !s.has(step) {
 		s.steps = append(s.steps, step)
 	}
-	s.took[step], s.peaks[step] = append(s.took[step], cost.took), append(s.peaks[step], cost.peak)
+	s.runs[step] = append(s.runs[step], cost)
 }
 
 func (s *samples) addTime(step string, took time.Duration) { s.add(step, usage{took: took}) }
 
+func (s *samples) has(step string) bool { return s.runs[step] != nil }
+
+// median takes each figure by itself.
 func (s *samples) median(step string) usage {
-	return usage{median(s.took[step]), median(s.peaks[step])}
+	var times, processor []time.Duration
+	var peaks []bytesize
+	for _, run := range s.runs[step] {
+		times = append(times, run.took)
+		peaks = append(peaks, run.peak)
+		processor = append(processor, run.processor)
+	}
+	return usage{median(times), median(peaks), median(processor)}
 }

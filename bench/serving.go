@@ -31,7 +31,7 @@ func measureStart(l *lab) {
 				gateway = l.serve(cloud, state)
 				gateway.get(ownAPI + "/deployments")
 			})
-			costs.add(step, usage{took, gateway.peak()})
+			costs.add(step, usage{took: took, peak: gateway.peak()})
 			costs.addTime("First use of Compute's description", gateway.get(networks))
 			gateway.stop()
 		}
@@ -67,7 +67,7 @@ func measureTemplates(l *lab) {
 }
 
 // reverseProxy keeps its connections, as the default transport would not.
-func (l *lab) reverseProxy(upstream *server) http.Handler {
+func (l *lab) reverseProxy(upstream *server) *httputil.ReverseProxy {
 	target, err := url.Parse(upstream.url)
 	l.check(err)
 	transport := &http.Transport{MaxIdleConnsPerHost: 1000}
@@ -149,20 +149,21 @@ func measureUniformGet(l *lab) {
 		l.say("nginx is left out: it is not on PATH.")
 	}
 	routes = append(routes, route{"Nothing: the sandbox itself", cloud.url, googleService})
-	l.table("GET through", "Services read in turn", "Requests a second", "p99", "Against the proxy", "Target")
-	l.compareRoutes(routes, 1)
-	l.compareRoutes(routes, l.services)
+	l.compareRoutes("GET on a fresh server, through", routes)
+	gateway.lifeCycle(10*l.resources, func(string, usage) {})
+	l.compareRoutes(fmt.Sprintf("GET after the life cycle of %d resources, through", 10*l.resources), routes[:2])
 }
 
 // route is one way to the sandbox's services.
 type route struct{ name, origin, path string }
 
 // compareRoutes takes the gateway's route first, and the proxy's second.
-func (l *lab) compareRoutes(routes []route, services int) {
+func (l *lab) compareRoutes(title string, routes []route) {
+	l.table(title, "Services read in turn", "Requests a second", "p99", "Against the proxy", "Target")
 	rates, slow := make([][]float64, len(routes)), make([][]time.Duration, len(routes))
 	for range l.runs {
 		for i, r := range routes {
-			rate, percentile := l.wrk(r.origin, r.path, services)
+			rate, percentile := l.wrk(r.origin, r.path, l.services)
 			rates[i], slow[i] = append(rates[i], rate), append(slow[i], percentile)
 		}
 	}
@@ -171,6 +172,6 @@ func (l *lab) compareRoutes(routes []route, services int) {
 		if i == 0 {
 			target = share.atLeast(1)
 		}
-		l.row(r.name, services, int(median(rates[i])), median(slow[i]), share, target)
+		l.row(r.name, l.services, int(median(rates[i])), median(slow[i]), share, target)
 	}
 }

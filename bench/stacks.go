@@ -84,6 +84,8 @@ func stacksConfig(count, release int) string {
 type deployer struct {
 	declare              func(stacks, release int)
 	apply, plan, destroy func() usage
+	// setUp is an apply that is not measured, and so is made as quickly as the tool allows.
+	setUp func() usage
 }
 
 func (l *lab) gatewayOn(upstream string) deployer {
@@ -92,6 +94,7 @@ func (l *lab) gatewayOn(upstream string) deployer {
 	return deployer{
 		declare: func(stacks, release int) { l.write("stacks.yaml", stacksConfig(stacks, release)) },
 		apply:   step("apply stacks.yaml --yes"), plan: step("plan stacks.yaml --exit-code"), destroy: step("destroy --yes"),
+		setUp: step("apply stacks.yaml --yes"),
 	}
 }
 
@@ -131,5 +134,6 @@ func (l *lab) tofuOn(upstream, plugins string) deployer {
 	return deployer{
 		declare: func(stacks, release int) { l.write("tofu/stacks.tf", stacksIn(stackHCL, stacks, release)) },
 		apply:   step("apply -auto-approve" + tuned), plan: step("plan -detailed-exitcode" + tuned), destroy: step("destroy -auto-approve" + tuned),
+		setUp: step("apply -auto-approve -parallelism=1000"),
 	}
 }

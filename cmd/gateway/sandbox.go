@@ -65,6 +65,7 @@ func (s *sandboxSettings) addFlags(flags *pflag.FlagSet, prefix string) {
 	flags.DurationVar(&s.options.Rollout, prefix+"rollout", 0, "time that each of the sandbox's operations takes")
 	flags.IntVar(&s.options.WritesPerMinute, prefix+"quota", 0, "Cloud Run `writes` a minute that the sandbox allows in a project and region (default: any)")
 	flags.BoolVar(&s.options.EventualConsistency, prefix+"eventual-consistency", false, "make the sandbox's new service accounts flap, as Google's do")
+	flags.DurationVar(&s.options.AccountDelay, prefix+"account-delay", 0, "time before the sandbox's new service accounts can be read or used")
 	flags.DurationVar(&s.options.GrantDelay, prefix+"grant-delay", 0, "time before a new grant lets Cloud Run read a secret in the sandbox")
 	flags.DurationVar(&s.options.MonitoringWrite, prefix+"monitoring-write", 0, "time for which a write to the sandbox's Monitoring aborts the project's others")
 	flags.Func(prefix+"fault", "make the sandbox's calls fail by a `rule`, such as method=services.patch,status=503,rate=0.1; repeatable", s.addFaults)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 )
@@ -44,6 +45,7 @@ func iamBehaviour() *behaviour {
 			"roles.undelete":              markRole,
 			"roles.list":                  listRoles,
 			"serviceAccounts.get":         getAccount,
+			"serviceAccounts.list":        listAccounts,
 			"serviceAccounts.patch":       patchAccount,
 			"serviceAccounts.update":      patchAccount,
 			"serviceAccounts.keys.create": createKey,
@@ -57,7 +59,7 @@ func accountKey(email string) string {
 	return iamService + "/projects/" + strings.TrimSuffix(domain, accountDomain) + "/serviceAccounts/" + email
 }
 
-// admitAccount lets an account be named by its unique id, and its project by "-".
+// admitAccount lets an account be named by its unique id, and its project by "-". It refuses one that is too new.
 func admitAccount(c *call) error {
 	id := segmentAfter(c.path, "serviceAccounts")
 	if id == "" {
@@ -70,11 +72,15 @@ func admitAccount(c *call) error {
 		return invalid("Invalid service account identifier %q: it must be an e-mail address or a unique id.", id)
 	}
 	c.path = strings.Replace(c.path, "/serviceAccounts/"+id, "/serviceAccounts/"+email, 1)
+	unseen := c.accountUnseen(accountKey(email))
+	if c.project() != "-" && unseen {
+		return failure(codeNotFound, "Service account projects/%s/serviceAccounts/%s does not exist.", c.project(), email)
+	}
 	if c.project() != "-" {
 		return nil
 	}
 	account := strings.TrimPrefix(accountKey(email), iamService+"/")
-	if c.lookup(account) == nil {
+	if unseen || c.lookup(account) == nil {
 		return accountDenied()
 	}
 	c.path = ownerPath(account) + strings.TrimPrefix(c.path, "projects/-")
@@ -130,18 +136,36 @@ func startFlapping(c *call, _ object) {
 	c.store.edit(c.key(c.path), func(r *record) { r.Notes = object{"created": timestamp(c.now)} })
 }
 
+// youngerThan reports whether a resource that notes its creation was made less than that long ago.
+func (c *call) youngerThan(age time.Duration, key string) bool {
+	if age == 0 {
+		return false
+	}
+	r := c.store.resource(key)
+	if r == nil {
+		return false
+	}
+	created, err := time.Parse(time.RFC3339Nano, text(r.Notes, "created"))
+	return err == nil && c.now.Sub(created) < age
+}
+
+// accountUnseen reports whether an account is so new that only a second create of it would find it.
+func (c *call) accountUnseen(key string) bool {
+	return c.youngerThan(c.sandbox.options.AccountDelay, key)
+}
+
+func listAccounts(c *call) (any, error) {
+	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), c.accountUnseen)
+	return c.page(keys, func(r *record) object { return r.Body })
+}
+
 // flap counts one use of something new, and returns how many such uses there have been.
 // It returns zero once the news has spread.
 func (c *call) flap(key, use string) int {
-	r := c.store.resource(key)
-	if !c.sandbox.options.EventualConsistency || r == nil {
+	if !c.sandbox.options.EventualConsistency || !c.youngerThan(flappingTime, key) {
 		return 0
 	}
-	created, err := time.Parse(time.RFC3339Nano, text(r.Notes, "created"))
-	if err != nil || c.now.Sub(created) > flappingTime {
-		return 0
-	}
-	count := integer(r.Notes, use) + 1
+	count := integer(c.store.resource(key).Notes, use) + 1
 	c.store.edit(key, func(r *record) { r.Notes = with(r.Notes, object{use: number(count)}) })
 	return count
 }
@@ -159,7 +183,7 @@ func getAccount(c *call) (any, error) {
 // accountUsable reports whether another API accepts an account. One that the sandbox never saw is taken to exist.
 func (c *call) accountUsable(email, use string) bool {
 	key := accountKey(email)
-	return !c.store.deleted(key) && c.flap(key, use) != 1
+	return !c.store.deleted(key) && !c.accountUnseen(key) && c.flap(key, use) != 1
 }
 
 // accountID returns the unique id of the account that a member names, if a caller made it.

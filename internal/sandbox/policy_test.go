@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
@@ -84,4 +86,27 @@ func TestEventualConsistency(t *testing.T) {
 	c.refuses("POST", runV2+"/services?serviceId=web", service, 403, "SERVICE_DISABLED")
 	c.refuses("POST", runV2+"/services?serviceId=web", service, 403, "actAs")
 	c.ok("POST", runV2+"/services?serviceId=web", service)
+}
+
+func TestNewAccountIsUnseenForItsDelay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCloud(t, sandbox.Options{AccountDelay: 7 * time.Second})
+		service := `{"template": {"serviceAccount": "` + runner + `", "containers": [{"image": "a"}]}}`
+		c.ok("POST", accounts, `{"accountId": "web-runner"}`)
+		for range 6 { // asking more often does not help
+			time.Sleep(time.Second)
+			c.refuses("GET", accounts+"/"+runner, "", 404, "does not exist")
+			c.refuses("GET", "iam.googleapis.com/v1/projects/-/serviceAccounts/"+runner, "", 403, "may not exist")
+			c.refuses("POST", accounts+"/"+runner+"/keys", "{}", 404, "does not exist")
+			c.refuses("POST", project+":setIamPolicy", policyOf("", "serviceAccount:"+runner), 400, "does not exist")
+			c.refuses("POST", runV2+"/services?serviceId=web", service, 403, "actAs")
+			c.refuses("POST", accounts, `{"accountId": "web-runner"}`, 409, "already exists")
+			equal(t, strings.Contains(c.ok("GET", accounts, "").text, runner), false)
+		}
+		time.Sleep(time.Second)
+		c.ok("GET", accounts+"/"+runner, "")
+		c.ok("POST", project+":setIamPolicy", policyOf("", "serviceAccount:"+runner))
+		c.ok("POST", runV2+"/services?serviceId=web", service)
+		equal(t, strings.Contains(c.ok("GET", accounts, "").text, runner), true)
+	})
 }

@@ -28,6 +28,8 @@ type Options struct {
 	WritesPerMinute int
 	// EventualConsistency makes new service accounts, new subscriptions and newly enabled APIs flap, as Google's do.
 	EventualConsistency bool
+	// AccountDelay is how long a new service account can be neither read nor used.
+	AccountDelay time.Duration
 	// MonitoringWrite is how long a write to Monitoring takes. Another write in that project is ABORTED meanwhile.
 	MonitoringWrite time.Duration
 	// GrantDelay, if set, is how old a grant must be before a Cloud Run workload can read a secret by it.
