@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -34,19 +35,67 @@ type consoleTab struct {
 	offences []string
 }
 
+// chromium is the one browser of all the tests. Each has a window of its own.
+var chromium struct {
+	once sync.Once
+	ctx  context.Context
+	quit context.CancelFunc
+	err  error
+}
+
+func sharedBrowser(t testing.TB) context.Context {
+	t.Helper()
+	path := testenv.Require(t, "chromium")
+	chromium.once.Do(func() {
+		options := append(chromedp.DefaultExecAllocatorOptions[:],
+			chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(consolePatience),
+			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+			chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		var allocator context.Context
+		allocator, chromium.quit = chromedp.NewExecAllocator(context.Background(), options...)
+		chromium.ctx, _ = chromedp.NewContext(allocator)
+		_, chromium.err = chromedp.Run(chromium.ctx, chromedp.Steps())
+	})
+	if chromium.err != nil {
+		t.Fatalf("starting Chromium: %v", chromium.err)
+	}
+	return chromium.ctx
+}
+
+func quitBrowser() {
+	if chromium.quit != nil {
+		chromium.quit()
+	}
+}
+
+// consoleClock runs before a page's own scripts. It shortens the rest between two refreshes,
+// and lets a test put the page's clock forward.
+const consoleClock = `{
+	const [later, cancel, now] = [setTimeout, clearTimeout, performance.now.bind(performance)];
+	const held = new Map();
+	let passed = 0;
+	performance.now = () => now() + passed;
+	globalThis.setTimeout = (run, ms = 0, ...rest) => {
+		if (ms <= 2000) return later(run, Math.min(ms, 150), ...rest);
+		const id = later(() => { held.delete(id); run(); }, ms);
+		held.set(id, { run, due: passed + ms });
+		return id;
+	};
+	globalThis.clearTimeout = (id) => { held.delete(id); cancel(id); };
+	globalThis.pass = (ms) => {
+		passed += ms;
+		for (const [id, { run, due }] of [...held]) if (due <= passed) { clearTimeout(id); run(); }
+		return passed;
+	};
+}`
+
 func openConsole(t testing.TB, g *gatewaytest.Gateway) *consoleTab {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Require(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	browser, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(browser)
+	ctx, closeTab := chromedp.NewContext(sharedBrowser(t))
 	tab := &consoleTab{t: t, ctx: ctx, gateway: g}
 	t.Cleanup(func() {
 		closeTab()
-		closeBrowser()
 		tab.mu.Lock()
 		defer tab.mu.Unlock()
 		for _, offence := range tab.offences {
@@ -54,7 +103,10 @@ func openConsole(t testing.TB, g *gatewaytest.Gateway) *consoleTab {
 		}
 	})
 	if err := chromedp.Listen(ctx, tab.observe); err != nil {
-		t.Fatalf("starting Chromium: %v", err)
+		t.Fatalf("opening a window: %v", err)
+	}
+	if _, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: consoleClock}); err != nil {
+		t.Fatal(err)
 	}
 	tab.do(chromedp.Navigate(g.URL))
 	return tab
@@ -118,6 +170,12 @@ func (c *consoleTab) click(selector string) {
 func (c *consoleTab) visit(page string) {
 	c.t.Helper()
 	consoleRun(c, chromedp.Evaluate[string](fmt.Sprintf("location.hash = %q", "#/projects/"+c.gateway.Project+page)))
+}
+
+// pass puts the page's clock forward.
+func (c *consoleTab) pass(d time.Duration) {
+	c.t.Helper()
+	consoleRun(c, chromedp.Evaluate[int](fmt.Sprintf("pass(%d)", d.Milliseconds())))
 }
 
 func (c *consoleTab) signIn() {

@@ -7,4 +7,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 )
 
-func TestMain(m *testing.M) { gatewaytest.Main(m) }
+func TestMain(m *testing.M) {
+	defer quitBrowser()
+	gatewaytest.Main(m)
+}

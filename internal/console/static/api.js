@@ -52,14 +52,14 @@ function keepLongNumbers(_key, value, context) {
   return rounded && context ? JSON.rawJSON(context.source) : value;
 }
 
-/** Reads the first pages of a list. */
-export async function getPages(route, field, pages, signal) {
+/** Reads a list a page at a time, for as long as wantsMore says so of the items so far. */
+export async function getPages(route, field, signal, wantsMore = () => true) {
   const items = [];
   let pageToken = "";
   do {
     const page = await get(`${route}?${new URLSearchParams({ pageSize: PAGE_SIZE, pageToken })}`, signal);
     items.push(...(page[field] ?? []));
     pageToken = page.nextPageToken;
-  } while (pageToken && --pages > 0);
+  } while (pageToken && wantsMore(items));
   return { items, more: Boolean(pageToken) };
 }

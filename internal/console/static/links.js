@@ -21,3 +21,14 @@ export function currentAddress() {
   const [route, query] = location.hash.slice(1).split("?");
   return { segments: route.split("/").filter(Boolean).map(decodeURIComponent), query: new URLSearchParams(query) };
 }
+
+/** Notes a choice, such as a filter, in the current address, so that it is there after Back, a reload or in a shared link. */
+export function remember(key, value) {
+  const { query } = currentAddress();
+  if (value) query.set(key, value);
+  else query.delete(key);
+  history.replaceState(null, "", withQuery(location.hash.split("?")[0] || "#/", query.size > 0 && query));
+}
+
+/** Opens the current address afresh. */
+export const reopen = () => dispatchEvent(new HashChangeEvent("hashchange"));

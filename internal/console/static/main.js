@@ -12,6 +12,7 @@ import { homePage, projectsPage } from "./pages/projects.js";
 import { signInPage } from "./pages/signin.js";
 import { typePage } from "./pages/type.js";
 import { collectionsPage, providersPage } from "./pages/types.js";
+import { rest, showTrouble, warnIfSlow } from "./watch.js";
 import { navLink } from "./widgets.js";
 
 // A page takes the route's ":" parts, with the query and a signal that ends with the visit.
@@ -49,25 +50,40 @@ async function navigate() {
   visit = new AbortController();
   const { signal } = visit;
   main.setAttribute("aria-busy", "true");
-  let content;
-  try {
-    caller ??= await get("/whoami", signal);
-    const { segments, query } = currentAddress();
-    const { page, parameters } = match(segments);
-    showHeader(parameters.project, segments[2] === "types");
-    content = await page({ ...parameters, query, signal });
-  } catch (error) {
-    if (signal.aborted) return;
-    content = error.status === 401 ? signOut() : failurePage(error);
+  let shownFailure;
+  while (!signal.aborted) {
+    try {
+      const content = await warnIfSlow(openPage(signal), signal);
+      if (!signal.aborted) show(content);
+      return;
+    } catch (error) {
+      if (signal.aborted) return;
+      if (error.status === 401) return show(signOut());
+      if (error.message !== shownFailure) show(failurePage(error));
+      shownFailure = error.message;
+      showTrouble(isOutage(error) ? "The gateway is not available. This page will load when it is back." : "");
+      // What is not found may be about to be made.
+      if (!isOutage(error) && error.status !== 404) return;
+      await rest([signal]);
+    }
   }
-  if (!signal.aborted) show(content);
+}
+
+const isOutage = ({ status }) => status === 0 || status === 429 || status >= 502;
+
+async function openPage(signal) {
+  caller ??= await get("/whoami", signal);
+  const { segments, query } = currentAddress();
+  const { page, parameters } = match(segments);
+  showHeader(parameters.project, segments[2] === "types");
+  return page({ ...parameters, query, signal });
 }
 
 function show(content) {
   // Where the new page has the control that was in use, such as a tab, the keyboard stays on it.
   const focused = document.activeElement?.id;
   fill(main, content).removeAttribute("aria-busy");
-  byId("trouble").textContent = "";
+  showTrouble("");
   document.title = [main.querySelector("h1")?.textContent, "DM Gateway"].filter(Boolean).join(" · ");
   scrollTo(0, 0);
   (main.querySelector("[autofocus]") ?? byId(focused) ?? main).focus({ preventScroll: true });

@@ -2,6 +2,7 @@
 
 import { getPages } from "./api.js";
 import { fill, h, liveList } from "./dom.js";
+import { currentAddress, remember } from "./links.js";
 import { watch } from "./watch.js";
 
 const BATCH = 200;
@@ -59,14 +60,29 @@ export function batched(items, draw, size = BATCH, from = 0) {
   ];
 }
 
-/** A search box. It gives onChange a test of whether a text has all the words typed, or null if there are none. */
-export function filterBox(label, onChange) {
-  const oninput = ({ target }) => {
-    const words = target.value.toLowerCase().split(/\s+/).filter(Boolean);
+/**
+ * A search box, whose text is kept in the address under key. It gives onChange a test of whether a text has all
+ * the words typed, or null if there are none. Words that the address brings are given once the caller has returned.
+ */
+export function filterBox(label, onChange, key = "q") {
+  const report = () => {
+    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
     onChange(words.length ? (text) => words.every((word) => text.toLowerCase().includes(word)) : null);
   };
-  return h("label.filter", h("input", { type: "search", placeholder: label, "aria-label": label, oninput }), h("kbd", "/"));
+  const oninput = () => {
+    report();
+    remember(key, input.value);
+  };
+  const input = h("input", { type: "search", placeholder: label, "aria-label": label, value: currentAddress().query.get(key), oninput });
+  if (input.value) queueMicrotask(report);
+  return h("label.filter", input, h("kbd", "/"));
 }
+
+/** What stands beside a filter: "3 of 40" if it is in use, else "40 in all". */
+export const filterSummary = (found, total, isFiltered, scope = "in all") =>
+  `${isFiltered ? `${found.toLocaleString("en")} of ` : ""}${total.toLocaleString("en")} ${scope}`;
+
+export const noMatch = () => empty("Nothing matches the filter");
 
 /** columns maps each heading to a function that draws an item's cell. */
 export function table(columns, items = []) {
@@ -78,50 +94,46 @@ export function table(columns, items = []) {
 }
 
 /**
- * A table with a filter over each item's text, and something to say when there are no items.
- * It draws a batch of rows at a time. Where show is told that there are more items, onMore asks for them.
+ * A table with a filter over each item's text, and something to say when there are no items. It draws a batch
+ * of rows at a time. Where show is told that there are more items and wantsMore holds, onMore asks for them.
  */
-export function filteredTable({ label, columns, text, none, onMore }) {
+export function filteredTable({ label, columns, text, none, onMore, key }) {
   let state = { items: [], more: false, matches: null, limit: BATCH };
   const rows = table(columns);
   const summary = h("span.muted", { role: "status" });
-  const extend = () => {
-    update({ limit: state.limit + BATCH });
-    if (state.more && matching().length < state.limit) onMore();
+  const nothing = noMatch();
+  // A filter searches the whole list.
+  const wantsMore = (items) => Boolean(state.matches) || items.length < state.limit;
+  const choose = (change) => {
+    update(change);
+    if (state.more && wantsMore(state.items)) onMore();
   };
-  const button = h("button.more", { type: "button", onclick: extend }, "Show more");
-  const filled = h("div", h("div.toolbar", filterBox(label, (matches) => update({ matches })), summary), rows.element, button);
+  const button = h("button.more", { type: "button", onclick: () => choose({ limit: state.limit + BATCH }) }, "Show more");
+  const filled = h("div", h("div.toolbar", filterBox(label, (matches) => choose({ matches }), key), summary), rows.element, nothing, button);
   const element = h("div");
-  const matching = () => state.items.filter((item) => !state.matches || state.matches(text(item)));
 
   function update(change) {
     state = { ...state, ...change };
     const { items, more, matches, limit } = state;
-    const shown = matching();
-    rows.show(shown.slice(0, limit));
-    button.hidden = shown.length <= limit && !more;
-    const total = `${items.length.toLocaleString("en")} ${more ? "loaded so far" : "in all"}`;
-    summary.textContent = matches ? `${shown.length.toLocaleString("en")} of ${total}` : total;
+    const found = items.filter((item) => !matches || matches(text(item)));
+    rows.show(found.slice(0, limit));
+    rows.element.hidden = found.length === 0;
+    nothing.hidden = found.length > 0 || more;
+    button.hidden = found.length <= limit && (!more || Boolean(matches));
+    summary.textContent = matches && more ? "Searching…" : filterSummary(found.length, items.length, matches, more ? "loaded so far" : undefined);
     const content = items.length ? filled : none;
     if (element.firstChild !== content) fill(element, content);
   }
-  return { element, show: (items, more = false) => update({ items, more }) };
+  return { element, wantsMore, show: (items, more = false) => update({ items, more }) };
 }
 
 /** Keeps a filteredTable filled from one of the API's lists. */
 export async function watchedTable({ route, field, signal, isBusy, ...options }) {
-  let pages = 1;
-  const refresh = async () => {
-    const { items, more } = await getPages(route, field, pages, signal);
+  const list = filteredTable({ ...options, onMore: () => hurry() });
+  const hurry = await watch(signal, async () => {
+    const { items, more } = await getPages(route, field, signal, list.wantsMore);
     list.show(items, more);
     return items.some(isBusy) ? "busy" : "idle";
-  };
-  const onMore = () => {
-    pages++;
-    // The watch reads the same pages, and reports a failure.
-    refresh().catch(() => {});
-  };
-  const list = filteredTable({ ...options, onMore });
-  await watch(signal, refresh);
+  });
   return list.element;
 }

@@ -9,7 +9,7 @@ import { links } from "../links.js";
 import { chip, disclosure, empty } from "../widgets.js";
 
 export async function manifestsTab({ project, name, route, query, signal }) {
-  const { items: manifests } = await getPages(`${route}/manifests`, "manifests", Infinity, signal);
+  const { items: manifests } = await getPages(`${route}/manifests`, "manifests", signal);
   if (manifests.length === 0) return { content: empty("No manifests") };
   // With no choice made, the newest is compared with the one before it.
   const to = query.get("to") ?? manifests[0].name;
