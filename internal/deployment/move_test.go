@@ -60,7 +60,7 @@ func TestAMoveCarriesProtectionAndServerMadeNames(t *testing.T) {
 	w.refuses(config(channel), model.CodeOwnedElsewhere, "it was moved")
 	other.fails(other.tryDestroy(""), "RESOURCE_PROTECTED")
 	other.isSettled(config(channel))
-	owner, err := w.service.Moves.Owner(w.Context(), w.actor, fullName)
+	owner, err := w.service.Owners.Owner(w.Context(), w.actor, fullName)
 	w.check(err)
 	w.equal("owner", owner.Deployment, "other")
 
@@ -144,15 +144,15 @@ func TestOwner(t *testing.T) {
 	}
 	delete(names, "")
 	for name, resource := range names {
-		owner, err := w.service.Moves.Owner(w.Context(), w.actor, name)
+		owner, err := w.service.Owners.Owner(w.Context(), w.actor, name)
 		w.check(err)
 		w.equal(name, owner.Deployment+"/"+owner.Resource, "dep/"+resource)
 	}
 	const web = "projects/" + project + "/locations/us-central1/services/web"
 	for name, phrase := range map[string]string{"web": `did you mean "` + web, "projects/" + project + "/topics/found": "no deployment", "": "full name"} {
-		_, err = w.service.Moves.Owner(w.Context(), w.actor, name)
+		_, err = w.service.Owners.Owner(w.Context(), w.actor, name)
 		w.errorSays(err, phrase)
 	}
-	_, err = w.service.Moves.Owner(w.Context(), model.Actor{Name: "stranger", Projects: []string{"elsewhere"}}, web)
+	_, err = w.service.Owners.Owner(w.Context(), model.Actor{Name: "stranger", Projects: []string{"elsewhere"}}, web)
 	w.equal("what a stranger is told", err.Error(), "no deployment that you may see owns "+web)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/drift"
 	"github.com/dm-gateway/gateway/internal/deployment/moves"
 	"github.com/dm-gateway/gateway/internal/deployment/outputs"
+	"github.com/dm-gateway/gateway/internal/deployment/owners"
 	"github.com/dm-gateway/gateway/internal/deployment/plans"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
@@ -57,6 +58,7 @@ type Options struct {
 type Service struct {
 	*view.Views
 	Moves       moves.Service
+	Owners      owners.Finder
 	Providers   *registry.Registry
 	Transfers   *transfer.Service
 	DriftChecks *drift.Checker
@@ -92,6 +94,7 @@ func Start(opts Options) (*Service, error) {
 	s := &Service{
 		Views:       exchange.Views,
 		Moves:       moves.Service{Store: opts.Store},
+		Owners:      owners.Finder{Store: opts.Store, Views: exchange.Views},
 		Providers:   providers,
 		Plans:       &plans.Shelf{Store: opts.Store},
 		Protections: protection.Finder{Store: opts.Store},

@@ -10,6 +10,8 @@ import (
 type Drift struct {
 	State   string
 	Checked time.Time
+	// Report is what the latest check found.
+	Report json.RawMessage
 	// Announced is what webhooks have been told.
 	Announced json.RawMessage
 	// Busy is set while the deployment has an unfinished operation. It is not stored.
@@ -23,14 +25,15 @@ const (
 
 // Drift has no State for a deployment that has never been checked.
 func (r reader) Drift(ctx context.Context, deploymentID int64) (Drift, error) {
-	return one(ctx, r, func(d *Drift) []any { return []any{&d.State, &d.Checked, &d.Announced, &d.Busy} },
-		`SELECT coalesce(state, ''), coalesce(checked, 0), announced, `+deploymentIsBusy+deploymentsWithDrift+`WHERE d.id = $1`, deploymentID)
+	return one(ctx, r, func(d *Drift) []any { return []any{&d.State, &d.Checked, &d.Report, &d.Announced, &d.Busy} },
+		`SELECT coalesce(state, ''), coalesce(checked, 0), report, announced, `+deploymentIsBusy+deploymentsWithDrift+`WHERE d.id = $1`, deploymentID)
 }
 
 // PutDrift stores the result of a check.
 func (t *Tx) PutDrift(deploymentID int64, d Drift) error {
-	return t.do(`INSERT INTO drift (deployment_id, state, checked, announced) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (deployment_id) DO UPDATE SET state = $2, checked = $3, announced = $4`, deploymentID, d.State, d.Checked, d.Announced)
+	return t.do(`INSERT INTO drift (deployment_id, state, checked, report, announced) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (deployment_id) DO UPDATE SET state = $2, checked = $3, report = $4, announced = $5`,
+		deploymentID, d.State, d.Checked, d.Report, d.Announced)
 }
 
 // OutdateDrift replaces one state by another, if it is the stored one, and then gives the deployment a turn at once.

@@ -26,6 +26,21 @@ func (r reader) OwnersEndingIn(ctx context.Context, ending string) ([]PlacedReco
 		WHERE substr(r.owns, length(r.owns) + 1 - $1) = $2 ORDER BY d.project, d.name, r.name`, len(ending), ending)
 }
 
+// Ownership is what a search needs of a record that owns something.
+type Ownership struct{ RecordID, Project, Deployment, Name, Owns string }
+
+// Ownerships lists what a project's deployments own.
+func (r reader) Ownerships(ctx context.Context, project string) ([]Ownership, error) {
+	return all(ctx, r, func(o *Ownership) []any { return []any{&o.RecordID, &o.Project, &o.Deployment, &o.Name, &o.Owns} }, `
+		SELECT r.id, d.project, d.name, r.name, r.owns FROM records r JOIN deployments d ON d.id = r.deployment_id
+		WHERE d.project = $1 AND r.owns_hash IS NOT NULL ORDER BY d.name, r.name`, project)
+}
+
+// Record returns one record, or ErrNotFound.
+func (r reader) Record(ctx context.Context, id string) (Record, error) {
+	return one(ctx, r, (*Record).columns, `SELECT id, deployment_id, name, owns, data FROM records WHERE id = $1`, id)
+}
+
 // Departures returns the records that were moved out of a deployment and that another still has.
 func (r reader) Departures(ctx context.Context, project, deployment string) ([]Departure, error) {
 	return all(ctx, r, (*Departure).columns, placedColumns+`, m.name FROM departures m

@@ -46,6 +46,27 @@ func (r reader) Plans(ctx context.Context, project, deployment string, page Page
 		project, deployment, before)
 }
 
+// PlanProjects lists the projects that have a plan which has not expired.
+func (r reader) PlanProjects(ctx context.Context) ([]string, error) {
+	return all(ctx, r, column[string], `SELECT DISTINCT project FROM saved_plans WHERE expires = 0 OR expires > $1 ORDER BY project`, now())
+}
+
+// UnexpiredPlans lists a project's plans that have not expired, newest first, without Data, Source and Expansion.
+func (r reader) UnexpiredPlans(ctx context.Context, project string, page Page) ([]Plan, string, error) {
+	before, err := page.beforeID()
+	if err != nil {
+		return nil, "", err
+	}
+	return paged(ctx, r, page, func(p Plan) string { return idToken(p.ID) }, (*Plan).columns, `
+		SELECT id, project, deployment, name, author, created, expires, NULL, review, NULL, NULL FROM saved_plans
+		WHERE project = $1 AND (expires = 0 OR expires > $2) AND id < $3 ORDER BY id DESC LIMIT $4`, project, now(), before)
+}
+
+// PlanData returns a plan's Data alone, or ErrNotFound.
+func (r reader) PlanData(ctx context.Context, id int64) (json.RawMessage, error) {
+	return one(ctx, r, column[json.RawMessage], `SELECT data FROM saved_plans WHERE id = $1`, id)
+}
+
 // InsertPlan fills in ID, and Created where it is zero. A taken name gives ErrExists.
 func (t *Tx) InsertPlan(p *Plan) (err error) {
 	stamp(&p.Created)

@@ -58,16 +58,11 @@ func (c *Checker) CheckAll(ctx context.Context, project string, actor model.Acto
 	slots := make(chan struct{}, atOnce)
 	var checks []func()
 	reports, next, err := state.ConvertPage(rows, next, err, func(d *store.Deployment) (*model.DriftReport, error) {
-		report := &model.DriftReport{Name: d.Name, Plan: model.Plan{Changes: []model.Change{}}}
+		report := new(model.DriftReport)
 		checks = append(checks, func() {
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			r := c.checkNow(ctx, d, actor)
-			report.State = r.state()
-			report.Errors = r.faults()
-			if r.plan != nil {
-				report.Plan = *r.plan
-			}
+			*report = c.checkNow(ctx, d, actor).report(d.Name)
 		})
 		return report, nil
 	})
@@ -102,6 +97,7 @@ func keep(ctx context.Context, tx *store.Tx, checked *store.Deployment, r result
 	}
 	stored.State = string(r.state())
 	stored.Checked = r.began
+	stored.Report = value.Encode(r.report(d.Name))
 	// A process with no webhook, such as a CLI on a server's state, leaves the news for one that has.
 	if tx.KeepsEvents() {
 		announced, err := state.Decode[[]events.Finding](stored.Announced)

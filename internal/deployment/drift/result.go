@@ -36,6 +36,14 @@ func (r result) faults() model.Faults {
 	return faults
 }
 
+func (r result) report(deployment string) model.DriftReport {
+	report := model.DriftReport{Name: deployment, State: r.state(), Errors: r.faults(), Plan: model.Plan{Changes: []model.Change{}}}
+	if r.plan != nil {
+		report.Plan = *r.plan
+	}
+	return report
+}
+
 // findings are those of this check, and the earlier ones about what it could not see.
 func (r result) findings(earlier []events.Finding) []events.Finding {
 	if r.plan == nil {

@@ -109,6 +109,8 @@ type Resource struct {
 	Properties      map[string]any `json:"properties,omitempty"`
 	FinalProperties map[string]any `json:"finalProperties,omitempty"`
 	AccessControl   map[string]any `json:"accessControl,omitempty"`
+	// Protection is the setting that forbids its deletion, if it was applied with one.
+	Protection string `json:"protection,omitempty"`
 	// Acquired resources existed already, and are never deleted.
 	Acquired bool      `json:"acquired,omitempty"`
 	Created  time.Time `json:"created,omitzero"`

@@ -26,3 +26,12 @@ type DriftReport struct {
 	// Errors are about what could not be read.
 	Errors Faults `json:"errors,omitempty"`
 }
+
+// LastDrift is the stored report of a deployment's latest check.
+type LastDrift struct {
+	DriftReport
+	// CheckTime is zero if there has been no check.
+	CheckTime time.Time `json:"checkTime,omitzero"`
+	// Outdated is set if the deployment was updated after a check that found drift.
+	Outdated bool `json:"outdated,omitempty"`
+}

@@ -41,3 +41,17 @@ type Owner struct {
 	Type       string `json:"type"`
 	FullName   string `json:"fullName"`
 }
+
+// OwnerSearch is what a search for resources found, with exact matches first.
+type OwnerSearch struct {
+	Owners []FoundOwner `json:"owners"`
+	// Truncated is set if more resources match.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// FoundOwner is one match.
+type FoundOwner struct {
+	Owner
+	// Protection is as in Resource.
+	Protection string `json:"protection,omitempty"`
+}

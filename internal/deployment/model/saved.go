@@ -82,6 +82,7 @@ const (
 // SavedPlan is a plan that can be approved, and applied once.
 type SavedPlan struct {
 	ID         string    `json:"id"`
+	Project    string    `json:"project"`
 	Deployment string    `json:"deployment"`
 	Kind       PlanKind  `json:"kind"`
 	State      PlanState `json:"state"`
@@ -102,8 +103,31 @@ type SavedPlan struct {
 	Labels      *[]Label `json:"labels,omitempty"`
 	// Source is given to editors who ask for one plan.
 	Source *template.Source `json:"source,omitempty"`
+	// Caller is given to whoever asks for one plan, or approves it.
+	Caller Reviewer `json:"caller,omitzero"`
 	Plan
 }
+
+// Reviewer is what a caller is to a saved plan, and what they can do with it now.
+type Reviewer struct {
+	Part       ReviewPart `json:"part"`
+	MayApprove bool       `json:"mayApprove"`
+	MayApply   bool       `json:"mayApply"`
+}
+
+// ReviewPart is a caller's part in the review of a plan.
+type ReviewPart string
+
+// The parts. All but PartReader are editors.
+const (
+	PartReader ReviewPart = "READER"
+	// PartUnnamed is for a token that does not say who has it.
+	PartUnnamed ReviewPart = "UNNAMED"
+	PartAuthor  ReviewPart = "AUTHOR"
+	// PartApprover is for someone who has approved the plan, and PartEditor for someone who has yet to.
+	PartApprover ReviewPart = "APPROVER"
+	PartEditor   ReviewPart = "EDITOR"
+)
 
 // PlanRequest asks for a plan to be saved.
 type PlanRequest struct {

@@ -1,4 +1,4 @@
-// Package moves tells which deployment has a resource, and hands resources from one to another. It calls no API.
+// Package moves hands resources from one deployment to another. It calls no API.
 package moves
 
 import (

@@ -25,6 +25,7 @@ func (s *Shelf) Approve(ctx context.Context, t model.Target, id string, names []
 			return err
 		}
 		shown = p.Shown(revision, t.Actor.Approvals)
+		shown.Caller = p.reviewer(t.Actor, names, shown.State)
 		return p.update(tx)
 	})
 	return shown, err
@@ -34,18 +35,41 @@ func (p *Plan) approve(approver string, names []string, revision string) error {
 	if err := p.RequireCurrent(revision); err != nil {
 		return err
 	}
-	isApprover := func(name string) bool {
-		return slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
-	}
-	switch {
-	case isApprover(p.Row.Author):
+	switch part := p.partOf(names); {
+	case part == model.PartAuthor:
 		return model.Refuse(model.Forbidden, "%s is the author of plan %s, and so cannot approve it; ask another editor", approver, p.Row.Name)
 	case p.stateAt(revision, 0) == model.PlanRefused:
 		return p.refused()
-	case !slices.ContainsFunc(p.Review.Approvals, func(a model.Approval) bool { return isApprover(a.By) }):
+	case part == model.PartEditor:
 		p.Review.Approvals = append(p.Review.Approvals, model.Approval{By: approver, Time: time.Now().UTC()})
 	}
 	return nil
+}
+
+// partOf is the part of an editor who goes by those names.
+func (p *Plan) partOf(names []string) model.ReviewPart {
+	isOwn := func(name string) bool {
+		return slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
+	}
+	switch {
+	case len(names) == 0:
+		return model.PartUnnamed
+	case isOwn(p.Row.Author):
+		return model.PartAuthor
+	case slices.ContainsFunc(p.Review.Approvals, func(a model.Approval) bool { return isOwn(a.By) }):
+		return model.PartApprover
+	}
+	return model.PartEditor
+}
+
+// reviewer tells a caller beforehand what approving or applying the plan would come to.
+func (p *Plan) reviewer(actor model.Actor, names []string, state model.PlanState) model.Reviewer {
+	if actor.Untrusted {
+		return model.Reviewer{Part: model.PartReader}
+	}
+	part := p.partOf(names)
+	runnable := state == model.PlanReady || state == model.PlanNeedsApproval
+	return model.Reviewer{Part: part, MayApprove: runnable && part == model.PartEditor, MayApply: runnable && p.RequireApproved(actor) == nil}
 }
 
 func (p *Plan) refused() error {

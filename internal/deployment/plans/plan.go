@@ -123,11 +123,21 @@ func (p *Plan) Provenance() model.Provenance {
 func (p *Plan) Shown(revision string, approvals int) *model.SavedPlan {
 	c := p.Content
 	shown := &model.SavedPlan{
-		ID: p.Row.Name, Deployment: p.Row.Deployment, Kind: cmp.Or(c.Kind, model.PlanUpdate), State: p.stateAt(revision, approvals),
-		Author: p.Row.Author, Note: c.Note, Created: p.Row.Created, Expires: p.Row.Expires,
+		ID: p.Row.Name, Project: p.Row.Project, Deployment: p.Row.Deployment, Kind: cmp.Or(c.Kind, model.PlanUpdate),
+		State: p.stateAt(revision, approvals), Author: p.Row.Author, Note: c.Note, Created: p.Row.Created, Expires: p.Row.Expires,
 		Approvals: p.Review.Approvals, ApprovalsNeeded: approvals, Operation: p.Review.Operation,
 		Manifest: c.Manifest, Policy: c.Policy, Description: c.Description, Labels: c.Labels, Plan: c.Plan,
 	}
 	shown.Changes = append([]model.Change{}, c.Changes...)
+	return shown
+}
+
+// listed is the plan as lists have it: without its drift, or its changes' fields.
+func (p *Plan) listed(revision string, approvals int) *model.SavedPlan {
+	shown := p.Shown(revision, approvals)
+	shown.Drift = nil
+	for i := range shown.Changes {
+		shown.Changes[i].Fields = []model.Field{}
+	}
 	return shown
 }

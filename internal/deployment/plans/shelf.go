@@ -37,17 +37,12 @@ func (s *Shelf) List(ctx context.Context, t model.Target, page model.Page) ([]*m
 		if err != nil {
 			return nil, err
 		}
-		shown := p.Shown(revision, t.Actor.Approvals)
-		shown.Drift = nil
-		for i := range shown.Changes {
-			shown.Changes[i].Fields = []model.Field{}
-		}
-		return shown, nil
+		return p.listed(revision, t.Actor.Approvals), nil
 	})
 }
 
-// Get returns one plan. Its source may hold passwords, so only editors are to get that.
-func (s *Shelf) Get(ctx context.Context, t model.Target, id string, withSource bool) (*model.SavedPlan, error) {
+// Get returns one plan to an actor who goes by those names. Its source may hold passwords, so only editors get that.
+func (s *Shelf) Get(ctx context.Context, t model.Target, id string, names []string) (*model.SavedPlan, error) {
 	revision, err := s.revision(ctx, t)
 	if err != nil {
 		return nil, err
@@ -61,7 +56,8 @@ func (s *Shelf) Get(ctx context.Context, t model.Target, id string, withSource b
 		return nil, err
 	}
 	shown := p.Shown(revision, t.Actor.Approvals)
-	if withSource {
+	shown.Caller = p.reviewer(t.Actor, names, shown.State)
+	if !t.Actor.Untrusted {
 		shown.Source, err = state.Decode[*template.Source](row.Source)
 	}
 	return shown, err

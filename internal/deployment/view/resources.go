@@ -72,10 +72,12 @@ func (in *Inventory) Read(ctx context.Context, names []string) ([]*model.Resourc
 		recorded[r.Name] = r
 	}
 	rules := in.views.rules(ctx, d.Project)
+	protection := in.views.Protection(ctx, d.Project)
 	for _, name := range names {
 		r, announced := in.announced[name]
 		if record := recorded[name]; record != nil {
 			r = resourceOf(record, d.Manifest, rules(record.Type))
+			r.Protection = protection(record)
 		} else if announced {
 			r.Properties = value.Show(markWritten(rules(r.Type), r.Properties))
 		} else {

@@ -45,6 +45,14 @@ func (a api) drift(c *rest.Call) (any, error) {
 	})
 }
 
+func (a api) lastDrift(c *rest.Call) (any, error) {
+	t, err := c.Target(c.Param("name"))
+	if err != nil {
+		return nil, err
+	}
+	return a.service.DriftChecks.Last(c.Ctx, t)
+}
+
 func (a api) driftOfAll(c *rest.Call) (any, error) {
 	actor, err := c.Actor()
 	if err != nil {

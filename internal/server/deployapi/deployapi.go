@@ -23,6 +23,9 @@ func Routes(service *deployment.Service) []rest.Route {
 	const one = project + "/deployments/{name}"
 	return []rest.Route{
 		{Method: http.MethodGet, Pattern: "/v1/projects", Handle: a.projects},
+		{Method: http.MethodGet, Pattern: "/v1/deployments", Handle: a.allDeployments},
+		{Method: http.MethodGet, Pattern: "/v1/plans", Handle: a.openPlans},
+		{Method: http.MethodGet, Pattern: "/v1/owners", Costly: true, Handle: a.searchOwners},
 		{Method: http.MethodGet, Pattern: project + "/deployments", Role: access.Viewer, Handle: a.deployments},
 		{Method: http.MethodGet, Pattern: project + "/deployments:drift", Role: access.Viewer, Costly: true, Handle: a.driftOfAll},
 		{Method: http.MethodGet, Pattern: project + "/deployments:discover", Role: access.Editor, Costly: true, Handle: a.discover},
@@ -35,6 +38,7 @@ func Routes(service *deployment.Service) []rest.Route {
 		{Method: http.MethodGet, Pattern: one + ":plan", Role: access.Viewer, Handle: a.previewed},
 		{Method: http.MethodGet, Pattern: one + ":rollbackTarget", Role: access.Viewer, Handle: a.rollbackTarget},
 		{Method: http.MethodGet, Pattern: one + ":drift", Role: access.Viewer, Costly: true, Handle: a.drift},
+		{Method: http.MethodGet, Pattern: one + ":lastDrift", Role: access.Viewer, Handle: a.lastDrift},
 		{Method: http.MethodPost, Pattern: one + ":plan", Role: access.Planner, Costly: true, Handle: a.plan},
 		{Method: http.MethodPost, Pattern: one + ":planDelete", Role: access.Planner, Costly: true, Handle: a.planDelete},
 		{Method: http.MethodGet, Pattern: one + "/plans", Role: access.Viewer, Handle: onPlans(a.plans)},
@@ -49,24 +53,6 @@ func Routes(service *deployment.Service) []rest.Route {
 		{Method: http.MethodPost, Pattern: one + ":cancelPreview", Role: access.Editor, Handle: withFingerprint(service.CancelPreview)},
 		{Method: http.MethodDelete, Pattern: one, Role: access.Editor, Handle: a.delete},
 	}
-}
-
-func (a api) projects(c *rest.Call) (any, error) {
-	all, err := a.service.Projects(c.Ctx)
-	if err != nil {
-		return nil, err
-	}
-	var visible []string
-	for _, project := range all {
-		role, err := c.Caller.Role(c.Ctx, project)
-		if err != nil {
-			return nil, err
-		}
-		if role >= access.Viewer {
-			visible = append(visible, project)
-		}
-	}
-	return rest.List("projects", visible, ""), nil
 }
 
 func paged[T any](c *rest.Call, collection string, fetch func(model.Page) ([]T, string, error)) (any, error) {

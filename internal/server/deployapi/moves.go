@@ -27,5 +27,5 @@ func (a api) owner(c *rest.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.service.Moves.Owner(c.Ctx, t.Actor, c.Query("fullName"))
+	return a.service.Owners.Owner(c.Ctx, t.Actor, c.Query("fullName"))
 }

@@ -32,7 +32,7 @@ func (a api) plans(c *rest.Call, t model.Target) (any, error) {
 }
 
 func (a api) savedPlan(c *rest.Call, t model.Target) (any, error) {
-	return a.service.Plans.Get(c.Ctx, t, c.Param("plan"), !t.Actor.Untrusted)
+	return a.service.Plans.Get(c.Ctx, t, c.Param("plan"), c.Caller.Names())
 }
 
 func (a api) approvePlan(c *rest.Call, t model.Target) (any, error) {

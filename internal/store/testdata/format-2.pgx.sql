@@ -77,7 +77,8 @@ CREATE TABLE public.drift (
     checked bigint DEFAULT 0 NOT NULL,
     announced bytea,
     swept bigint,
-    queued boolean DEFAULT false NOT NULL
+    queued boolean DEFAULT false NOT NULL,
+    report bytea
 );
 CREATE TABLE public.echoes (
     project bytea NOT NULL,

@@ -39,7 +39,8 @@ CREATE TABLE drift (
     announced     BLOB,
     -- When the schedule last queued a check, and whether that one has yet to end.
     swept         BIGINT,
-    queued        BOOLEAN NOT NULL DEFAULT FALSE
+    queued        BOOLEAN NOT NULL DEFAULT FALSE,
+    report        BLOB
 );
 CREATE TABLE echoes (
     project BLOB NOT NULL,

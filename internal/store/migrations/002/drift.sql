@@ -6,5 +6,6 @@ CREATE TABLE IF NOT EXISTS drift (
     announced     {bytes},
     -- When the schedule last queued a check, and whether that one has yet to end.
     swept         BIGINT,
-    queued        BOOLEAN NOT NULL DEFAULT FALSE
+    queued        BOOLEAN NOT NULL DEFAULT FALSE,
+    report        {bytes}
 );
