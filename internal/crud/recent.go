@@ -17,6 +17,9 @@ const (
 	granted
 	// gotThrough is the success of a write that had overlapped with others.
 	gotThrough
+	// arrived is a create as found by its id alone, and lagged a refusal over something that was too new.
+	arrived
+	lagged
 )
 
 // recentWrites remembers events until they have settled. It is what tells a refusal that will pass from
@@ -32,8 +35,10 @@ type recentWrite struct {
 	event   event
 	id      string
 	settles time.Time
-	// grant is set for the event granted.
-	grant *grant
+	// These are set for the events granted, arrived and lagged.
+	grant    *grant
+	newcomer *newcomer
+	lag      *lag
 }
 
 func (w *recentWrites) note(e event, id provider.Identity, settleTime time.Duration) {
@@ -43,6 +48,25 @@ func (w *recentWrites) note(e event, id provider.Identity, settleTime time.Durat
 func (w *recentWrites) put(key string, write recentWrite) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.store(key, write)
+}
+
+// extend puts a write, or makes the one that is there last at least as long. It returns the one that is then there.
+func (w *recentWrites) extend(key string, write recentWrite) recentWrite {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if known := w.writes[key]; time.Now().Before(known.settles) {
+		if write.settles.After(known.settles) {
+			known.settles = write.settles
+		}
+		write = known
+	}
+	w.store(key, write)
+	return write
+}
+
+// store is called under the lock.
+func (w *recentWrites) store(key string, write recentWrite) {
 	now := time.Now()
 	if len(w.writes) >= w.sweepAt {
 		live := map[string]recentWrite{}
@@ -56,12 +80,17 @@ func (w *recentWrites) put(key string, write recentWrite) {
 	w.writes[key] = write
 }
 
-func (w *recentWrites) has(e event, key string) bool {
+// get returns the zero value once the event has settled.
+func (w *recentWrites) get(e event, key string) recentWrite {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	write := w.writes[key]
-	return write.event == e && time.Now().Before(write.settles)
+	if write := w.writes[key]; write.event == e && time.Now().Before(write.settles) {
+		return write
+	}
+	return recentWrite{}
 }
+
+func (w *recentWrites) has(e event, key string) bool { return !w.get(e, key).settles.IsZero() }
 
 func (w *recentWrites) any(e event, matches func(key string, write recentWrite) bool) bool {
 	w.mu.Lock()
@@ -82,10 +111,26 @@ func (c *Client) remember(r Resource, verb provider.Verb) {
 	case verb == provider.Create && t.Kind() == provider.Switch:
 		c.recent.note(enabled, r.Identity, enableTime)
 	case verb == provider.Create:
-		c.recent.note(created, r.Identity, t.SettleTime())
-	case verb == provider.Delete && t.DeletesSlowly():
-		c.recent.note(deleted, r.Identity, lingerTime)
+		c.recent.noteCreate(r)
 	case verb == provider.Delete:
-		c.recent.note(deleted, r.Identity, 0)
+		c.recent.noteDelete(r)
+	}
+}
+
+// noteCreate is told of a create when it is accepted, and again when it has finished.
+func (w *recentWrites) noteCreate(r Resource) {
+	if r.Type.SettleTime() == 0 {
+		w.note(created, r.Identity, 0)
+		return
+	}
+	w.noteNewcomer(&newcomer{resource: r, born: time.Now()})
+}
+
+func (w *recentWrites) noteDelete(r Resource) {
+	w.forgetNewcomer(r)
+	if r.Type.DeletesSlowly() {
+		w.note(deleted, r.Identity, lingerTime)
+	} else {
+		w.note(deleted, r.Identity, 0)
 	}
 }

@@ -44,8 +44,18 @@ func (c *Client) send(ctx context.Context, r Resource, request *provider.Request
 	start := time.Now()
 	var pauses *backoff.ExponentialBackOff
 	overlapped := false
+	newcomers := newcomerWait{client: c, resource: r, request: request}
 	for {
+		missed, err := newcomers.await(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%w while waiting for a new resource to show", err)
+		}
+		sent := time.Now()
+		if missed { // each kind of patience is for what a read does not explain
+			start = sent
+		}
 		response, err := c.upstream.Do(ctx, request.Request)
+		tooNew := newcomers.ended(sent, err)
 		if err == nil {
 			if overlapped {
 				c.recent.note(gotThrough, queueOf(r), conflictPatience)
@@ -60,6 +70,9 @@ func (c *Client) send(ctx context.Context, r Resource, request *provider.Request
 			pauses = newBackOff(50*time.Millisecond, 5*time.Second)
 			c.log.Info("waiting for a refusal to pass", zap.String("method", request.MethodID),
 				zap.Stringer("resource", r.Identity), zap.Stringer("refusal", upstream.KindOf(err)))
+		}
+		if tooNew {
+			continue // the wait for the newcomer is the pause
 		}
 		if interrupted := upstream.Pause(ctx, pauses.NextBackOff()); interrupted != nil {
 			// The refusal is only quoted: a "not found" that was in doubt must not count as gone.
@@ -132,8 +145,7 @@ func (c *Client) willPass(r Resource, request *provider.Request, err error, wait
 		}
 		own := r.Identity.Key()
 		if refusal.Kind != upstream.Invalid && c.recent.has(created, own) {
-			absenceAnswers := request.Source.Name == string(provider.Get) || request.Method == http.MethodDelete
-			return waited < flapPatience || waited < namePatience && !absenceAnswers
+			return waited < flapPatience || waited < namePatience && !absenceAnswers(request)
 		}
 		// Something that this client has just made is named as missing.
 		if len(request.Body) == 0 && !request.Writes() || !absence().MatchString(refusal.Message) {

@@ -91,6 +91,7 @@ const (
 	newResourcePause = 100 * time.Millisecond
 	// For what this process made, crud waits by itself. A read that took this long has been through that.
 	waitedAlready = 5 * time.Second
+	settlingPause = time.Second
 )
 
 // ReadFresh is Read with a call of its own.
@@ -118,6 +119,20 @@ func (c *Reader) ReadFresh(ctx context.Context, resource crud.Resource, r *state
 			return live, err
 		}
 	}
+}
+
+// ReadSettled is Read for a caller that will forget a resource which is gone. One that is still in its type's
+// settling time may only be late, and so is looked for until that is over.
+func (c *Reader) ReadSettled(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
+	live, err := c.Read(ctx, resource, r)
+	for err == nil && live == nil && r.State() == state.Present && time.Since(r.Created) < resource.Type.SettleTime() {
+		if err := upstream.Pause(ctx, settlingPause); err != nil {
+			return nil, err
+		}
+		c.Forget(resource)
+		live, err = c.Read(ctx, resource, r)
+	}
+	return live, err
 }
 
 // Policy returns the policy as this reader first saw it, or nil if its resource is gone.

@@ -327,7 +327,7 @@ func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend
 	amend(&resource)
 	step.Subject = &resource
 	step.Project = k.cloud.HomeProject(ctx, resource)
-	live, err := k.cloud.Read(ctx, resource, r)
+	live, err := k.cloud.ReadSettled(ctx, resource, r)
 	switch {
 	case err != nil:
 		return step, err
