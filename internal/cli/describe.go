@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -30,7 +31,7 @@ func (p *program) describeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = each(ctx, api, deploymentPath(p.deployment)+"/manifests", "manifests", func(m model.Manifest) bool {
+		err = each(ctx, api, deploymentPath(p.deployment)+"/manifests", "manifests", func(m model.ManifestEntry) bool {
 			s.Manifests = append(s.Manifests, m)
 			return len(s.Manifests) < describedManifests
 		})
@@ -39,8 +40,8 @@ func (p *program) describeCommand() *cobra.Command {
 		}
 		lines := slices.Concat(table("", s.facts()), section("Resources", s.resourceRows()), s.results(),
 			section("Uses", s.useRows(s.Deployment.Uses)), section("Used by", s.useRows(s.Deployment.UsedBy)), section("Latest manifests", s.manifestRows()))
-		if faults := s.Deployment.Operation.Errors; len(faults) > 0 {
-			lines = append(append(lines, nil), faultLines(faults)...)
+		if cause := s.Deployment.Cause; cause != nil && len(cause.Errors) > 0 {
+			lines = append(append(lines, nil), faultLines(cause.Errors)...)
 		}
 		return p.answer(s, lines)
 	})
@@ -48,10 +49,10 @@ func (p *program) describeCommand() *cobra.Command {
 
 // state is a deployment with what it holds.
 type state struct {
-	Deployment *model.Deployment `json:"deployment"`
-	Resources  []model.Resource  `json:"resources"`
-	Outputs    []model.Output    `json:"outputs"`
-	Manifests  []model.Manifest  `json:"manifests"`
+	Deployment *model.Deployment     `json:"deployment"`
+	Resources  []model.Resource      `json:"resources"`
+	Outputs    []model.Output        `json:"outputs"`
+	Manifests  []model.ManifestEntry `json:"manifests"`
 }
 
 func readState(ctx context.Context, api *client, name string) (*state, error) {
@@ -127,14 +128,26 @@ func (s *state) resourceRows() (rows []line) {
 		var remark span
 		switch {
 		case r.Update != nil:
-			progress := inWords(r.Update.State)
-			remark = yellow.of("%s %s", wordingOf(r.Update.Action).verb, progress)
+			remark = span{yellow, stepInWords(r.Update)}
+		case r.Unfinished:
+			remark = span{red, "its last change did not finish"}
 		case r.Acquired:
 			remark = span{cyan, "acquired"}
 		}
 		rows = append(rows, line{{plain, r.Name}, {faint, r.Type}, remark})
 	}
 	return rows
+}
+
+func stepInWords(step *model.Step) string {
+	w := wordingOf(step.Action)
+	switch {
+	case step.State == model.Aborted && step.Started.IsZero():
+		return w.verb + " not started"
+	case step.State == model.Aborted:
+		return "stopped while " + w.doing
+	}
+	return w.verb + " " + inWords(step.State)
 }
 
 func (s *state) useRows(uses []model.OutputUse) (rows []line) {
@@ -156,10 +169,6 @@ func (s *state) useRows(uses []model.OutputUse) (rows []line) {
 }
 
 func (s *state) manifestRows() (rows []line) {
-	roles := map[string]span{s.Deployment.PendingManifest: {yellow, "pending"}, s.Deployment.Manifest: {green, "current"}}
-	if s.Deployment.Status == model.StatusIncomplete && s.Deployment.PendingManifest != "" {
-		roles[s.Deployment.PendingManifest] = span{yellow, "partly applied"}
-	}
 	for _, m := range s.Manifests {
 		p := m.Provenance
 		who := p.Author
@@ -167,9 +176,21 @@ func (s *state) manifestRows() (rows []line) {
 			who += ", approved by " + approvers(p.Approvals)
 		}
 		rows = append(rows, line{
-			{plain, m.Name}, {faint, clockTime(m.Created)}, roles[m.Name],
+			{plain, m.Name}, {faint, clockTime(m.Created)}, s.roleOf(m),
 			{plain, who}, {faint, p.Commit[:min(len(p.Commit), shortCommit)]}, {plain, firstLine(p.Message)},
 		})
 	}
 	return rows
+}
+
+func (s *state) roleOf(m model.ManifestEntry) span {
+	switch {
+	case m.Name == s.Deployment.Manifest:
+		return span{green, "current"}
+	case m.Outcome == model.ManifestFailed:
+		return span{red, inWords(m.Outcome)}
+	case m.Name == s.Deployment.PendingManifest:
+		return span{yellow, cmp.Or(inWords(m.Outcome), "pending")}
+	}
+	return span{faint, inWords(m.Outcome)}
 }

@@ -37,11 +37,11 @@ func (p *program) listCommand() *cobra.Command {
 func stateOf(d *model.Deployment) span {
 	switch d.Status {
 	case model.StatusRunning:
-		return cyan.of("%s unfinished", nounOf(d.Cause.Type))
+		return cyan.of("%s unfinished", d.Cause.Noun())
 	case model.StatusStopped:
-		return yellow.of("%s stopped", nounOf(d.Cause.Type))
+		return yellow.of("%s stopped", d.Cause.Noun())
 	case model.StatusFailed:
-		return red.of("%s failed", nounOf(d.Cause.Type))
+		return red.of("%s failed", d.Cause.Noun())
 	case model.StatusInPreview:
 		return span{cyan, "in preview"}
 	case model.StatusReady:

@@ -85,7 +85,7 @@ func (p *program) awaitIdle(ctx context.Context, api *client) (*model.Deployment
 }
 
 func (p *program) awaitEarlier(ctx context.Context, api *client, op *model.Operation) (*operation, error) {
-	p.narration().printf("Waiting for the unfinished %s that %s began at %s.", nounOf(op.Type), op.User, clockTime(op.Created))
+	p.narration().printf("Waiting for the unfinished %s that %s began at %s.", op.Noun(), op.User, clockTime(op.Created))
 	ended, err := watch(ctx, api, op, newProgress(p.narration(), false))
 	if err != nil {
 		return nil, err
@@ -95,13 +95,6 @@ func (p *program) awaitEarlier(ctx context.Context, api *client, op *model.Opera
 	}
 	p.narration().print(nil)
 	return ended, nil
-}
-
-func nounOf(kind model.OperationType) string {
-	if kind == model.OpInsert {
-		return "create"
-	}
-	return string(kind)
 }
 
 // outcome is the result of a command that changes a deployment.

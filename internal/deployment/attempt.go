@@ -138,6 +138,9 @@ func (a *attempt) savePreview(tx *store.Tx, d *store.Deployment, content state.S
 	if err != nil {
 		return err
 	}
+	if a.request.Purpose == model.ToRollBack {
+		content.Kind = model.PlanRollback
+	}
 	content.Revision = data.Revision
 	content.Manifest = a.request.Manifest
 	content.Policy = a.request.Policy
@@ -208,8 +211,12 @@ func (a *attempt) updateDeployment(tx *store.Tx, d *store.Deployment, end ending
 	if err != nil {
 		return err
 	}
-	if len(end.Errors) > 0 && !a.is(model.OpPreview) {
-		data.Failure = a.op.Name
+	if len(end.Errors) > 0 {
+		if !a.is(model.OpPreview) {
+			data.Failure = a.op.Name
+		} else if data.Preview != nil {
+			data.Preview.Failure = a.op.Name
+		}
 		d.Data = value.Encode(data)
 	}
 	if end.commit != nil {

@@ -130,10 +130,10 @@ func (c command) following(saved *plans.Plan) command {
 
 // planKind is the kind of the plan that the command is saved as.
 func (c command) planKind() model.PlanKind {
-	switch c.verb {
-	case destroy:
+	switch {
+	case c.verb == destroy:
 		return model.PlanDestroy
-	case rollBack:
+	case c.verb == rollBack, c.saved != nil && c.saved.Content.Kind == model.PlanRollback:
 		return model.PlanRollback
 	}
 	return model.PlanUpdate

@@ -53,6 +53,7 @@ func (q *queue) withPlan(c command) (command, error) {
 func (q *queue) add(ctx context.Context, c command, kind model.OperationType) (op *store.Operation, err error) {
 	d := q.deployment
 	request := state.OperationRequest{Actor: q.target.Actor, Policy: c.policy, Reviewed: c.saved != nil, Provenance: c.provenance(q.target.Actor)}
+	request.Purpose = q.purposeOf(c, kind)
 	if c.preview {
 		request.Provenance.Plan = plans.NewID()
 	}
@@ -92,6 +93,17 @@ func (q *queue) add(ctx context.Context, c command, kind model.OperationType) (o
 		}
 	}
 	return op, enqueue(q.tx, d, op)
+}
+
+func (q *queue) purposeOf(c command, kind model.OperationType) model.Purpose {
+	untouched := q.deployment.Manifest == "" && q.data.Attempted == "" && q.data.Revision == ""
+	switch {
+	case c.planKind() == model.PlanRollback:
+		return model.ToRollBack
+	case untouched && kind == model.OpUpdate && !c.preview && c.verb != setMetadata && c.verb != destroy:
+		return model.ToCreate
+	}
+	return ""
 }
 
 // endPreview drops the pending preview, if there is one. Its plan goes too, unless the command applies it.

@@ -253,6 +253,11 @@ func (w world) isSettled(r model.Request) {
 	w.equal("plan", summary(w.plan(r).Changes), []string{})
 	w.apply(r)
 	w.wrote()
+	resources, err := w.service.Resources(w.Context(), project, w.name)
+	w.check(err)
+	for _, resource := range resources {
+		w.equal(resource.Name+" is unfinished", resource.Unfinished, false)
+	}
 }
 
 func (w world) drift() []string {

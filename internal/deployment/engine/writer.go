@@ -173,12 +173,16 @@ func (w *Writer) AtEnd(edit state.Edit) { w.atEnd = append(w.atEnd, edit) }
 func (w *Writer) complete(r *state.Record, warnings []model.Warning) error {
 	if w.step.removal && w.step.Action == "" {
 		r = w.record
+	} else if r != nil && r.Failed {
+		r = new(*r)
+		r.Failed = false
 	}
 	return w.commit(r, model.Step{State: model.Completed, Warnings: warnings}, w.atEnd)
 }
 
 func (w *Writer) fail(faults model.Faults) {
-	_ = w.commit(w.record, model.Step{State: model.Failed, Errors: faults}, nil) // a failed commit ends the attempt by itself
+	mark := w.out.Journal.Amend(w.step.Resource, func(r *state.Record) { r.Failed = true })
+	_ = w.commit(w.record, model.Step{State: model.Failed, Errors: faults}, []state.Edit{mark}) // a failed commit ends the attempt by itself
 }
 
 func (w *Writer) commit(r *state.Record, progress model.Step, edits []state.Edit) error {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/webhook"
 )
@@ -46,10 +47,14 @@ func OperationEnded(tx *store.Tx, op *store.Operation, faults model.Faults) erro
 	if len(failures) > 0 {
 		outcome = "failed"
 	}
+	shown, err := state.OperationOf(op)
+	if err != nil {
+		return err
+	}
 	about := subject{op.Project, op.Deployment}
 	return webhook.Announce(tx, webhook.Event{
 		Type: "operation." + outcome,
-		Text: fmt.Sprintf("The %s of %s by %s %s.%s", op.Type, about, op.User, outcome, listed(failures)),
+		Text: fmt.Sprintf("The %s of %s by %s %s.%s", shown.Noun(), about, op.User, outcome, listed(failures)),
 		Page: about.page("operations", op.Name),
 		Data: struct {
 			subject

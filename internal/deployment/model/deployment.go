@@ -69,6 +69,8 @@ type Preview struct {
 	Description string  `json:"description,omitempty"`
 	Labels      []Label `json:"labels,omitempty"`
 	Policy      Policy  `json:"policy"`
+	// Failure names its operation if that failed or was stopped, and so left no plan.
+	Failure string `json:"failure,omitempty"`
 }
 
 // Manifest is a config with its expansion. Lists have only ID, Name, Created and Provenance.
@@ -88,6 +90,27 @@ type Manifest struct {
 	// RollsBackTo names the applied manifest that this one is a copy of, until it is applied itself.
 	RollsBackTo string `json:"rollsBackTo,omitempty"`
 }
+
+// ManifestEntry is a manifest as a deployment's history lists it.
+type ManifestEntry struct {
+	*Manifest
+	// Operation is the one that applied it, or else the last that was to. Both are empty if that is no longer known.
+	Operation string          `json:"operation,omitempty"`
+	Outcome   ManifestOutcome `json:"outcome,omitempty"`
+}
+
+// ManifestOutcome is what became of a manifest.
+type ManifestOutcome string
+
+// The outcomes. A manifest that was refused has failed.
+const (
+	ManifestApplied       ManifestOutcome = "APPLIED"
+	ManifestPartlyApplied ManifestOutcome = "PARTLY_APPLIED"
+	ManifestPreviewed     ManifestOutcome = "PREVIEWED"
+	ManifestRunning       ManifestOutcome = "RUNNING"
+	ManifestFailed        ManifestOutcome = "FAILED"
+	ManifestStopped       ManifestOutcome = "STOPPED"
+)
 
 // Output is a top-level output of a config.
 type Output struct {
@@ -115,6 +138,10 @@ type Resource struct {
 	Acquired bool      `json:"acquired,omitempty"`
 	Created  time.Time `json:"created,omitzero"`
 	Updated  time.Time `json:"updated,omitzero"`
+	// Unfinished is set if its last step failed or was not seen to end, in whichever operation that was.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// NewDependsOn are the dependencies that the pending manifest adds to a resource that exists.
+	NewDependsOn []string `json:"newDependsOn,omitempty"`
 	// Update is the change that is previewed, under way or failed.
 	Update *Step `json:"update,omitempty"`
 }

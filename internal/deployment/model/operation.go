@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // OperationType says what an operation was asked to do, in Deployment Manager's words.
 type OperationType string
@@ -15,6 +18,16 @@ const (
 	OpImport        OperationType = "import"
 )
 
+// Purpose tells apart the operations that Deployment Manager calls updates and previews alike.
+type Purpose string
+
+// The purposes. An ordinary update has none.
+const (
+	// ToCreate is for the first config of a deployment that has only been previewed so far.
+	ToCreate   Purpose = "create"
+	ToRollBack Purpose = "rollback"
+)
+
 // Operation is one change to a deployment. It outlives the deployment.
 type Operation struct {
 	ID           int64         `json:"id,string"`
@@ -23,6 +36,7 @@ type Operation struct {
 	Deployment   string        `json:"deployment"`
 	DeploymentID int64         `json:"deploymentId,string"`
 	Type         OperationType `json:"type"`
+	Purpose      Purpose       `json:"purpose,omitempty"`
 	User         string        `json:"user"`
 	Provenance   Provenance    `json:"provenance,omitzero"`
 	// Manifest is the one that it applies or previews, if any.
@@ -39,6 +53,22 @@ type Operation struct {
 // Done reports whether the operation has ended, well or not.
 func (o *Operation) Done() bool { return o.Status == "DONE" }
 
+// Noun is what a sentence calls the operation.
+func (o *Operation) Noun() string {
+	switch {
+	case o.Type == OpInsert:
+		return string(ToCreate)
+	case o.Type == OpUpdate && o.Purpose != "":
+		return string(o.Purpose)
+	}
+	return string(o.Type)
+}
+
+// Stopped reports whether nothing went wrong with the operation but that it was stopped.
+func (o *Operation) Stopped() bool {
+	return len(o.Errors) > 0 && !slices.ContainsFunc(o.Errors, func(f Fault) bool { return f.Code != CodeStopped })
+}
+
 // StepState is how far one resource's change has got.
 type StepState string
 
@@ -53,6 +83,7 @@ const (
 )
 
 // Step is what an operation does to one resource. A resource that needs nothing has no step.
+// An aborted step that has Started was cut short, and may have taken effect.
 type Step struct {
 	Change
 	State    StepState `json:"state"`

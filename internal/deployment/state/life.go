@@ -84,6 +84,9 @@ func (r *Record) State() State {
 // Made reports whether the resource is known to have been made, or the action to have run.
 func (r *Record) Made() bool { return r != nil && r.made }
 
+// Unfinished reports whether its last step failed, or left a write that is not known to have ended.
+func (r *Record) Unfinished() bool { return r.Failed || r.intent != nil }
+
 // Intent returns the write that is in doubt, or the zero value.
 func (r *Record) Intent() Intent {
 	if r == nil || r.intent == nil {

@@ -33,9 +33,10 @@ func (data DeploymentData) Unfinished(d *store.Deployment) bool {
 
 // OperationRequest is what an operation was asked to do.
 type OperationRequest struct {
-	Actor    model.Actor  `json:"actor"`
-	Manifest string       `json:"manifest,omitempty"`
-	Policy   model.Policy `json:"policy"`
+	Actor    model.Actor   `json:"actor"`
+	Manifest string        `json:"manifest,omitempty"`
+	Policy   model.Policy  `json:"policy"`
+	Purpose  model.Purpose `json:"purpose,omitempty"`
 	// Reviewed is set when the operation applies the saved plan that Provenance names.
 	Reviewed   bool             `json:"reviewed,omitempty"`
 	Provenance model.Provenance `json:"provenance,omitzero"`

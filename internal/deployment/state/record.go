@@ -66,6 +66,8 @@ type Record struct {
 	Observed map[string]any `json:"observed"`
 	// Unconfirmed lists the fields of a write that failed or was never answered.
 	Unconfirmed []string `json:"unconfirmed,omitempty"`
+	// Failed is set from a step that fails until one completes.
+	Failed bool `json:"failed,omitempty"`
 	// Echoes are digests of the sensitive values in those writes and in Applied, by which they are known when read back.
 	Echoes []string `json:"echoes,omitempty"`
 	// Response is an action's answer. Referenced holds, by path, what references read from a

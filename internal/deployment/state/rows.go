@@ -130,7 +130,8 @@ func OperationOf(row *store.Operation) (*model.Operation, error) {
 	result, err := Decode[OperationResult](row.Outcome)
 	return &model.Operation{
 		ID: row.ID, Project: row.Project, Name: row.Name, Deployment: row.Deployment, DeploymentID: row.DeploymentID,
-		Type: model.OperationType(row.Type), User: row.User, Provenance: request.Provenance, Manifest: request.Manifest, Status: string(row.Status),
+		Type: model.OperationType(row.Type), Purpose: request.Purpose, User: row.User,
+		Provenance: request.Provenance, Manifest: request.Manifest, Status: string(row.Status),
 		Created: row.Created, Started: row.Started, Ended: row.Ended, Errors: result.Errors, Warnings: result.Warnings,
 	}, err
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
@@ -62,14 +61,15 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 	}
 	d.Drift = model.DriftStatus{State: cmp.Or(model.DriftState(row.DriftState), model.DriftUnknown), CheckTime: row.DriftChecked}
 	var failure *model.Operation
-	if data.Failure != "" && data.Failure != row.Operation {
-		failure, err = v.Operation(ctx, row.Project, data.Failure)
+	previewFailure := cmp.Or(data.Preview, &model.Preview{}).Failure
+	if name := cmp.Or(previewFailure, data.Failure); name != "" && name != row.Operation {
+		failure, err = v.Operation(ctx, row.Project, name)
 		if refusal, ok := errors.AsType[*model.RequestError](err); ok && refusal.Kind == model.NotFound {
 			err = nil // it is old, and has been pruned
 		}
 	}
 	d.Status, d.Cause = statusOf(standing{
-		latest: d.Operation, failure: failure, preview: data.Preview != nil,
+		latest: d.Operation, failure: failure, preview: data.Preview != nil && previewFailure == "",
 		whole: row.Manifest != "" && data.Failure == "" && !data.Moved && !data.Unfinished(row) && (row.PendingManifest == "" || data.Preview != nil),
 	})
 	return d, err
@@ -77,7 +77,8 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 
 // standing is what a deployment's status comes from.
 type standing struct {
-	// latest is its latest operation. Failure is an earlier one that failed to change its resources, if none has tried since.
+	// latest is its latest operation. Failure is an earlier one that failed to make the pending preview,
+	// or to change its resources, if none has tried since.
 	latest, failure *model.Operation
 	preview         bool
 	// whole is set if its resources are as its applied manifest left them.
@@ -86,10 +87,10 @@ type standing struct {
 
 func statusOf(s standing) (model.Status, *model.Operation) {
 	failed := func(op *model.Operation) (model.Status, *model.Operation) {
-		if slices.ContainsFunc(op.Errors, func(f model.Fault) bool { return f.Code != model.CodeStopped }) {
-			return model.StatusFailed, op
+		if op.Stopped() {
+			return model.StatusStopped, op
 		}
-		return model.StatusStopped, op
+		return model.StatusFailed, op
 	}
 	switch {
 	case !s.latest.Done():
@@ -107,10 +108,17 @@ func statusOf(s standing) (model.Status, *model.Operation) {
 }
 
 // Previewed returns the plan of the pending preview, which is empty if there is none.
+// A preview that is still running, or has failed, has no plan, and that is an error.
 func (v *Views) Previewed(ctx context.Context, project, name string) (*model.Plan, error) {
 	d, err := v.Deployment(ctx, project, name)
 	if err != nil {
 		return nil, err
+	}
+	if op := d.Cause; d.Preview != nil && op != nil && op.Type == model.OpPreview {
+		if !op.Done() {
+			return nil, model.Refuse(model.Busy, "the preview of deployment %s is still being worked out; wait for %s", name, op.Name)
+		}
+		return nil, op.Errors
 	}
 	var saved state.SavedPlan
 	if d.Preview != nil {

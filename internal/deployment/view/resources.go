@@ -3,7 +3,6 @@ package view
 import (
 	"context"
 	"hash/fnv"
-	"maps"
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -23,7 +22,8 @@ type Inventory struct {
 	views      *Views
 	deployment *store.Deployment
 	updates    map[string]*model.Step
-	announced  map[string]model.Resource
+	// pending has the resources of the manifest that is previewed or has unfinished steps.
+	pending map[string]*template.Resource
 }
 
 // Inventory returns a deployment's inventory.
@@ -33,15 +33,26 @@ func (v *Views) Inventory(ctx context.Context, project, deployment string) (*Inv
 		return nil, err
 	}
 	in := &Inventory{views: v, deployment: d}
-	// Steps are read first: a step that has ended since then has its record in place.
-	if in.updates, err = v.pendingUpdates(ctx, d); err != nil {
+	shown, err := v.deploymentOf(ctx, d)
+	if err != nil {
 		return nil, err
 	}
-	if in.announced, err = v.announced(ctx, d, in.updates); err != nil {
+	// Steps are read first: a step that has ended since then has its record in place.
+	if in.updates, err = v.pendingUpdates(ctx, shown); err != nil {
 		return nil, err
+	}
+	if len(in.updates) > 0 || shown.Status == model.StatusInPreview {
+		if in.pending, err = v.pendingResources(ctx, d); err != nil {
+			return nil, err
+		}
 	}
 	names, err := v.store.RecordNames(ctx, d.ID)
-	in.Names = state.Union(names, slices.Collect(maps.Keys(in.announced)))
+	for name := range in.updates {
+		if in.pending[name] != nil {
+			names = append(names, name)
+		}
+	}
+	in.Names = state.Union(names)
 	return in, err
 }
 
@@ -74,17 +85,23 @@ func (in *Inventory) Read(ctx context.Context, names []string) ([]*model.Resourc
 	rules := in.views.rules(ctx, d.Project)
 	protection := in.views.Protection(ctx, d.Project)
 	for _, name := range names {
-		r, announced := in.announced[name]
-		if record := recorded[name]; record != nil {
+		var r model.Resource
+		record, declared, update := recorded[name], in.pending[name], in.updates[name]
+		switch {
+		case record != nil:
 			r = resourceOf(record, d.Manifest, rules(record.Type))
 			r.Protection = protection(record)
-		} else if announced {
-			r.Properties = value.Show(markWritten(rules(r.Type), r.Properties))
-		} else {
+			r.NewDependsOn = slices.DeleteFunc(dependenciesOf(declared), func(other string) bool { return slices.Contains(record.DependsOn, other) })
+		case declared != nil && update != nil:
+			r = model.Resource{
+				Name: name, Type: update.Type, FullName: update.FullName, DependsOn: dependenciesOf(declared),
+				Properties: value.Show(markWritten(rules(update.Type), declared.Properties)), AccessControl: declared.AccessControl,
+			}
+		default:
 			continue
 		}
 		r.ID = resourceID(d.ID, name)
-		r.Update = in.updates[name]
+		r.Update = update
 		resources = append(resources, &r)
 	}
 	return resources, nil
@@ -94,16 +111,12 @@ func resourceOf(r *state.Record, manifest string, rule sensitive.Rule) model.Res
 	return model.Resource{
 		Name: r.Name, Type: r.Type, FullName: r.FullName(), URL: r.URL, ServingURL: r.ServingURL, Manifest: manifest, DependsOn: r.DependsOn,
 		Properties: value.Show(markWritten(rule, r.Config())), FinalProperties: value.Show(rule.Mark(r.Properties)), AccessControl: r.AccessControl,
-		Acquired: r.Unowned, Created: r.Created, Updated: r.Updated,
+		Acquired: r.Unowned, Unfinished: r.Unfinished(), Created: r.Created, Updated: r.Updated,
 	}
 }
 
 // pendingUpdates has the changes of the preview, or the unfinished steps of the operation that the status comes from.
-func (v *Views) pendingUpdates(ctx context.Context, row *store.Deployment) (map[string]*model.Step, error) {
-	d, err := v.deploymentOf(ctx, row)
-	if err != nil {
-		return nil, err
-	}
+func (v *Views) pendingUpdates(ctx context.Context, d *model.Deployment) (_ map[string]*model.Step, err error) {
 	var steps []model.Step
 	if d.Preview != nil {
 		var saved state.SavedPlan
@@ -123,9 +136,9 @@ func (v *Views) pendingUpdates(ctx context.Context, row *store.Deployment) (map[
 	return updates, err
 }
 
-// announced has the resources that have a step, as the pending manifest declares them.
-func (v *Views) announced(ctx context.Context, d *store.Deployment, updates map[string]*model.Step) (map[string]model.Resource, error) {
-	if d.PendingManifest == "" || len(updates) == 0 {
+// pendingResources has the pending manifest's resources by name.
+func (v *Views) pendingResources(ctx context.Context, d *store.Deployment) (map[string]*template.Resource, error) {
+	if d.PendingManifest == "" {
 		return nil, nil
 	}
 	row, err := state.FindManifest(ctx, v.store, d, d.PendingManifest)
@@ -136,23 +149,23 @@ func (v *Views) announced(ctx context.Context, d *store.Deployment, updates map[
 	if err != nil || expansion.Manifest == nil {
 		return nil, err
 	}
-	byName := make(map[string]model.Resource, len(updates))
-	for _, declared := range expansion.Manifest.Resources {
-		update := updates[declared.Name]
-		if _, seen := byName[declared.Name]; update == nil || seen {
-			continue
-		}
-		var referenced []string
-		references, _ := template.References([]any{declared.Properties, declared.AccessControl})
-		for _, ref := range references {
-			referenced = append(referenced, ref.Resource)
-		}
-		byName[declared.Name] = model.Resource{
-			Name: declared.Name, Type: update.Type, FullName: update.FullName, DependsOn: state.Union(declared.DependsOn, referenced),
-			Properties: declared.Properties, AccessControl: declared.AccessControl,
-		}
+	byName := make(map[string]*template.Resource, len(expansion.Manifest.Resources))
+	for _, declared := range slices.Backward(expansion.Manifest.Resources) {
+		byName[declared.Name] = &declared
 	}
 	return byName, nil
+}
+
+func dependenciesOf(declared *template.Resource) []string {
+	if declared == nil {
+		return nil
+	}
+	var referenced []string
+	references, _ := template.References([]any{declared.Properties, declared.AccessControl})
+	for _, ref := range references {
+		referenced = append(referenced, ref.Resource)
+	}
+	return state.Union(declared.DependsOn, referenced)
 }
 
 // resourceID is a stable number, which Deployment Manager's clients require.

@@ -71,8 +71,8 @@ func (a api) deployments(c *rest.Call) (any, error) {
 }
 
 func (a api) manifests(c *rest.Call) (any, error) {
-	return paged(c, "manifests", func(page model.Page) ([]*model.Manifest, string, error) {
-		return a.service.Manifests(c.Ctx, c.Project, c.Param("name"), page)
+	return paged(c, "manifests", func(page model.Page) ([]*model.ManifestEntry, string, error) {
+		return a.service.ManifestHistory(c.Ctx, c.Project, c.Param("name"), page)
 	})
 }
 
