@@ -69,9 +69,10 @@ func OpenRows(rows []store.Record, err error) ([]*Record, error) {
 		return nil, err
 	}
 	stored := make([]StoredRecord, len(rows))
+	decoder := document.NewSharingDecoder()
 	for i, row := range rows {
-		if stored[i], err = Decode[StoredRecord](row.Data); err != nil {
-			return nil, err
+		if err := decoder.Decode(row.Data, &stored[i]); err != nil {
+			return nil, fmt.Errorf("the stored record of %s is damaged: %w", row.Name, err)
 		}
 		stored[i].ID = row.ID
 		stored[i].Name = row.Name

@@ -13,9 +13,9 @@ type Index struct {
 	declared func(name string) bool
 	ids      map[string]bool
 
-	byName, byKey, byRequestedKey, byPlace map[string][]*Record
-	// byBody is built only when something may have been renamed.
-	byBody func() map[string][]*Record
+	byName, byKey, byRequestedKey map[string][]*Record
+	// These are built only when something is new, and may have been renamed.
+	byBody, byPlace func() map[string][]*Record
 }
 
 // NewIndex is given which names the config declares.
@@ -25,13 +25,15 @@ func NewIndex(records []*Record, declared func(name string) bool) *Index {
 		byName:         groupBy(records, func(r *Record) string { return r.Name }),
 		byKey:          groupBy(records, func(r *Record) string { return r.Key }),
 		byRequestedKey: groupBy(records, func(r *Record) string { return r.RequestedKey }),
-		byPlace: groupBy(records, func(r *Record) string {
+	}
+	x.byPlace = sync.OnceValue(func() map[string][]*Record {
+		return groupBy(records, func(r *Record) string {
 			if r.UID == "" {
 				return ""
 			}
 			return placeInProject(r.Identity)
-		}),
-	}
+		})
+	})
 	for _, r := range records {
 		x.ids[r.ID] = true
 	}
@@ -87,7 +89,7 @@ func (x *Index) WithKey(key string) []*Record { return x.byKey[key] }
 func (x *Index) RequestedAs(key string) []*Record { return x.byRequestedKey[key] }
 
 // InAnyProject returns the records with a UID whose identity is the same but for its project.
-func (x *Index) InAnyProject(id provider.Identity) []*Record { return x.byPlace[placeInProject(id)] }
+func (x *Index) InAnyProject(id provider.Identity) []*Record { return x.byPlace()[placeInProject(id)] }
 
 // Renamed returns the records of a family whose names have left the config, and that have the body: what was
 // applied or, for an action, its properties.
