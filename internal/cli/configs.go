@@ -107,9 +107,8 @@ func (s *configSet) readFile(path string) error {
 	if err != nil {
 		return err
 	}
-	header, err := source.Header()
-	s.members = append(s.members, &member{Header: header, path: path, source: source})
-	return err
+	s.members = append(s.members, &member{Header: source.Header, path: path, source: source})
+	return nil
 }
 
 // readFolder takes the YAML and JSON files that are directly in a folder, but for hidden ones and those that another imports.

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // headerKeys are the keys with which a config says which deployment it is.
@@ -17,9 +16,9 @@ type Header struct {
 	Uses []OutputName
 }
 
-// Header reads the config without expanding it.
-func (s Source) Header() (Header, error) {
-	config, problems := document.Parse(s.ConfigName, []byte(s.Config))
+// headerOf reads a config without expanding it.
+func headerOf(config *document.Node, imports []Import) (Header, document.Problems) {
+	var problems document.Problems
 	text := func(key string) string {
 		n := config.Get(key)
 		text, ok := n.Text()
@@ -32,8 +31,8 @@ func (s Source) Header() (Header, error) {
 	if problems != nil {
 		return h, problems
 	}
-	value.Each(config.Value(), func(leaf any) { h.Uses = append(h.Uses, outputsNamedIn(value.Spell(leaf))...) })
-	for _, file := range s.Imports {
+	h.Uses = outputsNamedBy(config)
+	for _, file := range imports {
 		for line := range strings.Lines(file.Content) {
 			if !strings.HasPrefix(strings.TrimSpace(line), "#") {
 				h.Uses = append(h.Uses, outputsNamedIn(line)...)
@@ -41,6 +40,22 @@ func (s Source) Header() (Header, error) {
 		}
 	}
 	return h, nil
+}
+
+func outputsNamedBy(n *document.Node) (names []OutputName) {
+	if text, _ := n.Text(); strings.Contains(text, outputOpening) {
+		return outputsNamedIn(text)
+	}
+	if n == nil {
+		return nil
+	}
+	for _, entry := range n.Entries {
+		names = append(names, outputsNamedBy(entry.Value)...)
+	}
+	for _, item := range n.Items {
+		names = append(names, outputsNamedBy(item)...)
+	}
+	return names
 }
 
 var outputPattern = document.LazyPattern(`\$\(out\.[^()]*\)`)

@@ -34,9 +34,12 @@ func Load(configPath string, opts LoadOptions) (Source, error) {
 	} else {
 		source = l.loadConfig(configPath, opts.Properties)
 	}
+	header, problems := headerOf(l.config, l.imports)
+	l.problems.add(problems...)
 	if l.problems.list != nil {
 		return Source{}, l.problems.list
 	}
+	source.Header = header
 	source.Imports = l.imports
 	source.Locations = slices.Sorted(maps.Values(l.locations))
 	return source, nil
@@ -44,6 +47,7 @@ func Load(configPath string, opts LoadOptions) (Source, error) {
 
 // loader gathers files. A location is a file path or an http(s) URL.
 type loader struct {
+	config    *document.Node
 	imports   []Import
 	locations map[string]string // by import name
 	size      int
@@ -56,7 +60,7 @@ func (l *loader) loadConfig(location, properties string) Source {
 	}
 	text, ok := l.read(location, document.Position{}, true)
 	if ok {
-		l.addImportsOf(location, text)
+		l.config = l.addImportsOf(location, text)
 	}
 	return Source{ConfigName: path.Base(location), Config: text}
 }
@@ -74,11 +78,13 @@ func (l *loader) loadTemplate(location, properties string) Source {
 	if err != nil {
 		l.problems.addf(document.Position{File: "--properties"}, "%v", err)
 	}
-	return Source{ConfigName: "(command line)", Config: config}
+	const configName = "(command line)"
+	l.config, _ = document.Parse(configName, []byte(config)) // its mistakes are the expansion's to report
+	return Source{ConfigName: configName, Config: config}
 }
 
-// addImportsOf adds what a config or schema lists.
-func (l *loader) addImportsOf(location, text string) {
+// addImportsOf adds what a config or schema lists, and returns it parsed.
+func (l *loader) addImportsOf(location, text string) *document.Node {
 	owner, problems := document.Parse(location, []byte(text))
 	l.problems.add(problems...)
 	imports, problems := listedImports(owner)
@@ -91,6 +97,7 @@ func (l *loader) addImportsOf(location, text string) {
 			l.add(listed, target)
 		}
 	}
+	return owner
 }
 
 func (l *loader) addMatches(listed listedImport, folder string, matches []string) {

@@ -5,8 +5,6 @@
 package template
 
 import (
-	"strconv"
-
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
@@ -24,6 +22,8 @@ type Source struct {
 	Imports    []Import `json:"imports,omitempty"`
 	// Locations are where Load found the imports. They are not sent.
 	Locations []string `json:"-"`
+	// Header is what Load found the config to say of its deployment. It is not sent.
+	Header Header `json:"-"`
 }
 
 // Env is what templates read from env.
@@ -68,19 +68,9 @@ type Resource struct {
 	// and the dependsOn of the instances around this resource is included. A name that matches nothing is kept.
 	DependsOn []string          `json:"dependsOn,omitempty"`
 	Position  document.Position `json:"position,omitzero"`
-	Places    Places            `json:"places,omitempty"`
+	Places    *Places           `json:"places,omitempty"`
 	// Respelt has the paths of the properties that YAML read as a boolean or number with another spelling.
 	Respelt []string `json:"respelt,omitempty"`
-}
-
-// Places holds the lines of a value's fields, by key or index. One on its parent's line is left out.
-type Places map[string]Place
-
-// Place is where a field was written. File is empty if it is the parent's.
-type Place struct {
-	File   string `json:"f,omitempty"`
-	Line   int    `json:"l,omitempty"`
-	Inside Places `json:"in,omitempty"`
 }
 
 // Layout is the tree of template instances and resources. The root has only Resources and Outputs.
@@ -111,50 +101,6 @@ func (m *Manifest) Expanded() any {
 		}
 	}
 	return map[string][]Resource{"resources": resources}
-}
-
-// Locate returns the nearest known line of a field, such as properties.template.containers[0].
-func (r Resource) Locate(path document.Path) document.Position {
-	at, places := r.Position, r.Places
-	for _, step := range path {
-		key := step.Key
-		if step.Kind == document.Item {
-			key = strconv.Itoa(step.Index)
-		}
-		place, known := places[key]
-		if !known {
-			break
-		}
-		if place.File != "" {
-			at.File = place.File
-		}
-		at.Line, at.Column, places = place.Line, 0, place.Inside
-	}
-	return at
-}
-
-func placesOf(parent *document.Node) Places {
-	var places Places
-	add := func(key string, n *document.Node) {
-		place := Place{Line: n.Line, Inside: placesOf(n)}
-		if n.File != parent.File {
-			place.File = n.File
-		}
-		if n.File == "" || place.File == "" && place.Line == parent.Line && place.Inside == nil {
-			return
-		}
-		if places == nil {
-			places = Places{}
-		}
-		places[key] = place
-	}
-	for _, entry := range parent.Entries {
-		add(entry.Key, entry.Value)
-	}
-	for i, item := range parent.Items {
-		add(strconv.Itoa(i), item)
-	}
-	return places
 }
 
 // respeltIn appends to path in place, so that a deep value costs no more than a flat one.

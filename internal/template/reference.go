@@ -54,7 +54,7 @@ func allReferences(v any) ([]Reference, error) {
 	return found, problems.Err()
 }
 
-// Substitute returns a copy of v with each reference replaced by its value, or left in place where lookUp says
+// Substitute returns v with each reference replaced by its value, or left in place where lookUp says
 // false. A reference that is a whole string keeps its value's type; inside text, a list or map becomes YAML.
 // Secret, if given, is asked for each $(secret.NAME) that v itself has, and never for one in a reference's value.
 func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(value.SecretName) (any, error)) (any, error) {
@@ -81,13 +81,15 @@ func IsReference(leaf any) bool {
 	return Refers(text) && strings.HasPrefix(text, "$(") && strings.IndexByte(text, ')') == len(text)-1
 }
 
-// mapStrings copies a JSON value, passing each string that may have a reference or secret through replace.
+// mapStrings passes each string that may have a reference or secret through replace. It copies the parts of
+// the JSON value that hold one, and shares the others.
 func mapStrings(v any, at document.Path, replace func(string, document.Path) (any, error)) (_ any, err error) {
+	if !value.Any(v, Refers) {
+		return v, nil
+	}
 	switch v := v.(type) {
 	case string:
-		if Refers(v) {
-			return replace(v, slices.Clone(at))
-		}
+		return replace(v, slices.Clone(at))
 	case []any:
 		items := slices.Clone(v)
 		for i, item := range v {
