@@ -113,7 +113,7 @@ func Echoes(ctx context.Context, reader *cloud.Reader, want *engine.Want) []stri
 
 // Written returns a record once the changes, if there are any, have become the given resource.
 // It also lists the changes that read back as if they were never made.
-func (c Comparison) Written(ctx context.Context, r state.Record, after map[string]any) (_ state.Record, ineffective []document.Path) {
+func (c *Comparison) Written(ctx context.Context, r state.Record, after map[string]any) (_ state.Record, ineffective []document.Path) {
 	r.Observed, ineffective = merge.Observe(c.Input, c.Result, after)
 	r.Applied = c.marked(c.Applied)
 	r.Unconfirmed = nil
@@ -123,7 +123,7 @@ func (c Comparison) Written(ctx context.Context, r state.Record, after map[strin
 }
 
 // holdsSecretAt is for a change that reads back as before because a secret's new version has the old one's value.
-func (c Comparison) holdsSecretAt(ctx context.Context, path document.Path, after map[string]any) bool {
+func (c *Comparison) holdsSecretAt(ctx context.Context, path document.Path, after map[string]any) bool {
 	sent, _ := value.At(c.Body, path)
 	if !value.Has[value.Secret](sent) {
 		return false
@@ -135,7 +135,7 @@ func (c Comparison) holdsSecretAt(ctx context.Context, path document.Path, after
 }
 
 // marked makes a body's leaves Sensitive again where they were before the merge.
-func (c Comparison) marked(body map[string]any) map[string]any {
+func (c *Comparison) marked(body map[string]any) map[string]any {
 	sources := []map[string]any{c.want.Body}
 	if c.have != nil {
 		sources = append(sources, c.have.Applied)
@@ -155,7 +155,7 @@ func (c Comparison) marked(body map[string]any) map[string]any {
 
 // InDoubt returns a record for the time when a write of some changes may or may not have landed: as it was, with
 // the written fields counting as declared, and depending on both what it did and what it will.
-func (c Comparison) InDoubt(ctx context.Context, r state.Record, written []merge.Change) state.Record {
+func (c *Comparison) InDoubt(ctx context.Context, r state.Record, written []merge.Change) state.Record {
 	doubted := slices.Concat(c.Input.Unconfirmed, merge.Touched(written))
 	r.Baseline = c.formerBaseline(ctx)
 	if len(written) > 0 {
@@ -175,7 +175,7 @@ func (c Comparison) InDoubt(ctx context.Context, r state.Record, written []merge
 
 // restatedInForce returns the restated fields that are live as declared. The server may take one back in a write
 // that then fails, and that is no drift.
-func (c Comparison) restatedInForce() []document.Path {
+func (c *Comparison) restatedInForce() []document.Path {
 	return slices.DeleteFunc(c.want.Type.Restated(), func(path document.Path) bool {
 		declared, isDeclared := value.At(c.Input.Desired, path)
 		live, _ := value.At(c.Live.Body, path)
@@ -185,7 +185,7 @@ func (c Comparison) restatedInForce() []document.Path {
 
 // Write is the merged body with its secrets, and the paths that an update must name. With no change, it names
 // every declared field, to try a failed rollout again.
-func (c Comparison) Write(ctx context.Context) (crud.Write, error) {
+func (c *Comparison) Write(ctx context.Context) (crud.Write, error) {
 	t := c.want.Type
 	// Merge also carries fields that the server hides. Those go only with a change beside them, unless the API forgets them.
 	named := slices.DeleteFunc(slices.Clone(c.Paths), func(path document.Path) bool {
@@ -215,7 +215,7 @@ func Paths(changes []merge.Change) []document.Path {
 // AsIfWritten returns the record that a first write of the declared fields would have left, with no such write. So
 // wherever the live resource differs, it has drifted: but for the fields that nobody can have changed, which only
 // the server has respelt.
-func (c Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.Record, drift []model.Field) {
+func (c *Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.Record, drift []model.Field) {
 	after := map[string]any{}
 	maps.Copy(after, c.Live.Body)
 	drifted := map[string]bool{}
@@ -246,7 +246,7 @@ func (c Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.Re
 
 // AppliedWithAdditions gives a provider's update steps the last body as if it had declared the additions that
 // metadata.exact removes. A step that keeps other people's elements would otherwise put them back.
-func (c Comparison) AppliedWithAdditions(applied map[string]any) map[string]any {
+func (c *Comparison) AppliedWithAdditions(applied map[string]any) map[string]any {
 	for _, change := range c.Changes {
 		if top := change.Path[0].Key; applied != nil && change.Reason == merge.Drift && change.Cleared && len(change.Path) <= 2 {
 			if list, isList := c.Live.Body[top].([]any); isList {

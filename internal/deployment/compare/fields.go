@@ -17,7 +17,7 @@ import (
 )
 
 // Fields words some of the comparison's changes.
-func (c Comparison) Fields(changes []merge.Change) []model.Field {
+func (c *Comparison) Fields(changes []merge.Change) []model.Field {
 	return word(c.reader, c.want, c.have, changes, c.Input.Desired, c.Input.Applied, c.Input.Live)
 }
 

@@ -15,17 +15,17 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-func (c Comparison) keeper() baseline.Keeper {
+func (c *Comparison) keeper() baseline.Keeper {
 	return baseline.Keeper{Cloud: c.reader, Type: c.want.Type}
 }
 
 // BaselineAfter returns the baseline for a record, once the changes have become the given resource.
-func (c Comparison) BaselineAfter(ctx context.Context, r *state.Record, after map[string]any) state.Baseline {
+func (c *Comparison) BaselineAfter(ctx context.Context, r *state.Record, after map[string]any) state.Baseline {
 	return c.keeper().Advanced(ctx, c.formerBaseline(ctx), c.before(), baseline.Snapshot{Record: r, Body: after})
 }
 
 // formerBaseline is the part of the record's baseline that still says something of the live resource.
-func (c Comparison) formerBaseline(ctx context.Context) state.Baseline {
+func (c *Comparison) formerBaseline(ctx context.Context) state.Baseline {
 	if !c.have.Made() || c.have.Supplanted(c.Live.Body, c.want.Operation, c.want.Type.Timeout()) {
 		return state.Baseline{}
 	}
@@ -39,7 +39,7 @@ func (c Comparison) formerBaseline(ctx context.Context) state.Baseline {
 }
 
 // before goes by an adopted resource's record as it is stored, where all its fields count as declared.
-func (c Comparison) before() baseline.Snapshot {
+func (c *Comparison) before() baseline.Snapshot {
 	before := baseline.Snapshot{Record: c.have, Body: c.Live.Body}
 	if c.have != nil && c.have.Undeclared {
 		for _, stored := range c.want.Records.Named(c.have.Name) {
@@ -52,7 +52,7 @@ func (c Comparison) before() baseline.Snapshot {
 }
 
 // AddUndeclared adds to a step's drift what someone has changed beyond all that the record declares.
-func (c Comparison) AddUndeclared(ctx context.Context, step *engine.Step) error {
+func (c *Comparison) AddUndeclared(ctx context.Context, step *engine.Step) error {
 	keeper := c.keeper()
 	if part := keeper.Lacks(c.have); part != "" {
 		step.Warnf(model.WarnNoBaseline, "it has no baseline of its undeclared %s, so changes to those are not shown; its next update takes one", part)
@@ -74,7 +74,7 @@ func (c Comparison) AddUndeclared(ctx context.Context, step *engine.Step) error 
 	return errors.Join(damaged, unread)
 }
 
-func (c Comparison) departedFields(departures []merge.Departure) (fields []model.Field) {
+func (c *Comparison) departedFields(departures []merge.Departure) (fields []model.Field) {
 	if len(departures) == 0 {
 		return nil
 	}

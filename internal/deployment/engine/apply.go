@@ -34,12 +34,12 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, out Output, gates ...Gat
 
 	e.Cloud.ForgetFailures()
 	out.Client = links.Permit(out.Client)
-	a := &applier{planner: plan.planner.final(), out: out, gates: gates, planned: plan.Steps}
+	partial := plan.leftOutWarning()
+	a := &applier{planner: plan.planner.final(), out: out, gates: gates, planned: slices.Clone(plan.Steps)}
 	nodes := a.applyNodes(ctx)
 	// Removals come last, so that what used an old resource has moved off it.
 	runs := append(nodes, a.applyRemovals(ctx, nodes)...)
 
-	partial := plan.leftOutWarning()
 	outcome.Warnings = append(configWarnings(a.in.Config), partial...)
 	for _, run := range runs {
 		outcome.Errors = append(outcome.Errors, run.faults...)
@@ -92,6 +92,9 @@ func (a *applier) applyNodes(ctx context.Context) []run {
 	a.in.Config.Graph.Walk(func(i int) bool {
 		if ctx.Err() == nil && !a.planned[i].leftOut {
 			runs[i] = a.applyNode(ctx, a.planned[i])
+		}
+		if runs[i].done {
+			a.shed(&runs[i])
 		}
 		return runs[i].done
 	})

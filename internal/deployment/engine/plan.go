@@ -9,7 +9,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
-	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -49,16 +48,12 @@ func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 	p := e.newPlanner(in)
 	e.Cloud.Widen(p.in.Links.Permit)
 	steps := make([]*Step, len(in.Config.Nodes))
-	parallel.Together(
-		func() { p.readAhead(ctx) },
-		func() {
-			in.Config.Graph.Walk(func(i int) bool {
-				steps[i] = p.planNode(ctx, in.Config.Nodes[i], nil)
-				p.offer(ctx, steps[i], steps[i].Result)
-				return ctx.Err() == nil
-			})
-		},
-	)
+	p.walkAfterReads(ctx, func(n *config.Node) {
+		step := p.planNode(ctx, n, nil)
+		p.shed(step)
+		p.offer(ctx, step, step.Result)
+		steps[n.Index] = step
+	})
 	plan := &Plan{Mistakes: slices.Concat(in.Config.Mistakes, p.in.Links.Mistakes(), p.selection.mistakes), planner: p}
 	if ctx.Err() != nil {
 		return plan
@@ -96,6 +91,8 @@ type planner struct {
 	resolver  *resolver
 	pairs     *pairing
 	selection *selection
+	// referenced has the nodes that a reference or an output reads from.
+	referenced map[*config.Node]bool
 }
 
 func (e *Engine) newPlanner(in Input) *planner {
@@ -104,7 +101,7 @@ func (e *Engine) newPlanner(in Input) *planner {
 	}
 	records := state.NewIndex(in.Records, func(name string) bool { return in.Config.Node(name) != nil })
 	return &planner{
-		engine: e, in: in, resolver: newResolver(in, e.Cloud), pairs: newPairing(), selection: newSelection(in),
+		engine: e, in: in, resolver: newResolver(in, e.Cloud), pairs: newPairing(), selection: newSelection(in), referenced: referencedIn(in.Config),
 		Context: Context{Policy: in.Policy, Operation: in.Operation, Final: in.Remembered != nil, Records: records, Declared: newDeclarations()},
 	}
 }
@@ -122,6 +119,9 @@ func (p *planner) final() *planner {
 // offer lets the node's dependants read a result.
 func (p *planner) offer(ctx context.Context, step *Step, result Result) *source {
 	s := newSource(ctx, p.engine.Cloud.Secrets, step, result)
+	if !p.referenced[step.Node] {
+		s.shed()
+	}
 	if recognized := s.body; recognized != nil && step.Record != nil && p.engine.Cloud.Target.Actor.Untrusted {
 		// A config may leave out a secret that the live resource still has, and then refer to it.
 		s.body = sync.OnceValue(func() map[string]any { return p.engine.Cloud.Secrets.HideEchoes(recognized(), step.Record.Echoes) })

@@ -2,31 +2,51 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
-	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-// readAhead reads all at once what the walk would read in turn, so that a plan takes one round trip however deep
-// its graph is. Whoever needs a result meets any error again.
-func (p *planner) readAhead(ctx context.Context) {
+// walkAfterReads visits each node once its dependencies have been visited. What the visits would read in turn is
+// read first and at once, so that a plan takes one round trip however deep its graph is.
+func (p *planner) walkAfterReads(ctx context.Context, visit func(*config.Node)) {
+	nodes := p.in.Config.Nodes
+	graph := slices.Clone(p.in.Config.Graph)
 	var reads []func()
-	for _, r := range p.in.Records {
-		if n := p.in.Config.Node(r.Name); n != nil && n.TypeName == r.Type {
+	for i, n := range nodes {
+		for _, read := range p.readsAhead(ctx, n) {
+			graph[i] = append(slices.Clip(graph[i]), len(graph))
+			graph = append(graph, nil)
+			reads = append(reads, read)
+		}
+	}
+	graph.WalkReading(func(i int) bool {
+		if i < len(nodes) {
+			visit(nodes[i])
+		} else {
+			reads[i-len(nodes)]()
+		}
+		return ctx.Err() == nil
+	})
+}
+
+// readsAhead returns the reads that a node will most likely need. Whoever needs a result meets any error again.
+func (p *planner) readsAhead(ctx context.Context, n *config.Node) (reads []func()) {
+	records := p.Records.Named(n.Name)
+	for _, r := range records {
+		if r.Type == n.TypeName {
 			reads = append(reads, p.engine.readsOf(ctx, r)...)
 		}
 	}
-	for _, n := range p.in.Config.Nodes {
-		if len(n.Dependencies) > 0 && len(p.Records.Named(n.Name)) == 0 && p.in.Remembered == nil {
-			reads = append(reads, func() { p.engine.readNew(ctx, n) })
-		}
+	if len(records) == 0 && len(n.Dependencies) > 0 && p.in.Remembered == nil {
+		reads = append(reads, func() { p.engine.readNew(ctx, n) })
 	}
-	parallel.Together(reads...)
+	return reads
 }
 
 // readsOf returns the reads of a record's resource and of its policy.

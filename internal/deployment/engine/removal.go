@@ -16,7 +16,7 @@ import (
 func (p *planner) planRemovals(ctx context.Context, nodeSteps []*Step, gotThrough func(*Step) bool) []*Step {
 	untaken, needed := p.untaken(nodeSteps, gotThrough)
 	steps := make([]*Step, len(untaken))
-	make(parallel.Graph, len(untaken)).Walk(func(i int) bool {
+	make(parallel.Graph, len(untaken)).WalkReading(func(i int) bool {
 		steps[i] = p.planRemoval(ctx, untaken[i], nodeSteps, needed[untaken[i].Name])
 		return true
 	})

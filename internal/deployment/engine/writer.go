@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"reflect"
+	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -233,6 +235,13 @@ func sameRecord(a, b *state.Record) bool {
 	if a == nil || b == nil || a == b {
 		return a == b
 	}
-	// Most commits are of a new intent, which is told without encoding both records.
-	return a.Name == b.Name && a.Intent() == b.Intent() && bytes.Equal(value.Encode(a.Stored()), value.Encode(b.Stored()))
+	// Most commits are of a new intent or of grants, which is told without encoding both records.
+	if a.Name != b.Name || a.Intent() != b.Intent() || !slices.EqualFunc(a.Grants, b.Grants, sameGrant) {
+		return false
+	}
+	return reflect.DeepEqual(a, b) || bytes.Equal(value.Encode(a.Stored()), value.Encode(b.Stored()))
+}
+
+func sameGrant(a, b state.Grant) bool {
+	return a.Key == b.Key && a.Confirmed == b.Confirmed
 }

@@ -43,7 +43,7 @@ func (k resource) compare(ctx context.Context, job *writes.Job, live *crud.Objec
 }
 
 // wasCut reports whether a link whose new value is not known yet has lost the one that it was given.
-func wasCut(job writes.Job, change merge.Change) bool {
+func wasCut(job *writes.Job, change merge.Change) bool {
 	if job.Have == nil || len(job.Want.Follows.Recreated) == 0 {
 		return false
 	}

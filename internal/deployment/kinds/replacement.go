@@ -16,7 +16,7 @@ import (
 )
 
 // forcing lists the changes that no method can make.
-func forcing(job writes.Job) (found []engine.Forcing) {
+func forcing(job *writes.Job) (found []engine.Forcing) {
 	changes := job.Comparison.Changes
 	fixed := state.PathTexts(job.Want.Type.Unchangeable(compare.Paths(changes)))
 	for _, change := range changes {
@@ -41,7 +41,7 @@ func markForcing(step *engine.Step) {
 }
 
 // planReplacement makes the step delete the resource and create it again under the same name.
-func (k resource) planReplacement(ctx context.Context, job writes.Job, step *engine.Step) (err error) {
+func (k resource) planReplacement(ctx context.Context, job *writes.Job, step *engine.Step) (err error) {
 	want := job.Want
 	step.Action = model.Replace
 	step.Subject = &want.Resource
@@ -66,7 +66,7 @@ func (k resource) planReplacement(ctx context.Context, job writes.Job, step *eng
 	return err
 }
 
-func obstacleToReplacing(job writes.Job) string {
+func obstacleToReplacing(job *writes.Job) string {
 	want := job.Want
 	switch {
 	case job.Draft.Unowned:

@@ -86,7 +86,7 @@ func (k resource) Plan(ctx context.Context, want *engine.Want, have *state.Recor
 // plan lets another kind amend the record that the step will leave.
 func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Record, amend func(*state.Record)) (engine.Step, error) {
 	want = sparingWithheld(want)
-	job := writes.Job{Cloud: k.cloud, Want: want, Have: have, Draft: want.Draft(have)}
+	job := &writes.Job{Cloud: k.cloud, Want: want, Have: have, Draft: want.Draft(have)}
 	amend(&job.Draft)
 	if have.State() == state.Creating && !have.Identity.Known() && !want.Type.Repeatable() {
 		return engine.Step{}, inDoubt(want, "an earlier create was sent and never answered, and the server makes this resource's name",
@@ -115,12 +115,16 @@ func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Recor
 
 // sparingWithheld keeps the live value wherever the config does not know the real one.
 func sparingWithheld(want *engine.Want) *engine.Want {
+	withheld := value.Paths(want.Body, value.Is[value.Withheld])
+	if len(withheld) == 0 {
+		return want
+	}
 	sparing := *want
-	sparing.Ignore = slices.Concat(want.Ignore, value.Paths(want.Body, value.Is[value.Withheld]))
+	sparing.Ignore = slices.Concat(want.Ignore, withheld)
 	return &sparing
 }
 
-func (k resource) planCreate(ctx context.Context, job writes.Job) (engine.Step, error) {
+func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step, error) {
 	want, have := job.Want, job.Have
 	step := want.Keep(have)
 	if have.Made() && have.State() != state.Deleting && (!want.Final || len(want.Follows.Recreated) == 0) {
@@ -159,14 +163,14 @@ func lossOf(t *provider.Type, how string) string {
 }
 
 // planExisting decides what a resource that exists needs, given one read of it.
-func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.Object) (step engine.Step, err error) {
+func (k resource) planExisting(ctx context.Context, job *writes.Job, live *crud.Object) (step engine.Step, err error) {
 	want := job.Want
 	step = want.Keep(job.Have)
-	if err := k.planOwnership(ctx, &job, &step, live); err != nil {
+	if err := k.planOwnership(ctx, job, &step, live); err != nil {
 		return step, err
 	}
-	c := k.compare(ctx, &job, live)
-	job.Comparison = c
+	c := k.compare(ctx, job, live)
+	job.Comparison = &c
 	want.Resource.Applied = c.AppliedWithAdditions(want.Resource.Applied)
 	step.Diff = c.Changes
 	step.Fields = c.Fields(c.Changes)
@@ -190,7 +194,14 @@ func (k resource) planExisting(ctx context.Context, job writes.Job, live *crud.O
 	warnOfFields(&step, model.WarnDrift, "drift: %s changed outside the gateway and stays so; --fix-drift puts the config's value back", step.Drift)
 	heldBack := slices.DeleteFunc(slices.Clone(c.HeldBack), func(change merge.Change) bool { return value.Has[value.Withheld](change.To) })
 	warnOfFields(&step, model.WarnHeldBack, "metadata.ignoreChanges holds back the config's change to %s", c.Fields(heldBack))
-	step.Apply = job.Update
+	switch {
+	case !job.Idle():
+		step.Apply = job.Update
+	case want.Operation != "":
+		step.Result.Record = new(job.Kept(ctx))
+	default:
+		step.Result.Record = new(job.Draft) // a copy, so that the job and its read can go
+	}
 	if want.Recalled && !job.Supplanted {
 		return step, c.AddUndeclared(ctx, &step)
 	}
@@ -230,7 +241,7 @@ func (k resource) planOwnership(ctx context.Context, job *writes.Job, step *engi
 }
 
 // planWrite makes the step an update or, if no method can make that, a replacement.
-func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.Step) error {
+func (k resource) planWrite(ctx context.Context, job *writes.Job, step *engine.Step) error {
 	want, c := job.Want, job.Comparison
 	step.Subject = &want.Resource
 	var refusal error
@@ -265,7 +276,7 @@ func (k resource) planWrite(ctx context.Context, job writes.Job, step *engine.St
 	return k.cloud.Admit(ctx, want.Resource, c.Live, c.Body)
 }
 
-func (k resource) planGrants(ctx context.Context, job writes.Job) (grants.Changes, error) {
+func (k resource) planGrants(ctx context.Context, job *writes.Job) (grants.Changes, error) {
 	if len(job.Want.Grants) == 0 && (job.Have == nil || len(job.Have.Grants) == 0) && !grants.HasExact(job.Want) {
 		return grants.Changes{}, nil
 	}
@@ -391,7 +402,8 @@ func (k resource) Import(ctx context.Context, want *engine.Want, _ map[string]an
 	case live.State != crud.Ready:
 		step.Warnf(model.WarnImported, "it is not ready, so the next plan shows it: %s", engine.Scrubber(k.cloud, want, nil).Scrub(live.Reason))
 	}
-	r, step.Drift = compare.New(ctx, k.cloud, want, nil, live).AsIfWritten(ctx, r)
+	c := compare.New(ctx, k.cloud, want, nil, live)
+	r, step.Drift = c.AsIfWritten(ctx, r)
 	r.Grants = grants.Confirmed(want.Grants)
 	step.Result.Body = live.Body
 	missing, err := k.missingGrants(ctx, want)

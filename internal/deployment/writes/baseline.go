@@ -8,11 +8,11 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 )
 
-func (j Job) keeper() baseline.Keeper { return baseline.Keeper{Cloud: j.Cloud, Type: j.Want.Type} }
+func (j *Job) keeper() baseline.Keeper { return baseline.Keeper{Cloud: j.Cloud, Type: j.Want.Type} }
 
 // readInFull returns the resource as a read shows it, if all that we have is a write's own answer, and otherwise nil.
 // An answer may lack defaults or have fields that no read has, and either would pass for drift.
-func (j Job) readInFull(ctx context.Context, r *state.Record, answer *crud.Object) map[string]any {
+func (j *Job) readInFull(ctx context.Context, r *state.Record, answer *crud.Object) map[string]any {
 	if !answer.FromAnswer || j.Want.Type.AnswersInFull() || r.Baseline.Fields == nil {
 		return nil
 	}

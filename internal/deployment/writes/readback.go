@@ -16,7 +16,7 @@ import (
 
 // readBack finishes an update that the API has accepted. A change that it has ignored fails the step, and stays
 // unconfirmed, so that every plan shows it until the config or an ignore rule resolves it.
-func (j Job) readBack(ctx context.Context, w *engine.Writer, answer *crud.Object) (engine.Result, error) {
+func (j *Job) readBack(ctx context.Context, w *engine.Writer, answer *crud.Object) (engine.Result, error) {
 	c := j.Comparison
 	seen, _, err := j.Cloud.ReadBack(ctx, j.Want.Resource, c.Input, c.Result, answer)
 	if err != nil {
@@ -49,7 +49,7 @@ func changesAt(changes []merge.Change, paths []document.Path) []merge.Change {
 	})
 }
 
-func (j Job) warningsAfter(ctx context.Context, after map[string]any) (warnings []model.Warning) {
+func (j *Job) warningsAfter(ctx context.Context, after map[string]any) (warnings []model.Warning) {
 	c := j.Comparison
 	for _, path := range merge.Lingering(c.Input, c.Result, after) {
 		warnings = append(warnings, model.Warnf(model.WarnIneffective, j.Draft.Name,

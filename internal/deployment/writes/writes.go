@@ -31,7 +31,7 @@ type Job struct {
 	Have  *state.Record
 	Draft state.Record
 	// Comparison is set if the resource exists.
-	Comparison compare.Comparison
+	Comparison *compare.Comparison
 	Grants     grants.Changes
 	// Unread is set when the API would not say whether it exists.
 	Unread bool
@@ -40,7 +40,7 @@ type Job struct {
 }
 
 // Create makes the resource and its grants.
-func (j Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+func (j *Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 	r, resource := j.recordToCreate(ctx)
 	written, err := w.Do(ctx, engine.Write{Action: model.Create, Record: r, Resource: resource,
 		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
@@ -62,14 +62,15 @@ func (j Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error
 		r.Baseline = j.keeper().Created(ctx, baseline.Snapshot{Record: &r, Body: read})
 	}
 	j.Cloud.ForgetPolicy(r.Identity)
-	if j.Grants, err = j.evictingInitialGrants(ctx, r); err != nil {
+	made := *j
+	if made.Grants, err = j.evictingInitialGrants(ctx, r); err != nil {
 		return engine.Result{}, errors.Join(err, w.Save(&r))
 	}
-	return j.grant(ctx, w, r, written.Answer.Body)
+	return made.grant(ctx, w, r, written.Answer.Body)
 }
 
 // evictingInitialGrants holds an exact policy to the config from the start, though the server has filled it.
-func (j Job) evictingInitialGrants(ctx context.Context, r state.Record) (grants.Changes, error) {
+func (j *Job) evictingInitialGrants(ctx context.Context, r state.Record) (grants.Changes, error) {
 	if !j.Want.Type.HasInitialGrants() || !grants.HasExact(j.Want) {
 		return j.Grants, nil
 	}
@@ -82,7 +83,7 @@ func (j Job) evictingInitialGrants(ctx context.Context, r state.Record) (grants.
 	return j.Grants.WithEvictions(ctx, j.Cloud, j.Want, r, policy)
 }
 
-func (j Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
+func (j *Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
 	want := j.Want
 	r := j.Draft
 	r.Applied = want.Body
@@ -115,7 +116,7 @@ func (j Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) {
 }
 
 // noteMissing records that an unanswered create has left nothing, so that it gives no claim to what someone makes later.
-func (j Job) noteMissing(w *engine.Writer, resource crud.Resource, r state.Record) error {
+func (j *Job) noteMissing(w *engine.Writer, resource crud.Resource, r state.Record) error {
 	if !r.Identity.Known() || !resource.Type.Can(provider.Get) {
 		return nil
 	}
@@ -129,7 +130,7 @@ func (j Job) noteMissing(w *engine.Writer, resource crud.Resource, r state.Recor
 }
 
 // recordLeftovers keeps what a failed create has made, such as a service whose first revision does not start.
-func (j Job) recordLeftovers(ctx context.Context, w *engine.Writer, resource crud.Resource, r state.Record) error {
+func (j *Job) recordLeftovers(ctx context.Context, w *engine.Writer, resource crud.Resource, r state.Record) error {
 	resource.Identity = r.Identity
 	switch left, err := j.Cloud.ReadFresh(ctx, resource, &r); {
 	case err != nil:
@@ -146,7 +147,7 @@ func (j Job) recordLeftovers(ctx context.Context, w *engine.Writer, resource cru
 }
 
 // referenced picks from a create's answer what references read.
-func (j Job) referenced(ctx context.Context, answer map[string]any) map[string]any {
+func (j *Job) referenced(ctx context.Context, answer map[string]any) map[string]any {
 	if len(j.Want.Node.Referenced) == 0 {
 		return nil
 	}
@@ -160,7 +161,7 @@ func (j Job) referenced(ctx context.Context, answer map[string]any) map[string]a
 	return values
 }
 
-func (j Job) grant(ctx context.Context, w *engine.Writer, r state.Record, body map[string]any, warnings ...model.Warning) (engine.Result, error) {
+func (j *Job) grant(ctx context.Context, w *engine.Writer, r state.Record, body map[string]any, warnings ...model.Warning) (engine.Result, error) {
 	r, err := j.Grants.Apply(ctx, j.Cloud, w, j.Want.Resource, r)
 	if err == nil {
 		r.Baseline = j.keeper().Granted(ctx, j.Want.Resource, &r, j.Grants.Release)
@@ -169,7 +170,7 @@ func (j Job) grant(ctx context.Context, w *engine.Writer, r state.Record, body m
 }
 
 // Replace deletes the resource and makes it again.
-func (j Job) Replace(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+func (j *Job) Replace(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 	if err := Delete(ctx, j.Cloud, w, j.Want.Resource, *j.Have); err != nil {
 		return engine.Result{}, err
 	}
@@ -177,8 +178,9 @@ func (j Job) Replace(ctx context.Context, w *engine.Writer) (engine.Result, erro
 	if err := w.Save(&gone); err != nil {
 		return engine.Result{}, err
 	}
-	j.Have = &gone
-	return j.Create(ctx, w)
+	anew := *j
+	anew.Have = &gone
+	return anew.Create(ctx, w)
 }
 
 // Delete deletes a resource and waits until it is gone. Its record stays.
@@ -200,7 +202,7 @@ func Delete(ctx context.Context, reader *cloud.Reader, w *engine.Writer, resourc
 }
 
 // ValidateUpdate has the API check the update without making it.
-func (j Job) ValidateUpdate(ctx context.Context) error {
+func (j *Job) ValidateUpdate(ctx context.Context) error {
 	write, err := j.Comparison.Write(ctx)
 	if err != nil {
 		return err
@@ -208,8 +210,20 @@ func (j Job) ValidateUpdate(ctx context.Context) error {
 	return j.Cloud.ValidateUpdate(ctx, j.Want.Resource, j.Comparison.Live, write)
 }
 
+// Idle reports whether a resource that exists needs no write and no wait.
+func (j *Job) Idle() bool {
+	return len(j.Comparison.Changes) == 0 && j.Comparison.Live.State == crud.Ready && !j.Supplanted && len(j.Grants.Add)+len(j.Grants.Release)+len(j.Grants.Handover) == 0
+}
+
+// Kept returns the record that an idle job leaves.
+func (j *Job) Kept(ctx context.Context) state.Record {
+	r, _ := j.Comparison.Written(ctx, j.Draft, j.Comparison.Live.Body)
+	r.Baseline = j.keeper().Granted(ctx, j.Want.Resource, &r, nil)
+	return r
+}
+
 // Update writes the changes, if there are any, and the grants.
-func (j Job) Update(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+func (j *Job) Update(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 	c := j.Comparison
 	if j.Supplanted { // our grants went with the first one's policy, so those that it has are someone else's
 		if err := w.Commit(func(tx *store.Tx) error { return state.DisownClaims(tx, j.Have) }); err != nil {
@@ -232,7 +246,7 @@ func (j Job) Update(ctx context.Context, w *engine.Writer) (engine.Result, error
 	return j.grant(ctx, w, r.Seen(ready.Body), ready.Body)
 }
 
-func (j Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error) {
+func (j *Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 	c := j.Comparison
 	write, err := c.Write(ctx)
 	if err != nil {
@@ -254,7 +268,7 @@ func (j Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error)
 }
 
 // afterRefusal keeps in doubt only the fields that did change: an update may take several calls.
-func (j Job) afterRefusal(ctx context.Context, w *engine.Writer, cause error) error {
+func (j *Job) afterRefusal(ctx context.Context, w *engine.Writer, cause error) error {
 	c := j.Comparison
 	var landed []merge.Change
 	if upstream.KindOf(cause) == upstream.Conflict {
@@ -278,7 +292,7 @@ func (j Job) afterRefusal(ctx context.Context, w *engine.Writer, cause error) er
 
 // afterFailure ends the doubt about a write whose rollout failed, if the resource holds it all the same.
 // The next update then knows exactly which fields and elements are the config's.
-func (j Job) afterFailure(ctx context.Context, w *engine.Writer, doubted state.Record) error {
+func (j *Job) afterFailure(ctx context.Context, w *engine.Writer, doubted state.Record) error {
 	c := j.Comparison
 	now, err := j.Cloud.ReadFresh(ctx, j.Want.Resource, &doubted)
 	if err != nil || now == nil || now.State != crud.Failed || value.Equal(now.Body, c.Live.Body) {
