@@ -8,6 +8,6 @@ import (
 )
 
 func main() {
-	raiseHeapFloor()
+	tuneCollector()
 	os.Exit(cli.Main(newInProcess(), serveCommand(), sandboxCommand()))
 }
