@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
 // running is the service web with these containers.
@@ -174,4 +175,36 @@ func TestASidecarThatFailedCanBeTakenOutAgain(t *testing.T) {
 	w.fails(w.try(running("{name: s, image: 'side:crash'}, {name: a, image: app, ports: [{containerPort: 80}]}")), model.CodeResourceError)
 	w.apply(running("{name: a, image: app}"))
 	w.equal("containers", w.containers("name", "image"), `["a","ci"]`)
+}
+
+func TestSharedVPCIsMadeAndUnmade(t *testing.T) {
+	w := newWorld(t)
+	shared := config(
+		"- {name: host, type: compute.beta.xpnHost}",
+		"- {name: guest, type: compute.beta.xpnResource, properties: {xpnResource: {id: guest-project, type: PROJECT}}, metadata: {dependsOn: [host]}}")
+	for range 2 { // the second time, the project is known to be no host
+		w.equal("plan", summary(w.plan(shared).Changes)[1], "CREATE guest")
+		w.apply(shared)
+		w.equal("host", w.live("compute.googleapis.com/compute/v1/projects/guest-project/getXpnHost", "name"), project)
+		w.isSettled(shared)
+		w.destroy()
+		w.wrote("projects.disableXpnResource", "projects.disableXpnHost")
+		w.nothingIsLeft()
+	}
+}
+
+func TestBuildTriggerHasANameAndAnID(t *testing.T) {
+	for _, place := range []string{"projects.triggers, properties: {", "projects.locations.triggers, properties: {location: us-central1, "} {
+		w := openWorld(t, sandbox.Options{})
+		trigger := func(file string) model.Request {
+			return config("- {name: nightly, type: gcp-types/cloudbuild-v1:"+place+"filename: "+file+"}}",
+				"- {name: events, type: pubsub.v1.topic, properties: {topic: events, labels: {trigger: $(ref.nightly.id)}}}")
+		}
+		w.apply(trigger("a.yaml"))
+		w.isSettled(trigger("a.yaml"))
+		w.apply(trigger("b.yaml"))
+		w.wrote("triggers.patch")
+		w.destroy()
+		w.nothingIsLeft()
+	}
 }

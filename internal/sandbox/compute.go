@@ -52,21 +52,30 @@ func computeMethods() map[string]handler {
 	share(methods, editing(resizeGroup), "instanceGroupManagers.resize", "regionInstanceGroupManagers.resize")
 	share(methods, editing(setGroupTemplate), "instanceGroupManagers.setInstanceTemplate", "regionInstanceGroupManagers.setInstanceTemplate")
 	maps.Copy(methods, instanceMethods())
+	maps.Copy(methods, sharedVPCMethods())
 	return methods
 }
 
 // resolveNumericID lets a resource be read by its id as well as by its name.
 func resolveNumericID(c *call) error {
-	id := lastSegment(c.path)
-	if !c.route.onItem() || !isNumeric(id) {
-		return nil
-	}
-	for _, key := range c.store.members(c.key(parentPath(c.path))) {
-		if c.store.records[key].Body["id"] == id {
-			c.path = parentPath(c.path) + "/" + lastSegment(key)
-		}
+	if c.route.onItem() {
+		c.path = c.byName(c.path)
 	}
 	return nil
+}
+
+// byName respells a path that ends in a resource's id.
+func (c *call) byName(path string) string {
+	id := lastSegment(path)
+	if !isNumeric(id) {
+		return path
+	}
+	for _, key := range c.store.members(c.key(parentPath(path))) {
+		if c.store.records[key].Body["id"] == id {
+			return parentPath(path) + "/" + lastSegment(key)
+		}
+	}
+	return path
 }
 
 func completeCompute(c *call, body, old object) (err error) {

@@ -9,6 +9,7 @@ import (
 
 func instanceMethods() map[string]handler {
 	methods := map[string]handler{
+		"instances.getGuestAttributes":     getGuestAttributes,
 		"instances.setScheduling":          editing(setScheduling),
 		"instances.attachDisk":             editing(attachDisk),
 		"instances.detachDisk":             editing(detachDisk),

@@ -69,18 +69,6 @@ func kmsBehaviour() *behaviour {
 	})})
 }
 
-func buildBehaviour() *behaviour {
-	return kindsOnly(map[string]*kind{"builds": {
-		id: func(*call, object) (string, error) { return uuid.NewString(), nil },
-		complete: func(c *call, body, _ object) error {
-			fill(body, object{"id": lastSegment(c.path), "projectId": c.project(), "status": "SUCCESS"})
-			return nil
-		},
-		// A build is history: nothing deletes one.
-		created: func(c *call, _ object) { c.store.edit(c.key(c.path), func(r *record) { r.Implied = true }) },
-	}})
-}
-
 func accessContextBehaviour() *behaviour {
 	return &behaviour{implied: func(_ *call, path string) object {
 		if parentPath(path) != "accessPolicies" {

@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // A service is an API that is enabled in a project. It is on or off for everyone, so a deployment has a claim on
@@ -38,7 +39,9 @@ func (k service) Plan(ctx context.Context, want *engine.Want, have *state.Record
 	if want.Resource.Identity.Known() {
 		live, err = k.cloud.Read(ctx, want.Resource, nil)
 	}
-	if err != nil && (have != nil || !cloud.IsUnreadable(err)) {
+	// A read may make no sense until a dependency is made, as that of a host's projects does until it is a host.
+	premature := upstream.KindOf(err) == upstream.Invalid && want.Follows.Change && !want.Final
+	if err != nil && (have != nil || !cloud.IsUnreadable(err) && !premature) {
 		return step, err
 	}
 	r := want.Draft(have)
