@@ -63,3 +63,13 @@ func TestTextThatYAMLRespellsIsPointedOut(t *testing.T) {
 	w.warns(op, "config.yaml:11: properties.properties.metadata.items[0].value: YAML reads this as")
 	w.warns(op, "config.yaml:12: properties.properties.metadata.items[1].value: YAML reads this as")
 }
+
+func TestFirewallsRegionIsDroppedWithAWarning(t *testing.T) {
+	w := newWorld(t)
+	firewall := func(more string) model.Request {
+		return config("- {name: ssh, type: compute.v1.firewall, properties: {allowed: [{IPProtocol: tcp}], " + more + "}}")
+	}
+	w.refuses(firewall("sourceRange: [192.0.2.0/24]"), model.CodeConditionNotMet, "sourceRanges")
+	w.warns(w.apply(firewall("sourceRanges: [192.0.2.0/24], region: us-east1")), "region")
+	w.isSettled(firewall("sourceRanges: [192.0.2.0/24], region: us-east1"))
+}

@@ -137,6 +137,7 @@ collectionOverrides:
 # Terraform sends a new network in a patch, which Compute refuses.
 - collection: firewalls
   immutable: [network, direction]
+  ignoredProperties: [region]
   # A rule with no source is given 0.0.0.0/0, which must not outlast the first source that is declared.
   derivedDefaults: {sourceRanges: [sourceTags, sourceServiceAccounts]}
   unordered: [sourceRanges, destinationRanges, sourceTags, targetTags, sourceServiceAccounts, targetServiceAccounts]
