@@ -131,6 +131,9 @@ func mentionsSelf(query *gojq.Query) bool {
 	return key.MatchString(underProperties.ReplaceAllString(text, ""))
 }
 
+// ReadsSelf reports whether the expression mentions the live resource.
+func (e *Expression) ReadsSelf() bool { return e.readsSelf }
+
 // Eval returns the expression's value for a JSON input, or nil if it has none.
 func (e *Expression) Eval(ctx context.Context, input any) (any, error) {
 	return e.eval(ctx, &budget{input: input})

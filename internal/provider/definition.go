@@ -122,6 +122,8 @@ type Override struct {
 
 	SecretVersion *SecretVersion `json:"secretVersion,omitzero"`
 
+	Shutdown *Shutdown `json:"shutdown,omitzero"`
+
 	Readiness      *Readiness `json:"readiness,omitzero"`
 	TimeoutSeconds *int       `json:"timeoutSeconds,omitzero"`
 	SettleSeconds  *int       `json:"settleSeconds,omitzero"`

@@ -198,6 +198,7 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 	if o.Collection == "" {
 		c.report(path+".collection", "is required")
 	}
+	c.checkShutdown(path+".shutdown", o.Shutdown)
 	c.oneOf(path+".kind", orZero(o.Kind), "switch", "typeProvider")
 	for _, verb := range slices.Sorted(maps.Keys(o.MethodMap)) {
 		c.oneOf(path+".methodMap", verb, "create", "get", "list", "update", "delete", "undelete", "getIamPolicy", "setIamPolicy")

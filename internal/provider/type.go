@@ -189,6 +189,9 @@ func (t *Type) HasPrecondition() bool { return t.precondition.Field != "" }
 // Warnings are what every user of the type should be told.
 func (t *Type) Warnings() []string {
 	warnings := slices.Clone(t.provider.warnings)
+	if shutdown := t.Shutdown(); shutdown != nil {
+		warnings = append(warnings, shutdown.Notice())
+	}
 	if t.createsAsAction() && t.Can(Get) && t.Can(Delete) {
 		warnings = append(warnings, fmt.Sprintf(
 			"%s names a method, so it runs as an action and what it makes is never updated or deleted; "+

@@ -64,6 +64,8 @@ type Error struct {
 	OutcomeUnknown bool
 	// Aborted marks a Conflict that the API itself called so. It means a stale etag or an overlap with another write.
 	Aborted bool
+	// Unrouted marks a 404 that came from no API: the host serves nothing at that address.
+	Unrouted bool
 
 	transient  bool
 	timedOut   bool

@@ -135,6 +135,7 @@ func errorFromText(call *call, response *Response) *Error {
 	page := unexpectedPage(response)
 	if misdirected {
 		page.Kind = Other
+		page.Unrouted = true
 	} else {
 		page.Kind, page.Status = failure.Kind, response.Status
 	}

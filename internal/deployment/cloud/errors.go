@@ -2,10 +2,14 @@ package cloud
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -17,6 +21,21 @@ func IsGone(err error) bool { return upstream.KindOf(err) == upstream.NotFound }
 func IsUnreadable(err error) bool {
 	kind := upstream.KindOf(err)
 	return kind == upstream.Denied || kind == upstream.APIDisabled
+}
+
+// IsShutDown reports whether an error is that of an API which has ended as was announced. Before the date, only a
+// host that no longer has the API counts. From then on any failed call does, unless it says nothing of the API.
+func IsShutDown(announced *provider.Shutdown, err error) bool {
+	if announced == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return false
+	}
+	call, failed := errors.AsType[*upstream.Error](err)
+	if !failed { // a refused read has been worded for the user by now
+		fault, _ := errors.AsType[model.Fault](err)
+		return announced.Due() && fault.Call != nil && fault.Call.Status == http.StatusForbidden
+	}
+	signs := []upstream.Kind{upstream.Other, upstream.NotFound, upstream.Denied, upstream.APIDisabled, upstream.Invalid, upstream.Unavailable}
+	return call.Unrouted || announced.Due() && slices.Contains(signs, call.Kind)
 }
 
 // IsOutOfReach reports whether a call was kept back since its caller may not make it.

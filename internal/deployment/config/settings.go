@@ -17,6 +17,8 @@ type Settings struct {
 	Exact        []document.Path
 	AllowReplace bool
 	DeletePolicy model.DeletePolicy
+	// Wait is nil without a waitUntil.
+	Wait *Wait
 }
 
 // When an action runs.
@@ -29,7 +31,7 @@ const (
 
 var (
 	// inheritedKeys, on a template instance, apply to all that it makes. ownKeys apply to a single resource only.
-	inheritedKeys = []string{"deletePolicy", "exact"}
+	inheritedKeys = []string{"deletePolicy", "exact", "waitUntil", "timeoutSeconds"}
 	ownKeys       = []string{"dependsOn", "runtimePolicy", "ignoreChanges", "allowReplace"}
 
 	protectiveKey = document.LazyPattern(`(?i)prevent|protect|lifecycle|retain|(delet|remov|destroy).*policy|(no|skip|on)_?(delete|destroy)`)
@@ -71,6 +73,12 @@ func (n *Node) readSettings() {
 			n.Ignore = n.readPaths(path, given)
 		case "exact":
 			n.readExact(path)
+		case "waitUntil":
+			n.readWait(path, given, settings["timeoutSeconds"])
+		case "timeoutSeconds":
+			if settings["waitUntil"] == nil && n.Metadata[key] != nil {
+				n.warn("%s has no effect without waitUntil", path)
+			}
 		case "allowReplace":
 			allowed, isBool := given.(bool)
 			n.AllowReplace = allowed

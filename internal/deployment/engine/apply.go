@@ -227,6 +227,9 @@ func (a *applier) executeFresh(ctx context.Context, step *Step, replanned bool, 
 		return err
 	})
 	r.step = step
+	if err == nil && step.Await != nil {
+		r.result, err = w.holdBack(ctx, r.result)
+	}
 	if err == nil {
 		r.warnings = slices.Concat(step.Warnings, r.result.Warnings)
 		err = w.complete(r.result.Record, r.warnings)

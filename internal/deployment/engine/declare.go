@@ -21,6 +21,9 @@ func (e *Engine) Declare(ctx context.Context, want *Want) error {
 	want.Kind = e.Kinds.Of(want.Type)
 	want.Ignore = n.Ignore
 	want.Resource = e.Cloud.Address(want.Type, n.Name, nil)
+	if faults := n.CheckWait(want.Type); faults != nil {
+		return faults
+	}
 	if !want.Kind.Traits().Addressed {
 		want.Body = map[string]any{}
 		maps.Copy(want.Body, want.Properties)
@@ -93,6 +96,8 @@ func validate(ctx context.Context, want *Want, properties map[string]any) model.
 		for _, warning := range want.Type.Warnings() {
 			want.Warnf(model.WarnType, "%s", warning)
 		}
+	} else if shutdown := want.Type.Shutdown(); shutdown != nil {
+		want.Warnf(model.WarnType, "%s", shutdown.Notice())
 	}
 	return faults
 }

@@ -33,7 +33,7 @@ func (e *Engine) Drift(ctx context.Context, records []*state.Record) (model.Plan
 	for _, step := range steps {
 		faults = append(faults, step.Faults...)
 		for _, warning := range step.Warnings {
-			if warning.Code == model.WarnNoBaseline {
+			if warning.Code == model.WarnNoBaseline || warning.Code == model.CodeShutDown {
 				plan.Warnings = append(plan.Warnings, warning)
 			}
 		}

@@ -47,6 +47,8 @@ type Step struct {
 	Validate func(context.Context) error
 	// Apply makes the writes, if it has any, and returns what they left. Without it, the step leaves Result.
 	Apply func(context.Context, *Writer) (Result, error)
+	// Await, if set, holds the dependants back once that result is committed, and returns a newer one.
+	Await func(context.Context, Result) (Result, error)
 
 	// The planner sets the rest.
 
@@ -95,7 +97,7 @@ func (s *Step) Warnf(code, format string, args ...any) {
 func (s *Step) Abandon(why string) {
 	s.Action = model.Abandon
 	s.Note = why
-	s.Warnf(model.WarnNotDeleted, "%s is abandoned, not deleted: %s", s.FullName, why)
+	s.Warnf(model.WarnNotDeleted, "%s is abandoned, not deleted: %s", s.Target(), why)
 }
 
 // Destroys reports whether the step deletes something that a config had.
@@ -121,7 +123,7 @@ func (s *Step) Fault() model.Fault {
 }
 
 // writes reports whether dependants may see something else once the step is applied.
-func (s *Step) writes() bool { return s.Action != "" && s.Action != model.Move }
+func (s *Step) writes() bool { return s.Action != "" && s.Action != model.Move || s.Await != nil }
 
 // journalKey differs from the name for a removal, since a successor's step has that.
 func (s *Step) journalKey() string {

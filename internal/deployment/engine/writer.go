@@ -171,6 +171,25 @@ func (w *Writer) Commit(edits ...state.Edit) error { return w.out.Journal.Commit
 // AtEnd adds an edit to the commit that completes the step.
 func (w *Writer) AtEnd(edit state.Edit) { w.atEnd = append(w.atEnd, edit) }
 
+// Abandon ends a removal whose write could not be made, so that it does not count as done.
+func (w *Writer) Abandon(why string) Result {
+	abandoned := *w.step
+	abandoned.Warnings = nil
+	abandoned.Abandon(why)
+	w.step = &abandoned
+	return Result{Warnings: abandoned.Warnings}
+}
+
+// holdBack commits what the step has done before it waits, so that neither a crash nor a timeout loses that.
+func (w *Writer) holdBack(ctx context.Context, result Result) (Result, error) {
+	if err := w.Save(result.Record, w.atEnd...); err != nil {
+		return result, err
+	}
+	w.atEnd = nil
+	result.Unknown = false
+	return w.step.Await(ctx, result)
+}
+
 // complete commits a step's success. A resource that needed nothing costs no commit.
 func (w *Writer) complete(r *state.Record, warnings []model.Warning) error {
 	if w.step.removal && w.step.Action == "" {

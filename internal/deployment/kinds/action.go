@@ -43,6 +43,31 @@ func (action) Match(want *engine.Want, records *state.Index) search {
 }
 
 func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
+	step, err := k.plan(ctx, want, have)
+	wait := want.Node.WaitOn(want.Type)
+	if wait == nil || err != nil && !cloud.IsGone(err) { // what it waits for may be still to come
+		return step, err
+	}
+	w := k.watch(want, wait)
+	if step.Action == model.Run || err != nil || !w.isMetBy(ctx, step.Result) {
+		// An answer is kept only once it meets the condition, so the action stays due until then.
+		unanswered := step.Result.Record.After(state.Found).After(state.Lost)
+		unanswered.Response = nil
+		step.Result = engine.Result{Record: &unanswered, Unknown: true}
+		step.Apply = nil
+	}
+	w.addTo(ctx, &step)
+	return step, nil
+}
+
+func (k action) watch(want *engine.Want, wait *config.Wait) watch {
+	return watch{wait, want, k.cloud.Target.Actor, func(ctx context.Context, last engine.Result) (engine.Result, map[string]any, error) {
+		answer, err := k.cloud.Ask(ctx, want.Resource)
+		return k.answered(ctx, want, *last.Record, answer), answer, err
+	}}
+}
+
+func (k action) plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
 	step := want.Keep(have)
 	// The call may be made much later, for someone with more reach: whoever deletes the deployment.
 	if !k.cloud.Target.Actor.Everywhere && !want.Unknown {
@@ -131,11 +156,15 @@ func (k action) mayAsk(want *engine.Want, have *state.Record) bool {
 
 func (k action) ask(ctx context.Context, want *engine.Want, step engine.Step, r state.Record) (engine.Step, error) {
 	answer, err := k.cloud.Ask(ctx, want.Resource)
+	step.Result = k.answered(ctx, want, r, answer)
+	return step, err
+}
+
+func (k action) answered(ctx context.Context, want *engine.Want, r state.Record, answer map[string]any) engine.Result {
 	r = r.After(state.Found)
 	r.Applied = want.Body
 	r.Response = k.recognized(ctx, r, want.Type, answer)
-	step.Result = engine.Result{Record: &r, Body: r.Response}
-	return step, err
+	return engine.Result{Record: &r, Body: r.Response}
 }
 
 // recognized is an answer as it may be stored.

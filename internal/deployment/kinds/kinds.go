@@ -26,6 +26,13 @@ func NewEngine(ctx context.Context, t model.Target, client *crud.Client, s *stor
 type kinds struct{ base }
 
 func (k kinds) Of(t *provider.Type) engine.Kind {
+	if shutdown := t.Shutdown(); shutdown != nil {
+		return shuttingDown{k.whileServed(t), shutdown}
+	}
+	return k.whileServed(t)
+}
+
+func (k kinds) whileServed(t *provider.Type) engine.Kind {
 	switch {
 	case t.Kind() == provider.Action:
 		return action(k)
@@ -43,8 +50,11 @@ func (k kinds) Of(t *provider.Type) engine.Kind {
 	return resource(k)
 }
 
-// OfRecord needs the type only to tell the sorts of resource apart, so a record whose type is lost still has a kind.
+// OfRecord needs the type only to tell the sorts of one kind apart, so a record whose type is lost still has a kind.
 func (k kinds) OfRecord(ctx context.Context, r *state.Record) engine.Kind {
+	if t, err := k.cloud.Types.Recorded(ctx, r); err == nil && k.Of(t).Traits().Name == r.Kind {
+		return k.Of(t)
+	}
 	switch r.Kind {
 	case state.KindAction:
 		return action(k)
@@ -54,9 +64,6 @@ func (k kinds) OfRecord(ctx context.Context, r *state.Record) engine.Kind {
 		return service(k)
 	case state.KindProvider:
 		return typeProvider(k)
-	}
-	if t, err := k.cloud.Types.Recorded(ctx, r); err == nil && t.Kind() == provider.Resource {
-		return k.Of(t)
 	}
 	return resource(k)
 }

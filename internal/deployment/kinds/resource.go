@@ -12,6 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
+	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/grants"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -80,7 +81,24 @@ func (k resource) Plan(ctx context.Context, want *engine.Want, have *state.Recor
 	if step.Action != "" {
 		step.Project = k.cloud.HomeProject(ctx, want.Resource)
 	}
+	if wait := want.Node.WaitOn(want.Type); wait != nil && err == nil {
+		k.watch(want, wait).addTo(ctx, &step)
+	}
 	return step, err
+}
+
+func (k resource) watch(want *engine.Want, wait *config.Wait) watch {
+	return watch{wait, want, k.cloud.Target.Actor, func(ctx context.Context, result engine.Result) (engine.Result, map[string]any, error) {
+		made := want.Resource
+		made.Identity = result.Record.Identity
+		live, err := k.cloud.ReadFresh(ctx, made, result.Record)
+		if live == nil {
+			return result, nil, err
+		}
+		k.cloud.Forget(made)
+		result.Body = live.Body
+		return result, live.Body, nil
+	}}
 }
 
 // plan lets another kind amend the record that the step will leave.

@@ -47,6 +47,8 @@ const (
 	CodeOwnedElsewhere    = "RESOURCE_OWNED_ELSEWHERE"
 	CodeDataLoss          = "DATA_LOSS_NOT_PREVIEWED"
 	CodeStalePlan         = "PLAN_OUT_OF_DATE"
+	CodeShutDown          = "API_SHUT_DOWN"
+	CodeWaitTimeout       = "WAIT_TIMED_OUT"
 	CodePlanExpired       = "PLAN_EXPIRED"
 	CodeApprovalRequired  = "APPROVAL_REQUIRED"
 	CodePolicyViolation   = "POLICY_VIOLATION"

@@ -28,6 +28,7 @@ const (
 	WarnImported    = "IMPORT_NOTE"
 	WarnIneffective = "CHANGE_HAD_NO_EFFECT"
 	WarnAfterUpdate = "UPDATE_NOTE"
+	WarnWaiting     = "WAITING"
 	WarnTruncated   = "TRUNCATED"
 )
 

@@ -116,7 +116,7 @@ func (j *Journal) Advance(key string, next model.Step) Edit {
 		return nil
 	}
 	// A second attempt may find less to do than the first, which is still the story of the step.
-	if !begun || next.Action != "" && (step.State == model.Pending || step.Action == next.Action) {
+	if !begun || next.Action != "" && (step.State == model.Pending || step.Action == next.Action || next.Action == model.Abandon) {
 		step.Change = next.Change
 	}
 	if next.FullName != "" {
