@@ -26,6 +26,7 @@ linters:
             - pkg: github.com/dm-gateway/gateway/internal
               desc: imports point down the table in docs/architecture.md
           allow:
+            - github.com/dm-gateway/gateway/internal/authoring
             - github.com/dm-gateway/gateway/internal/cli
             - github.com/dm-gateway/gateway/internal/app
             - github.com/dm-gateway/gateway/internal/server
@@ -82,6 +83,7 @@ linters:
           files: ["**/internal/server/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/dm-gateway/gateway/internal/authoring
             - github.com/dm-gateway/gateway/internal/server
             - github.com/dm-gateway/gateway/internal/migrate
             - github.com/dm-gateway/gateway/internal/deployment
@@ -132,6 +134,16 @@ linters:
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
             - github.com/dm-gateway/gateway/internal/policy
+        authoring:
+          list-mode: lax
+          files: ["**/internal/authoring/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/authoring
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/discovery
+            - github.com/dm-gateway/gateway/internal/document
         access:
           list-mode: lax
           files: ["**/internal/access/**", "!$test"]

@@ -102,8 +102,10 @@ func TestConsoleAsksNoTokenOfAnOpenSandbox(t *testing.T) {
 
 	tab.visit("/types")
 	tab.want("h1", "Types")
-	tab.filter("cloud run v2")
-	tab.click("tbody a[href$='/run-v2']")
+	tab.filter("cloud run")
+	tab.want("tbody tr:first-child .name", "run-v2:projects.locations.services")
+	tab.click("tbody tr:first-child a[href$='/run-v2']")
+	tab.want("h1", "run-v2")
 	tab.click("tbody a[href$='/projects.locations.services']")
 	tab.wantPart(".snippet", "type: gcp-types/run-v2:projects.locations.services")
 	tab.filter("template.containers[].image")

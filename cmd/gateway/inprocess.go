@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/dm-gateway/gateway/internal/cli"
 )
 
 // handoverTime lets an operation that was resumed and is still running record its calls under way.
@@ -32,15 +34,19 @@ func newInProcess() *inProcess {
 func (p *inProcess) Flags() *pflag.FlagSet { return p.flags }
 func (p *inProcess) Sandboxed() bool       { return p.sandboxed }
 
-func (p *inProcess) Open(ctx context.Context, typesOnly bool) (http.Handler, func() error, error) {
+func (p *inProcess) Open(ctx context.Context, need cli.Need) (http.Handler, func() error, error) {
 	if err := p.check(); err != nil {
 		return nil, nil, err
 	}
-	if typesOnly && !p.sandboxed && p.options.State == "" && p.options.Upstream == "" && p.options.Providers == "" {
-		// The built-in types are embedded, so they need no credentials.
-		p.sandboxed, p.options.UniformOnly = true, true
+	if need != cli.NeedsAll && !p.sandboxed && p.options.State == "" && p.options.Providers == "" {
+		// The built-in types are embedded, and their published descriptions are public.
+		p.options.UniformOnly = true
+		p.options.Anonymous = true
+		if need == cli.NeedsTypes && p.options.Upstream == "" {
+			p.options.Sandbox = http.NotFoundHandler()
+		}
 	}
-	if os.Getenv("CI") != "" && !p.sandboxed && p.options.State == "" {
+	if os.Getenv("CI") != "" && !p.sandboxed && p.options.State == "" && !p.options.UniformOnly {
 		return nil, nil, errors.New("CI is set, and a fresh runner would forget every deployment kept in the default state; " +
 			"give a --state that lasts, or a --server")
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	Upstream string
 	// Sandbox stands in for Google. Without it, calls are signed with Application Default Credentials.
 	Sandbox http.Handler
+	// Anonymous looks for no credentials, so only public descriptions can be read.
+	Anonymous bool
 	// Providers is a folder of the operator's provider files.
 	Providers string
 	// Policy is a folder of the operator's rules.
@@ -105,7 +107,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 // connect makes the parts that keep no state.
 func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) (err error) {
 	a.upstream, err = upstream.New(ctx, upstream.Options{
-		Upstream: opts.Upstream, Handler: opts.Sandbox, AllowHosts: opts.AllowHosts, TokenHosts: opts.TokenHosts,
+		Upstream: opts.Upstream, Handler: opts.Sandbox, Anonymous: opts.Anonymous, AllowHosts: opts.AllowHosts, TokenHosts: opts.TokenHosts,
 		Timeout: opts.CallLimit, Log: a.log, Metrics: parts.Metrics,
 	})
 	if err != nil {

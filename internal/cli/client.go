@@ -158,6 +158,9 @@ func (c *client) exchange(ctx context.Context, method, path string, payload []by
 }
 
 func (c *client) url(path string) string {
+	if c.project == "" {
+		return c.base + "/v1" + path
+	}
 	return c.base + "/v1/projects/" + url.PathEscape(c.project) + path
 }
 

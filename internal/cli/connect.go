@@ -21,12 +21,34 @@ type Local interface {
 	Flags() *pflag.FlagSet
 	// Sandboxed reports whether the flags choose the stand-in for Google.
 	Sandboxed() bool
-	// Open starts it. With typesOnly it may do without state and credentials.
-	Open(ctx context.Context, typesOnly bool) (handler http.Handler, shut func() error, err error)
+	// Open starts it, or as much of it as is needed.
+	Open(ctx context.Context, need Need) (handler http.Handler, shut func() error, err error)
 }
 
-// typesOnly is the annotation of a command that reads nothing but types.
-const typesOnly = "typesOnly"
+// Need is what a command needs of a gateway.
+type Need int
+
+// The needs. The last two take no project, state or credentials.
+const (
+	NeedsAll Need = iota
+	NeedsTypes
+	NeedsPublishedTypes
+)
+
+// readsTypes marks a command that reads nothing but types, by the flag that only those have.
+func (p *program) readsTypes(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&p.fetch, "fetch", false, "download the fields' descriptions from Google, which takes no credentials")
+}
+
+func (p *program) needOf(cmd *cobra.Command) Need {
+	switch {
+	case cmd.Flags().Lookup("fetch") == nil:
+		return NeedsAll
+	case p.fetch:
+		return NeedsPublishedTypes
+	}
+	return NeedsTypes
+}
 
 // connected completes a command that calls a gateway: it adds the common flags, and gives run a client.
 func (p *program) connected(cmd *cobra.Command, run func(ctx context.Context, api *client, args []string) error) *cobra.Command {
@@ -45,12 +67,12 @@ func (p *program) withClient(cmd *cobra.Command, use func(*client) error) error 
 	if err != nil {
 		return misuse(cmd, err)
 	}
-	_, onlyTypes := cmd.Annotations[typesOnly]
+	need := p.needOf(cmd)
 	project := p.namedProject()
-	if project == "" && server == "" && (onlyTypes || p.local.Sandboxed()) {
+	if project == "" && server == "" && p.local.Sandboxed() {
 		project = SandboxProject
 	}
-	if project == "" {
+	if project == "" && need == NeedsAll {
 		return misuse(cmd, errors.New("name the project with --project, CLOUDSDK_CORE_PROJECT or GOOGLE_CLOUD_PROJECT"))
 	}
 	p.project = project
@@ -61,7 +83,7 @@ func (p *program) withClient(cmd *cobra.Command, use func(*client) error) error 
 		}
 		return use(api)
 	}
-	handler, shut, err := p.local.Open(cmd.Context(), onlyTypes)
+	handler, shut, err := p.local.Open(cmd.Context(), need)
 	if err != nil {
 		return err
 	}

@@ -13,16 +13,20 @@ const maxEnumShown = 6
 
 type schema = provider.SchemaDescription
 
+func verbList(verbs []provider.Verb) string {
+	names := make([]string, len(verbs))
+	for i, verb := range verbs {
+		names[i] = string(verb)
+	}
+	return strings.Join(names, ", ")
+}
+
 // typeLines shows a type: what it is, its fields, and a snippet.
 func typeLines(d *provider.Description, depth int) []line {
-	verbs := make([]string, len(d.Verbs))
-	for i, verb := range d.Verbs {
-		verbs[i] = string(verb)
-	}
 	facts := []line{
 		{{faint, "Type"}, {bold, d.Type}},
 		{{faint, "Names"}, {plain, d.Identity}},
-		{{faint, "Verbs"}, {plain, strings.Join(verbs, ", ")}},
+		{{faint, "Verbs"}, {plain, verbList(d.Verbs)}},
 		{{faint, "Parameters"}, {plain, strings.Join(d.Parameters, ", ")}},
 	}
 	if d.HoldsData {
@@ -32,40 +36,22 @@ func typeLines(d *provider.Description, depth int) []line {
 		facts = append(facts, line{{yellow, "Warning"}, {plain, warning}})
 	}
 	facts = slices.DeleteFunc(facts, func(fact line) bool { return fact[1].text == "" })
-	named := schemas{}
-	named.index(d.Schema)
-	return slices.Concat(table("", facts), section("Fields", named.rows(d.Schema, "", depth, nil)),
-		[]line{nil, {{bold, "In a config"}}}, named.snippet(d))
+	lines := slices.Concat(table("", facts), section("Fields", schemas{d.Schema.Index()}.rows(d.Schema, "", depth, nil)))
+	if d.Snippet == "" {
+		return lines
+	}
+	lines = append(lines, nil, line{{bold, "In a config"}})
+	for text := range strings.Lines(d.Snippet) {
+		lines = append(lines, line{{plain, strings.TrimSuffix(text, "\n")}})
+	}
+	return lines
 }
 
-// schemas has a description's named schemas, which it spells out only once.
-type schemas map[string]*schema
-
-func (named schemas) index(s *schema) {
-	if s == nil {
-		return
-	}
-	if s.ID != "" {
-		named[s.ID] = s
-	}
-	for _, child := range s.Properties {
-		named.index(child)
-	}
-	named.index(s.Items)
-	named.index(s.AdditionalProperties)
-}
-
-// resolved follows a reference, and is never nil.
-func (named schemas) resolved(s *schema) *schema {
-	if s == nil {
-		return &schema{}
-	}
-	return cmp.Or(named[s.Ref], s)
-}
+type schemas struct{ provider.Schemas }
 
 // rows lists the fields under a schema, and does not enter one that it is already inside.
 func (named schemas) rows(s *schema, indent string, depth int, inside []*schema) (rows []line) {
-	s = named.resolved(s)
+	s = named.Resolve(s)
 	if depth <= 0 || slices.Contains(inside, s) {
 		return nil
 	}
@@ -86,7 +72,7 @@ func (named schemas) rows(s *schema, indent string, depth int, inside []*schema)
 }
 
 func (named schemas) kind(field *schema) string {
-	switch s := named.resolved(field); {
+	switch s := named.Resolve(field); {
 	case s.Items != nil:
 		return "list of " + cmp.Or(s.Items.Type, "any")
 	case s.AdditionalProperties != nil && len(s.Properties) == 0:
@@ -100,66 +86,35 @@ func (named schemas) kind(field *schema) string {
 
 func notesOn(field *schema) string {
 	var notes []string
+	if field.Required {
+		notes = append(notes, "required")
+	}
 	if field.Immutable {
 		notes = append(notes, "immutable")
 	}
 	if field.WriteOnly {
 		notes = append(notes, "input only")
 	}
-	values := slices.DeleteFunc(slices.Clone(field.Enum), func(value string) bool { return strings.HasSuffix(value, "UNSPECIFIED") })
+	values := field.Choices()
 	if len(values) > maxEnumShown {
 		values = append(values[:maxEnumShown], "…")
 	}
 	if len(values) > 0 {
 		notes = append(notes, strings.Join(values, " | "))
 	}
+	if field.Description != "" {
+		notes = append(notes, summaryOf(field.Description))
+	}
 	return strings.Join(notes, "; ")
 }
 
-// snippet is a resource of the type, with what its name needs filled in and its other fields as comments.
-func (named schemas) snippet(d *provider.Description) []line {
-	key := "type"
-	if strings.EqualFold(d.Kind, "action") {
-		key = "action"
-	}
-	lines := []line{{{plain, "resources:"}}, {{plain, "- name: example"}}, {plain.of("  %s: %s", key, d.Type)}}
-	place := placeOf(d)
-	lines = append(lines, line{{plain, "  properties:"}})
-	if place != "" {
-		lines = append(lines, line{{plain, "    " + place}})
-	}
-	fields := named.resolved(d.Schema).Properties
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if field := cmp.Or(fields[name], &schema{}); !field.ReadOnly && name != "name" && name != "etag" && !strings.HasPrefix(place, name+":") {
-			lines = append(lines, line{faint.of("    # %s: %s", name, blank(named.resolved(field)))})
+// summaryOf is a description's first sentence, after the tags such as "Optional." that begin it.
+func summaryOf(description string) string {
+	var sentence string
+	for sentence = range strings.SplitSeq(strings.Join(strings.Fields(description), " "), ". ") {
+		if strings.Count(sentence, " ") > 1 {
+			break
 		}
 	}
-	return lines
-}
-
-// placeOf is the property that says where a resource is, if its name has a place in it.
-func placeOf(d *provider.Description) string {
-	switch names := "/" + d.Identity + "/" + d.Host; {
-	case strings.Contains(names, "/zones/{"):
-		return "zone: us-central1-a"
-	case strings.Contains(names, "/regions/{"):
-		return "region: us-central1"
-	case strings.Contains(names, "/locations/{"), strings.Contains(names, "{location}"):
-		return "location: us-central1"
-	}
-	return ""
-}
-
-func blank(s *schema) string {
-	switch s.Type {
-	case "object":
-		return "{}"
-	case "array":
-		return "[]"
-	case "boolean":
-		return "false"
-	case "integer", "number":
-		return "0"
-	}
-	return `""`
+	return strings.TrimSuffix(sentence, ".")
 }

@@ -39,6 +39,7 @@ type program struct {
 	// Flags that several commands have.
 	server, project, deployment string
 	output                      string
+	fetch                       bool
 
 	// answered is set once standard output has its document.
 	answered bool

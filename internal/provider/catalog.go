@@ -65,7 +65,7 @@ func NewCatalog(opts Options) (*Catalog, error) {
 	c := &Catalog{upstream: opts.Upstream, account: opts.Account, operators: map[string]*Definition{}, compiled: map[[sha256.Size]byte]*Provider{}}
 	c.names = sync.OnceValue(c.listNames)
 	if opts.Fetch == nil {
-		opts.Fetch = c.fetchPublic
+		opts.Fetch = c.FetchPublic
 	}
 	c.descriptions = discovery.NewCache(opts.Fetch)
 	if opts.Dir == "" {
@@ -85,7 +85,8 @@ func NewCatalog(opts Options) (*Catalog, error) {
 	return c, errors.Join(errs...)
 }
 
-func (c *Catalog) fetchPublic(ctx context.Context, url string) ([]byte, error) {
+// FetchPublic gets a description that takes no credentials.
+func (c *Catalog) FetchPublic(ctx context.Context, url string) ([]byte, error) {
 	if c.upstream == nil {
 		return nil, fmt.Errorf("%s cannot be fetched: there is no upstream", url)
 	}
@@ -131,6 +132,22 @@ func (c *Catalog) listNames() []string {
 func (c *Catalog) Has(name string) bool {
 	_, found := slices.BinarySearch(c.names(), name)
 	return found
+}
+
+// Added lists the operator's providers that have no embedded description.
+func (c *Catalog) Added() []string {
+	return filter(slices.Sorted(maps.Keys(c.operators)), func(name string) bool {
+		api, _ := splitAPIName(name)
+		_, embedded := api.entry()
+		return !embedded
+	})
+}
+
+// Overrides returns what the files say of a built-in provider, without opening its description.
+func (c *Catalog) Overrides(name string) []Override {
+	api, _ := splitAPIName(name)
+	operators := cmp.Or(c.operators[name], &Definition{})
+	return slices.Concat(c.file(api.name).CollectionOverrides, c.file(name).CollectionOverrides, operators.CollectionOverrides)
 }
 
 // Tended lists the operator's providers, and the built-in ones whose API has a provider file.

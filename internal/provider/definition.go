@@ -107,9 +107,10 @@ type Override struct {
 	MethodMap      map[string]string `json:"methodMap,omitzero"`
 	MethodMappings []MethodMapping   `json:"methodMappings,omitzero"`
 
-	Aliases []string `json:"aliases,omitzero"`
-	Base    string   `json:"base,omitzero"`
-	Kind    *string  `json:"kind,omitzero"`
+	Aliases  []string `json:"aliases,omitzero"`
+	Keywords []string `json:"keywords,omitzero"`
+	Base     string   `json:"base,omitzero"`
+	Kind     *string  `json:"kind,omitzero"`
 
 	ID             *string           `json:"id,omitzero"`
 	ServerID       *bool             `json:"serverId,omitzero"`
@@ -218,8 +219,8 @@ func ParseDefinition(body map[string]any) (*Definition, error) {
 	return &def, nil
 }
 
-// matches reports whether the override applies to a collection.
-func (o *Override) matches(collection string) bool {
+// Matches reports whether the override applies to a collection.
+func (o *Override) Matches(collection string) bool {
 	for pattern := range strings.SplitSeq(o.Collection, "|") {
 		if fitsPattern(strings.TrimSpace(pattern), collection) {
 			return true

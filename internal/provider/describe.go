@@ -21,11 +21,16 @@ type Description struct {
 	Verbs   []Verb              `json:"verbs"`
 	Methods []MethodDescription `json:"methods"`
 	// Parameters are the properties that the type takes besides its schema's.
-	Parameters []string           `json:"parameters"`
-	Schema     *SchemaDescription `json:"schema,omitempty"`
+	Parameters []string `json:"parameters"`
+	// Locators are those that a config must give to say where the resource is. Required are the fields that it must give.
+	Locators []string           `json:"locators,omitempty"`
+	Required []string           `json:"required,omitempty"`
+	Schema   *SchemaDescription `json:"schema,omitempty"`
 	// Mappings are those in force: the generated ones, then the provider's, which win.
 	Mappings []mapping.Spec `json:"mappings"`
 	Warnings []string       `json:"warnings,omitempty"`
+	// Snippet is a config to paste. The server adds it.
+	Snippet string `json:"snippet,omitempty"`
 }
 
 // MethodDescription is one method of the API. Verb is empty for a custom one, which is called by its Name.
@@ -37,25 +42,13 @@ type MethodDescription struct {
 	Path       string `json:"path"`
 }
 
-// SchemaDescription is a JSON schema. A named schema is spelt out once, with its ID; later uses give Ref.
-type SchemaDescription struct {
-	ID                   string                        `json:"id,omitempty"`
-	Ref                  string                        `json:"$ref,omitempty"`
-	Type                 string                        `json:"type,omitempty"`
-	Format               string                        `json:"format,omitempty"`
-	Enum                 []string                      `json:"enum,omitempty"`
-	ReadOnly             bool                          `json:"readOnly,omitempty"`
-	WriteOnly            bool                          `json:"writeOnly,omitempty"`
-	Immutable            bool                          `json:"immutable,omitempty"`
-	Properties           map[string]*SchemaDescription `json:"properties,omitempty"`
-	AdditionalProperties *SchemaDescription            `json:"additionalProperties,omitempty"`
-	Items                *SchemaDescription            `json:"items,omitempty"`
-}
-
 // Verbs returns the uniform verbs that the type has.
 func (t *Type) Verbs() []Verb {
 	return filter([]Verb{Create, Get, List, Update, Delete, GetPolicy, SetPolicy}, t.Can)
 }
+
+// Keywords are other names by which people look for the type.
+func (t *Type) Keywords() []string { return t.rules.Keywords }
 
 // Describe returns the type's verbs, schema and mappings, with secrets masked.
 func (t *Type) Describe() Description {
@@ -65,6 +58,10 @@ func (t *Type) Describe() Description {
 		Host: t.edition.root.Host, HoldsData: t.HoldsData(), Verbs: t.Verbs(), Warnings: t.Warnings(),
 		Parameters: filter(slices.Sorted(maps.Keys(t.parameters)), func(name string) bool { return t.roleOf(name) == asParameter }),
 		Schema:     describeSchema(t.field, map[string]bool{}),
+		Locators:   t.locators(),
+	}
+	for _, path := range t.Missing(map[string]any{}) {
+		d.Required = append(d.Required, path.String())
 	}
 	if orZero(t.rules.RegionalHost) != "" {
 		d.Host = orZero(t.rules.RegionalHost)
@@ -103,7 +100,7 @@ func describeSchema(f *Field, seen map[string]bool) *SchemaDescription {
 	}
 	d := &SchemaDescription{
 		Type: f.Type(), Format: f.Format(), Enum: f.described().Enum(),
-		ReadOnly: f.OutputOnly(), WriteOnly: f.InputOnly(), Immutable: f.Immutable(),
+		Required: f.Required(), ReadOnly: f.OutputOnly(), WriteOnly: f.InputOnly(), Immutable: f.Immutable(),
 	}
 	name := f.described().SchemaName()
 	if seen[name] && f.marked().children == nil { // what files say of its fields holds only here

@@ -160,6 +160,12 @@ func (p *Provider) Title() string { return p.edition.Load().Title }
 // DescriptorURL returns where the description is published.
 func (p *Provider) DescriptorURL() string { return p.descriptorURL }
 
+// Published reports whether the description is one of Google's public ones.
+func (p *Provider) Published() bool {
+	_, published := googleAPIAt(p.descriptorURL)
+	return published
+}
+
 // Type returns a collection by its dotted name, short name or OpenAPI path, a virtual type, or the action
 // that a method id names. It fetches the description again before it gives up.
 func (p *Provider) Type(ctx context.Context, name string) (*Type, error) {

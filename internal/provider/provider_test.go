@@ -98,7 +98,7 @@ func typesMatching(t *testing.T, c *Catalog, file string, o Override) (types []*
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range filter(p.collectionNames(p.edition.Load()), o.matches) {
+		for _, name := range filter(p.collectionNames(p.edition.Load()), o.Matches) {
 			typ, err := p.Type(t.Context(), name)
 			if err != nil {
 				t.Fatal(err)

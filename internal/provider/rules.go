@@ -47,7 +47,7 @@ type asyncRule struct {
 
 // compileRules merges what the layers say of a collection that goes by any of names.
 func compileRules(layers []layer, names ...string) (*rules, error) {
-	return compileMatching(layers, func(o *Override) bool { return slices.ContainsFunc(names, o.matches) })
+	return compileMatching(layers, func(o *Override) bool { return slices.ContainsFunc(names, o.Matches) })
 }
 
 func compileMatching(layers []layer, applies func(*Override) bool) (*rules, error) {

@@ -219,11 +219,19 @@ func (v *validation) check(path document.Path, field *Field, value any) {
 	}
 }
 
+// maxChoices is how many values of an enum a message lists.
+const maxChoices = 30
+
 // checkEnum only warns: APIs take new values, and other spellings, before their descriptions list them.
 func (v *validation) checkEnum(path document.Path, listed []string, value any) {
 	text, _ := value.(string)
 	if text != "" && len(listed) > 0 && !slices.ContainsFunc(listed, func(l string) bool { return strings.EqualFold(l, text) }) {
-		v.doubtful = append(v.doubtful, problemAt(path, "is not a value that the API's description lists%s", document.Suggest(text, listed)))
+		known := choices(listed)
+		if len(known) > maxChoices {
+			known = append(known[:maxChoices], fmt.Sprintf("and %d more", len(known)-maxChoices))
+		}
+		v.doubtful = append(v.doubtful, problemAt(path, "is not a value that the API's description lists (%s)%s",
+			strings.Join(known, ", "), document.Suggest(text, listed)))
 	}
 }
 

@@ -33,6 +33,8 @@ type Options struct {
 	Upstream string
 	// Handler serves calls in-process, as /HOST/PATH. No credentials are looked for.
 	Handler http.Handler
+	// Anonymous looks for no credentials. A call that needs them fails.
+	Anonymous bool
 	// TokenSource replaces Application Default Credentials.
 	TokenSource oauth2.TokenSource
 	// AllowHosts may be called besides Google's APIs: HOST, HOST:PORT, *.DOMAIN or http://HOST:PORT.

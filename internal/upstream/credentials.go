@@ -45,6 +45,8 @@ func findCredentials(ctx context.Context, opts Options) (*credentials, error) {
 	switch {
 	case opts.TokenSource != nil:
 		return &credentials{source: opts.TokenSource}, nil
+	case opts.Anonymous:
+		return &credentials{source: noTokens{}}, nil
 	case opts.Handler != nil:
 		// Errors mask the token, so it must not be a word that the stand-in's messages use.
 		return &credentials{source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "stand-in-token"})}, nil
@@ -55,6 +57,10 @@ func findCredentials(ctx context.Context, opts Options) (*credentials, error) {
 	}
 	return found, nil
 }
+
+type noTokens struct{}
+
+func (noTokens) Token() (*oauth2.Token, error) { return nil, ErrNoCredentials }
 
 // UserCredentials are Application Default Credentials whose tokens also tell a gateway who is calling.
 func UserCredentials(ctx context.Context) (oauth2.TokenSource, error) {

@@ -11,3 +11,5 @@ collectionOverrides:
   serverDefaults: {mode: STANDARD_REPOSITORY}
 - collection: "*.attachments|*.packages.*"
   discoverable: false
+- collection: "*.repositories"
+  keywords: [Docker]

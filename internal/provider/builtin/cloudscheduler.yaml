@@ -4,3 +4,5 @@ collectionOverrides:
 - collection: "*.jobs"
   answersInFull: true
   serverDefaults: {timeZone: Etc/UTC, attemptDeadline: 180s, httpTarget.headers.User-Agent: Google-Cloud-Scheduler}
+- collection: "*.jobs"
+  keywords: [cron]

@@ -8,3 +8,5 @@ collectionOverrides:
 - collection: "*.userWorkloadsSecrets"
   holdsData: true
   sensitive: [data]
+- collection: "*.environments"
+  keywords: [Airflow]

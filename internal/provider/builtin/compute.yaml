@@ -312,3 +312,29 @@ collectionOverrides:
   serverDefaults: {ikeVersion: 2, sharedSecretHash: "*"}
 - collection: licenses|futureReservations|regionCommitments|*ResizeRequests
   discoverable: false
+- collection: "*"
+  keywords: [GCE]
+- collection: instances
+  keywords: [VM, virtual machine, server]
+- collection: networks
+  keywords: [VPC]
+- collection: addresses|globalAddresses
+  keywords: [static IP address]
+- collection: disks|regionDisks
+  keywords: [persistent disk]
+- collection: firewalls
+  keywords: [firewall rule]
+- collection: instanceGroupManagers|regionInstanceGroupManagers
+  keywords: [managed instance group, MIG]
+- collection: globalForwardingRules|forwardingRules
+  keywords: [load balancer]
+- collection: forwardingRules
+  keywords: [internal load balancer]
+- collection: routers
+  keywords: [Cloud NAT]
+- collection: securityPolicies
+  keywords: [Cloud Armor]
+- collection: networkEndpointGroups|regionNetworkEndpointGroups
+  keywords: [NEG]
+- collection: resourcePolicies
+  keywords: [snapshot schedule]

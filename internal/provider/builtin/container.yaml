@@ -55,3 +55,5 @@ collectionOverrides:
   automatic: .parent.autopilot.enabled == true or .resource.self.autoscaling.autoprovisioned == true
 - collection: "*.clusters"
   serverDefaults: {masterAuth: "*"}
+- collection: "*"
+  keywords: [GKE, k8s]

@@ -6,3 +6,5 @@ collectionOverrides:
     "fileShares[*].sourceBackupdrBackup"]
 - collection: "*.backups"
   immutable: [sourceFileShare]
+- collection: "*.instances"
+  keywords: [Filestore, NFS share]

@@ -43,3 +43,5 @@ collectionOverrides:
   automatic: .identity.id | endswith(".id.goog")
 - collection: projects.locations.*
   locationsFrom: global
+- collection: "*.roles"
+  keywords: [custom role]

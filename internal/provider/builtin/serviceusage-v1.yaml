@@ -14,3 +14,5 @@ collectionOverrides:
         (.resource.properties.consumerId // .identity.parentId | sub("^project(_number)?:|^projects/"; "")) as $project
         | .resource.properties.serviceName // .identity.id // empty
         | "projects/\($project)/services/\(if contains(".") then . else . + ".googleapis.com" end)"
+- collection: virtual.enableService
+  keywords: [enable API]

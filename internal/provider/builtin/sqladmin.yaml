@@ -67,3 +67,5 @@ collectionOverrides:
   automatic: .resource.self.name | IN("postgres", "mysql", "sys", "information_schema", "performance_schema", "master", "model", "msdb", "tempdb")
 - collection: users
   automatic: .resource.self.name | IN("postgres", "root", "sqlserver") or test("^(mysql\\.|cloudsql)")
+- collection: instances
+  keywords: [PostgreSQL, MySQL, SQL Server]

@@ -57,11 +57,8 @@ func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Rout
 	write := func(method, pattern string, do verb) rest.Route {
 		return rest.Route{Method: method, Pattern: pattern, Role: access.Editor, Handle: a.handler(do, []string{"wait"})}
 	}
-	return []rest.Route{
+	return append(catalogRoutes(a), []rest.Route{
 		{Method: http.MethodGet, Pattern: "/openapi.json", Handle: describeAPI},
-		{Method: http.MethodGet, Pattern: providers, Role: access.Viewer, Handle: a.providers},
-		{Method: http.MethodGet, Pattern: providers + "/{provider}", Role: access.Viewer, Handle: a.provider},
-		{Method: http.MethodGet, Pattern: many + ":describe", Role: access.Viewer, Handle: a.describe},
 		{Method: http.MethodGet, Pattern: many + pollSuffix, Role: access.Editor, Handle: a.poll},
 		read(many, session.list, "pageSize", "pageToken"),
 		read(one, session.get),
@@ -71,7 +68,7 @@ func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Rout
 		write(http.MethodPatch, one, session.patch),
 		write(http.MethodDelete, one, session.delete),
 		write(http.MethodPost, one+":{verb}", session.customVerb),
-	}
+	}...)
 }
 
 func describeAPI(*rest.Call) (any, error) { return rest.Reply{JSON: [][]byte{openAPI}}, nil }

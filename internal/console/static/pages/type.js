@@ -17,7 +17,8 @@ export async function typePage({ project, provider, collection, signal }) {
     warningsView(type.warnings?.map((message) => ({ message }))),
     h("div.columns",
       fieldsView(type.schema),
-      h("div", h("h2", "In a config"), snippet(configFor(type)), facts(
+      h("div", h("h2", "In a config"),
+        type.snippet ? snippet(type.snippet) : h("p.muted", "This type has no create, so a config cannot make one."), facts(
         ["Verbs", chips(type.verbs)],
         ["Full name", type.identity && h("code", type.identity)],
         ["Host", h("code", type.host)],
@@ -26,16 +27,6 @@ export async function typePage({ project, provider, collection, signal }) {
       section("Methods", { Name: (m) => h("strong", m.name), Verb: (m) => m.verb, HTTP: code("httpMethod"), Path: code("path") }, type.methods),
       section("Mappings", { Methods: code("methodMatch"), Field: code("fieldName"), In: (m) => m.location, Value: code("value") }, type.mappings)),
   ];
-}
-
-function configFor({ type, kind, identity }) {
-  const place = identity?.match(/\b(location|region|zone)s\//)?.[1];
-  return [
-    "resources:",
-    "- name: example",
-    `  ${kind === "action" ? "action" : "type"}: ${type}`,
-    place ? `  properties:\n    ${place}: ${place === "zone" ? "us-central1-a" : "us-central1"}` : "  properties: {}",
-  ].join("\n");
 }
 
 function fieldsView(schema) {
@@ -97,7 +88,9 @@ class Fields {
     const values = schema.enum ?? schema.items?.enum;
     const line = [
       h(schema.readOnly ? "code.muted" : "code.key", name), h("span.muted", typeName(schema)),
-      schema.readOnly && chip("output only"), schema.writeOnly && chip("input only", "plan"), schema.immutable && chip("immutable", "warn"),
+      schema.isRequired && chip("required", "plan"), schema.readOnly && chip("output only"),
+      schema.writeOnly && chip("input only", "plan"), schema.immutable && chip("immutable", "warn"),
+      schema.description && h("span.muted.prose", schema.description),
     ];
     const children = this.of(schema);
     if (children.length) return disclosure(".branch", line, () => h("div.nested", children.map((child) => this.treeView(child))));
