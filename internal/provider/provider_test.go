@@ -59,7 +59,7 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 		for _, o := range def.CollectionOverrides {
 			types := typesMatching(t, c, name, o)
 			for pattern := range strings.SplitSeq(o.Collection, "|") {
-				if !slices.ContainsFunc(types, func(typ *Type) bool { return (&Override{Collection: pattern}).matches(typ.name) }) {
+				if !slices.ContainsFunc(types, func(typ *Type) bool { return (&Override{Collection: pattern}).Matches(typ.name) }) {
 					t.Errorf("%s: no collection matches %s", name, pattern)
 				}
 			}

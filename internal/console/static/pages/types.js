@@ -3,7 +3,7 @@
 import { get, path } from "../api.js";
 import { fill, h } from "../dom.js";
 import { errorView, warningsView } from "../faults.js";
-import { links } from "../links.js";
+import { links, remember } from "../links.js";
 import { chip, chips, crumbs, empty, filteredTable, table } from "../widgets.js";
 
 const TYPING_PAUSE_MS = 120;
@@ -18,7 +18,7 @@ export async function providersPage({ project, query, signal }) {
   const results = h("div");
   const summary = h("span.muted", { role: "status" });
   const label = "Find a type, such as Cloud Run job";
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 200, value: query.get("query") });
+  const input = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 200, value: query.get("q") });
 
   async function search() {
     const typed = input.value;
@@ -27,7 +27,7 @@ export async function providersPage({ project, query, signal }) {
     if (signal.aborted || typed !== input.value) return;
     fill(results, found.view);
     summary.textContent = found.summary;
-    history.replaceState(null, "", links.providers(project) + (typed && `?${new URLSearchParams({ query: typed })}`));
+    remember("q", typed);
   }
   let pause;
   input.addEventListener("input", () => {
