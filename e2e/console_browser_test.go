@@ -25,7 +25,7 @@ import (
 const consolePatience = 45 * time.Second
 
 // consoleTab is a browser on a gateway's console. Its test fails if a page throws, breaks the
-// content security policy, asks another origin, writes, or puts the token in a URL.
+// content security policy, asks another origin, puts the token in a URL, or writes anything that wantWrites does not name.
 type consoleTab struct {
 	t       testing.TB
 	ctx     context.Context
@@ -33,6 +33,7 @@ type consoleTab struct {
 
 	mu       sync.Mutex
 	offences []string
+	writes   []string
 }
 
 // chromium is the one browser of all the tests. Each has a window of its own.
@@ -101,6 +102,9 @@ func openConsole(t testing.TB, g *gatewaytest.Gateway) *consoleTab {
 		for _, offence := range tab.offences {
 			t.Error(offence)
 		}
+		if len(tab.writes) > 0 {
+			t.Errorf("the page sent %q", tab.writes)
+		}
 	})
 	if err := chromedp.Listen(ctx, tab.observe); err != nil {
 		t.Fatalf("opening a window: %v", err)
@@ -125,10 +129,23 @@ func (c *consoleTab) observe(event any) {
 	case *network.EventRequestWillBeSent:
 		address := e.Request.URL + e.Request.URLFragment
 		leaks := c.gateway.Token != "" && strings.Contains(address, c.gateway.Token)
-		if leaks || e.Request.Method != http.MethodGet || !strings.HasPrefix(address, c.gateway.URL+"/") {
+		if leaks || !strings.HasPrefix(address, c.gateway.URL+"/") {
 			c.offences = append(c.offences, fmt.Sprintf("the page sent %s %s", e.Request.Method, address))
+		} else if e.Request.Method != http.MethodGet {
+			c.writes = append(c.writes, e.Request.Method+" "+strings.TrimPrefix(address, c.gateway.URL+"/v1/projects/"+c.gateway.Project+"/"))
 		}
 	}
+}
+
+// wantWrites takes the writes that the page has sent since it was last called.
+func (c *consoleTab) wantWrites(writes ...string) {
+	c.t.Helper()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.Equal(c.writes, writes) {
+		c.t.Errorf("the page sent %q, want %q", c.writes, writes)
+	}
+	c.writes = nil
 }
 
 func consoleRun[T any](c *consoleTab, action chromedp.Action[T]) T {
@@ -169,7 +186,12 @@ func (c *consoleTab) click(selector string) {
 // visit goes to a page of the gateway's project.
 func (c *consoleTab) visit(page string) {
 	c.t.Helper()
-	consoleRun(c, chromedp.Evaluate[string](fmt.Sprintf("location.hash = %q", "#/projects/"+c.gateway.Project+page)))
+	c.visitAddress("#/projects/" + c.gateway.Project + page)
+}
+
+func (c *consoleTab) visitAddress(fragment string) {
+	c.t.Helper()
+	consoleRun(c, chromedp.Evaluate[string](fmt.Sprintf("location.hash = %q", fragment)))
 }
 
 // pass puts the page's clock forward.
@@ -180,8 +202,22 @@ func (c *consoleTab) pass(d time.Duration) {
 
 func (c *consoleTab) signIn() {
 	c.t.Helper()
+	c.signInWith(c.gateway.Token)
+}
+
+// paste puts a text in the field that has the keyboard, at once.
+func (c *consoleTab) paste(text string) {
+	c.t.Helper()
+	if _, err := chromedp.Call(c.ctx, input.InsertText, input.InsertTextParams{Text: text}); err != nil {
+		c.t.Fatal(err)
+	}
+}
+
+func (c *consoleTab) signInWith(token string) {
+	c.t.Helper()
 	c.want("h1", "Sign in")
-	c.press(c.gateway.Token + "\r")
+	c.paste(token)
+	c.press("\r")
 	c.want("#token")
 }
 

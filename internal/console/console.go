@@ -1,4 +1,4 @@
-// Package console serves the web console: static files that read the gateway's /v1 routes from the browser.
+// Package console serves the web console: static files that call the gateway's /v1 routes from the browser.
 package console
 
 import (
@@ -38,7 +38,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		header.Set("Allow", "GET, HEAD")
-		http.Error(w, "the console is read-only", http.StatusMethodNotAllowed)
+		http.Error(w, "the console's files can only be read", http.StatusMethodNotAllowed)
 		return
 	}
 	header.Set("Content-Type", contentType(name))

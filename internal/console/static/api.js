@@ -1,4 +1,4 @@
-// Reads the gateway's API. The token lives in this tab's session storage and travels only in a header.
+// Calls the gateway's API. The token lives in this tab's session storage and travels only in a header.
 
 const TOKEN = "gateway.token";
 const PAGE_SIZE = 500;
@@ -23,14 +23,19 @@ export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-export async function get(route, signal, token = session.token()) {
+export const get = (route, signal, token = session.token()) => call(route, { signal }, token);
+
+// It takes no signal: a write that has been sent goes on, whatever the page does.
+export const post = (route, body) => call(route, { method: "POST", body: JSON.stringify(body) }, session.token());
+
+async function call(route, options, token) {
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   let response, text;
   try {
-    response = await fetch(`v1${route}`, { headers, signal, cache: "no-store", redirect: "error" });
+    response = await fetch(`v1${route}`, { ...options, headers, cache: "no-store", redirect: "error" });
     text = await response.text();
   } catch {
-    signal?.throwIfAborted();
+    options.signal?.throwIfAborted();
     throw new ApiError(0, "The gateway does not answer.");
   }
   if (!response.ok) throw errorOf(response.status, text);

@@ -7,8 +7,12 @@ import { refreshTimes } from "./format.js";
 import { currentAddress, links } from "./links.js";
 import { deploymentPage } from "./pages/deployment.js";
 import { deploymentsPage } from "./pages/deployments.js";
+import { estatePage } from "./pages/estate.js";
 import { operationPage } from "./pages/operation.js";
+import { ownersPage } from "./pages/owners.js";
 import { homePage, projectsPage } from "./pages/projects.js";
+import { reviewPage } from "./pages/review.js";
+import { savedPlanPage } from "./pages/saved.js";
 import { signInPage } from "./pages/signin.js";
 import { typePage } from "./pages/type.js";
 import { collectionsPage, providersPage } from "./pages/types.js";
@@ -18,10 +22,14 @@ import { navLink } from "./widgets.js";
 // A page takes the route's ":" parts, with the query and a signal that ends with the visit.
 const ROUTES = [
   ["", homePage],
+  ["estate", estatePage],
+  ["estate/owners", ownersPage],
+  ["review", reviewPage],
   ["projects", projectsPage],
   ["projects/:project", deploymentsPage],
   ["projects/:project/deployments/:name", deploymentPage],
   ["projects/:project/deployments/:name/:tab", deploymentPage],
+  ["projects/:project/deployments/:name/plans/:id", savedPlanPage],
   ["projects/:project/operations/:name", operationPage],
   ["projects/:project/types", providersPage],
   ["projects/:project/types/:provider", collectionsPage],
@@ -75,7 +83,7 @@ async function openPage(signal) {
   caller ??= await get("/whoami", signal);
   const { segments, query } = currentAddress();
   const { page, parameters } = match(segments);
-  showHeader(parameters.project, segments[2] === "types");
+  showHeader(parameters.project, sectionOf(segments));
   return page({ ...parameters, query, signal });
 }
 
@@ -89,11 +97,20 @@ function show(content) {
   (main.querySelector("[autofocus]") ?? byId(focused) ?? main).focus({ preventScroll: true });
 }
 
-function showHeader(project, inTypes) {
+function sectionOf(segments) {
+  if (segments[4] === "plans") return "review";
+  return segments[2] === "types" ? "types" : segments[0];
+}
+
+function showHeader(project, section) {
   fill(byId("sections"), project && [
     h("a.project", { href: links.projects(), title: "Choose another project" }, project),
-    navLink("Deployments", links.deployments(project), !inTypes),
-    navLink("Types", links.providers(project), inTypes),
+    navLink("Deployments", links.deployments(project), section === "projects"),
+    navLink("Types", links.providers(project), section === "types"),
+  ], caller && [
+    !project && navLink("Projects", links.projects(), section === "projects"),
+    navLink("Estate", links.estate(), section === "estate"),
+    navLink("Review", links.review(), section === "review"),
   ]);
   const leave = () => {
     session.end();

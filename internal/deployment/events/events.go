@@ -72,7 +72,7 @@ func PlanSaved(tx *store.Tx, plan *store.Plan, changes int) error {
 	return webhook.Announce(tx, webhook.Event{
 		Type: "plan.saved",
 		Text: fmt.Sprintf("%s saved %s for %s. Resources that it changes: %d.", plan.Author, plan.Name, about, changes),
-		Page: about.tab("plan"),
+		Page: about.tab("plans/" + url.PathEscape(plan.Name)),
 		Data: struct {
 			subject
 			Plan    string `json:"plan"`

@@ -42,8 +42,9 @@ export class Graph {
     const shape = JSON.stringify(resources.map(({ name, type, dependsOn }) => [name, type, dependsOn?.toSorted()]));
     if (shape !== this.#shape) this.#draw(resources);
     this.#shape = shape;
-    for (const { name, status } of resources) {
+    for (const { name, status, protection } of resources) {
       const { button, state } = this.#nodes.get(name);
+      button.firstChild.classList.toggle("protected", Boolean(protection));
       if (state.textContent === status.label) continue;
       state.textContent = status.label;
       button.dataset.tone = status.tone;

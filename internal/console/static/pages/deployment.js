@@ -9,10 +9,11 @@ import { badge, deploymentStatus, isRunning, operationTitle } from "../status.js
 import { watch } from "../watch.js";
 import { crumbs, navLink } from "../widgets.js";
 import { labelChips } from "./deployments.js";
+import { driftTab } from "./drift.js";
 import { graphTab } from "./graph.js";
 import { manifestsTab } from "./manifests.js";
 import { operationsTab } from "./operation.js";
-import { driftTab, planTab } from "./plan.js";
+import { planTab } from "./plan.js";
 import { outputsTab, resourcesTab } from "./resources.js";
 
 // A tab returns its content, and an update that is given the deployment each time it has been read.

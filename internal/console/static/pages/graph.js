@@ -81,6 +81,7 @@ function panelView(project, resource, graph) {
       ["Serves at", resource.servingUrl && webLink(resource.servingUrl)],
       ["Full name", resource.fullName && h("code", resource.fullName)],
       ["Ownership", resource.acquired && "Acquired: it existed already, and will not be deleted"],
+      ["Protected by", resource.protection && h("code.protected", resource.protection)],
       ["Updated", timeView(resource.updated)],
       ["Took", step && took(step)],
       ["Depends on", neighbours(resource.dependsOn)],

@@ -47,21 +47,24 @@ export function typeLink(project, type, label = type) {
   return provider ? h("a", { href: links.type(project, provider, collection), title: type }, label) : label;
 }
 
+export const protectedMark = ({ protection }) =>
+  protection && [" ", h("span.chip.protected", { title: `Cannot be deleted while it has ${protection}` }, "protected")];
+
 export function resourcesTab(page) {
   const { project, name } = page;
   const list = filteredTable({
     label: "Filter by name, type or state",
-    text: (r) => `${r.name} ${r.type} ${r.status.label}`,
+    text: (r) => `${r.name} ${r.type} ${r.status.label} ${r.protection ? "protected" : ""}`,
     none: noResources(),
     columns: {
-      Name: (r) => [h("a.name", { href: links.resource(project, name, r.name) }, r.name), r.acquired && [" ", chip("acquired")]],
+      Name: (r) => [h("a.name", { href: links.resource(project, name, r.name) }, r.name), r.acquired && [" ", chip("acquired")], protectedMark(r)],
       State: (r) => badge(r.status),
       Type: (r) => h("span.nowrap", typeLink(project, r.type, shortType(r.type))),
       Address: (r) => h("code", r.servingUrl ? webLink(r.servingUrl) : r.fullName),
       Updated: (r) => timeView(r.updated),
     },
   });
-  const row = ({ name, type, status, acquired, servingUrl, fullName, updated }) => ({ name, type, status, acquired, servingUrl, fullName, updated });
+  const row = ({ name, type, status, acquired, protection, servingUrl, fullName, updated }) => ({ name, type, status, acquired, protection, servingUrl, fullName, updated });
   return { content: list.element, update: followResources(page, (resources) => list.show(resources.map(row))) };
 }
 

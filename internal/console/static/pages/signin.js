@@ -15,7 +15,7 @@ export function signInPage(expired, onSignedIn) {
   };
   return h("form.card.sign-in", { onsubmit },
     h("h1", "Sign in"),
-    h("p.muted", "The console only reads, and shows what your token may see."),
+    h("p.muted", "The console shows what your token may see. An editor's token can also approve and apply plans."),
     h("label", { for: "token" }, "Token"), field, problem,
     h("button.primary", "Sign in"),
     h("p.muted.small", "Paste the gateway's token, or the output of ", h("code", "gcloud auth print-access-token"),
