@@ -202,15 +202,27 @@ func (p *Policy) DeletedTwins(b Binding) (twins []Binding) {
 			continue
 		}
 		for _, member := range g.Members {
-			if was, deleted := strings.CutPrefix(member, "deleted:"); deleted {
-				if alive, _, _ := strings.Cut(was, "?uid="); b.isMember(alive) {
-					twins = append(twins, Binding{Role: g.Role, Member: member, Condition: g.Condition})
-				}
+			twin := Binding{Role: g.Role, Member: member, Condition: g.Condition}
+			if alive := twin.Undeleted().Member; alive != member && b.isMember(alive) {
+				twins = append(twins, twin)
 			}
 		}
 	}
 	return twins
 }
+
+// Undeleted returns the binding as it was before its member was deleted, if it was.
+func (b Binding) Undeleted() Binding {
+	if was, deleted := strings.CutPrefix(b.Member, "deleted:"); deleted {
+		b.Member, _, _ = strings.Cut(was, "?uid=")
+	}
+	return b
+}
+
+var exemptedMembers, _ = document.ParsePath("auditConfigs[*].auditLogConfigs[*].exemptedMembers[*]")
+
+// AuditExemptions counts the members that the policy exempts from audit logs, once for each log.
+func (p *Policy) AuditExemptions() int { return len(exemptedMembers.Lookup(p.fields)) }
 
 // JSON returns the policy in Google's form.
 func (p *Policy) JSON() map[string]any {

@@ -159,17 +159,17 @@ func (a *attempt) apply(ctx context.Context, in engine.Input) (engine.Outcome, e
 		}
 		checks = append(checks, gates.NewSaved(saved, a.engine.Cloud.Secrets))
 	}
-	rules := gates.NewPolicy(a.service.rules, a.engine.Cloud)
-	checks = append(append(checks, standingGates(a.engine)...), rules)
-	if !in.Destroy { // deleting the deployment is consent
-		checks = append(checks, gates.DataLoss{Shown: saved.Lost})
-	}
 	if !in.Destroy || in.Policy.Delete != model.AbandonResources {
 		in.Records, in.Unrecovered = a.engine.Recover(ctx, in.Records, a.out)
 	}
 	plan := a.engine.Plan(ctx, in)
 	if ctx.Err() != nil {
 		return engine.Outcome{}, nil
+	}
+	rules := gates.NewPolicy(a.service.rules, a.engine.Cloud)
+	checks = append(append(checks, standingGates(ctx, a.engine, plan)...), rules)
+	if !in.Destroy { // deleting the deployment is consent
+		checks = append(checks, gates.NewDataLoss(saved))
 	}
 	outcome := a.engine.Apply(ctx, plan, a.out, checks...)
 	outcome.Warnings = append(outcome.Warnings, rules.Warnings()...)

@@ -138,14 +138,14 @@ func (s *Service) preview(ctx context.Context, e *engine.Engine, in engine.Input
 		return nil, nil, faults.Abridged()
 	}
 	rules := gates.NewPolicy(s.rules, e.Cloud)
-	shown := plan.Show(ctx, append(standingGates(e), rules)...)
+	shown := plan.Show(ctx, append(standingGates(ctx, e, plan), rules)...)
 	shown.Warnings = append(shown.Warnings, rules.Warnings()...)
 	return plan, &shown, nil
 }
 
 // standingGates are those that no consent opens, so a preview shows what they refuse.
-func standingGates(e *engine.Engine) []engine.Gate {
-	return []engine.Gate{gates.Protection{}, gates.Replacement{}, gates.Guarded{Actor: e.Cloud.Target.Actor}}
+func standingGates(ctx context.Context, e *engine.Engine, plan *engine.Plan) []engine.Gate {
+	return []engine.Gate{gates.Protection{}, gates.Replacement{}, gates.Guarded{Actor: e.Cloud.Target.Actor}, gates.NewMembers(ctx, plan, e.Cloud)}
 }
 
 // Drift reports what was changed outside since the last update, as the changes that would undo it. It never writes.

@@ -11,6 +11,7 @@ import (
 const (
 	emptyPolicyTag = "ACAB"
 	maxPrincipals  = 1500
+	maxGroups      = 250
 )
 
 // policyHolder returns the path and record of the resource whose policy a call is about.
@@ -116,6 +117,9 @@ func setPolicy(c *call) (any, error) {
 	if strings.Contains(camelCase(mask), "auditConfigs") {
 		assign(policy, sent["auditConfigs"], "auditConfigs")
 	}
+	if err := checkPolicySize(policy); err != nil {
+		return nil, err
+	}
 	if hasConditions(policy) {
 		policy["version"] = number(3)
 	}
@@ -123,6 +127,34 @@ func setPolicy(c *call) (any, error) {
 	stored := with(policy, object{"accounts": c.store.accountIDs(policy)})
 	c.store.put(c.key(path), r.edited(func(r *record) { r.Policy = stored }))
 	return c.policyAnswer(path, policy), nil
+}
+
+// checkPolicySize counts every appearance of a principal or a domain, and against the lower limit each group once.
+func checkPolicySize(policy object) error {
+	var members []any
+	for _, binding := range children(policy, "bindings") {
+		members = append(members, list(binding, "members")...)
+	}
+	principals, domains, groups := len(members), 0, map[string]bool{}
+	for _, member := range members {
+		if strings.HasPrefix(text(member), "domain:") {
+			domains++
+		} else if strings.HasPrefix(text(member), "group:") {
+			groups[foldMember(text(member))] = true
+		}
+	}
+	for _, service := range children(policy, "auditConfigs") {
+		for _, log := range children(service, "auditLogConfigs") {
+			principals += len(list(log, "exemptedMembers"))
+		}
+	}
+	switch {
+	case principals > maxPrincipals:
+		return invalid("The number of members in the policy (%d) is larger than the maximum allowed size 1,500.", principals)
+	case domains+len(groups) > maxGroups:
+		return invalid("The number of groups and domains in the policy (%d) is larger than the maximum allowed size 250.", domains+len(groups))
+	}
+	return nil
 }
 
 func (c *call) checkPolicyWrite(sent, current object) error {
@@ -152,7 +184,6 @@ func (c *call) checkedBindings(sent []object, current object) (any, error) {
 		}
 	}
 	var bindings []any
-	principals := 0
 	for _, binding := range sent {
 		if err := cmp.Or(checkRole(binding), c.checkRoleLives(binding, current)); err != nil {
 			return nil, err
@@ -167,11 +198,7 @@ func (c *call) checkedBindings(sent []object, current object) (any, error) {
 				spellings[foldMember(spelling)] = spelling
 			}
 			bindings = grant(bindings, binding, spelling)
-			principals++
 		}
-	}
-	if principals > maxPrincipals {
-		return nil, invalid("The number of members in the policy (%d) is larger than the maximum allowed size 1,500.", principals)
 	}
 	slices.SortStableFunc(bindings, func(a, b any) int { return strings.Compare(text(a, "role"), text(b, "role")) })
 	return nilIfNone(bindings), nil

@@ -60,6 +60,9 @@ type Candidate struct {
 	Record *state.Record
 	// IfSameUID is set if it takes a read to tell.
 	IfSameUID bool
+	// Alike, if set, begins with Record and goes on with others that would do as well. Every search that finds
+	// one of them finds the same list.
+	Alike []*state.Record
 }
 
 // Removal is a record that no resource of the config stands for.

@@ -73,23 +73,55 @@ type pairing struct {
 	mu      sync.Mutex
 	records map[*config.Node]*state.Record
 	nodes   map[*state.Record]*config.Node
+	// A list of alike records goes by its first. Taken says how many at its start have nodes, so that each node does
+	// not try them all, and lists says which list a record was taken from.
+	taken map[*state.Record]int
+	lists map[*state.Record]*state.Record
 }
 
 func newPairing() *pairing {
-	return &pairing{records: map[*config.Node]*state.Record{}, nodes: map[*state.Record]*config.Node{}}
+	return &pairing{
+		records: map[*config.Node]*state.Record{}, nodes: map[*state.Record]*config.Node{},
+		taken: map[*state.Record]int{}, lists: map[*state.Record]*state.Record{},
+	}
 }
 
 func (p *pairing) clone() *pairing {
-	return &pairing{records: maps.Clone(p.records), nodes: maps.Clone(p.nodes)}
+	return &pairing{records: maps.Clone(p.records), nodes: maps.Clone(p.nodes), taken: maps.Clone(p.taken), lists: maps.Clone(p.lists)}
 }
 
 // take gives the node a record in place of the one that it had, unless another node has it. With nil, it has none.
 func (p *pairing) take(n *config.Node, r *state.Record) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.pair(n, r)
+}
+
+// takeOneOf returns the record of a list that the node has already, or else gives it the first that no node has.
+func (p *pairing) takeOneOf(n *config.Node, alike []*state.Record) *state.Record {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	list := alike[0]
+	if own := p.records[n]; own != nil && p.lists[own] == list {
+		return own
+	}
+	for i := p.taken[list]; i < len(alike); i++ {
+		paired := p.pair(n, alike[i])
+		p.lists[alike[i]] = list
+		p.taken[list] = i + 1
+		if paired {
+			return alike[i]
+		}
+	}
+	return nil
+}
+
+// pair is take under the lock.
+func (p *pairing) pair(n *config.Node, r *state.Record) bool {
 	if other := p.nodes[r]; other != nil {
 		return other == n
 	}
+	delete(p.taken, p.lists[p.records[n]]) // the record that it gives up is free again
 	delete(p.nodes, p.records[n])
 	delete(p.records, n)
 	if r != nil {
@@ -111,7 +143,10 @@ func (p *planner) match(ctx context.Context, want *Want) *state.Record {
 				continue
 			}
 		}
-		if p.pairs.take(want.Node, r) {
+		if candidate.Alike != nil {
+			r = p.pairs.takeOneOf(want.Node, candidate.Alike)
+		}
+		if r != nil && p.pairs.take(want.Node, r) {
 			return r
 		}
 	}

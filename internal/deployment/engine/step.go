@@ -34,8 +34,9 @@ type Step struct {
 	Gone bool
 	// Outside says what has happened to the resource as a whole since the last update, if anything has.
 	Outside string
-	// Grants are the bindings that the step adds to a policy.
+	// Grants are the bindings that the step adds to a policy, and Policy is that one as it was read, if it was.
 	Grants []crud.Binding
+	Policy *crud.Policy
 	// Revokes has the keys of the claims whose things the step removes.
 	Revokes []string
 

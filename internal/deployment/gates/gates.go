@@ -3,10 +3,10 @@ package gates
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 )
 
 // Replacement lets a resource be deleted for the sake of a change only if its config says metadata.allowReplace.
@@ -50,13 +50,22 @@ func (g Guarded) Check(_ context.Context, step *engine.Step, _ bool) model.Fault
 
 // DataLoss lets a step lose data only if someone has seen a plan that said so.
 type DataLoss struct {
-	// Shown lists the records whose loss that plan showed.
-	Shown []string
+	// shown has the records whose loss that plan showed.
+	shown map[string]bool
+}
+
+// NewDataLoss is given the plan that was seen, which is empty if none was.
+func NewDataLoss(seen state.SavedPlan) DataLoss {
+	g := DataLoss{shown: map[string]bool{}}
+	for _, id := range seen.Lost {
+		g.shown[id] = true
+	}
+	return g
 }
 
 // Check implements engine.Gate.
 func (g DataLoss) Check(_ context.Context, step *engine.Step, _ bool) model.Faults {
-	if step.Loss == "" || slices.Contains(g.Shown, step.Record.ID) {
+	if step.Loss == "" || g.shown[step.Record.ID] {
 		return nil
 	}
 	fault := step.Fault()

@@ -29,6 +29,7 @@ type Changes struct {
 	// Handover is no longer wanted, but stays claimed until the resource of the config that now wants it has done so.
 	Handover []state.Grant
 
+	policy        *crud.Policy
 	fields, drift []model.Field
 	revokes       []string
 	warnings      []model.Warning
@@ -39,6 +40,7 @@ func (c Changes) AddTo(step *engine.Step) {
 	step.Fields = slices.Concat(step.Fields, c.fields)
 	step.Drift = slices.Concat(step.Drift, c.drift)
 	step.Revokes = c.revokes
+	step.Policy = c.policy
 	for _, grant := range c.Add {
 		step.Grants = append(step.Grants, grant.Binding)
 	}
@@ -109,6 +111,7 @@ type Comparison struct {
 
 // Plan compares the wanted bindings, the claimed ones and the policy.
 func Plan(ctx context.Context, reader *cloud.Reader, in Comparison) (c Changes, err error) {
+	c.policy = in.Policy
 	var held map[string]state.Grant
 	if in.Have != nil {
 		held = byBinding(in.Have.Grants)

@@ -36,10 +36,8 @@ func (action) Match(want *engine.Want, records *state.Index) search {
 	if !slices.Contains(n.RuntimePolicy, config.RunOnDelete) {
 		return byName(want, records, nil)
 	}
-	renamed := func() []*state.Record { return records.Renamed("", want.Properties) }
-	return inTurn(byName(want, records, nil), among(renamed, func(r *state.Record) bool {
-		return r.Intent().Action == "" && r.Type == n.TypeName && slices.Equal(r.RuntimePolicy, n.RuntimePolicy)
-	}))
+	renamed := func() []*state.Record { return records.RenamedCalls(n.TypeName, n.RuntimePolicy, want.Properties) }
+	return inTurn(byName(want, records, nil), oneOf(renamed))
 }
 
 func (k action) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {

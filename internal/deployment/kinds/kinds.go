@@ -140,6 +140,15 @@ func among(records func() []*state.Record, fits func(*state.Record) bool) search
 	}
 }
 
+// oneOf is among for records that are alike, of which there may be as many as there are resources to match.
+func oneOf(records func() []*state.Record) search {
+	return func(yield func(engine.Candidate) bool) {
+		if alike := records(); len(alike) > 0 {
+			yield(engine.Candidate{Record: alike[0], Alike: alike})
+		}
+	}
+}
+
 func inTurn(searches ...search) search {
 	return func(yield func(engine.Candidate) bool) {
 		for _, s := range searches {
@@ -156,8 +165,8 @@ func byName(want *engine.Want, records *state.Index, fits func(*state.Record) bo
 	return among(func() []*state.Record { return records.Named(want.Node.Name) }, fits)
 }
 
-func byKey(want *engine.Want, records *state.Index, fits func(*state.Record) bool) search {
-	return among(func() []*state.Record { return records.WithKey(want.Key) }, fits)
+func byKey(want *engine.Want, records *state.Index) search {
+	return among(func() []*state.Record { return records.WithKey(want.Key) }, nil)
 }
 
 // matchClaim matches a grant or a service. Several resources may ask for one, each with a record of its own.
@@ -166,7 +175,7 @@ func matchClaim(want *engine.Want, records *state.Index) search {
 	case want.Key != "":
 		return inTurn(
 			byName(want, records, func(r *state.Record) bool { return r.Key == want.Key }),
-			byKey(want, records, func(r *state.Record) bool { return !records.Declared(r) }))
+			oneOf(func() []*state.Record { return records.RenamedClaims(want.Key) }))
 	case want.Follows.New:
 		return inTurn() // it takes its identity from something new, so it is new too
 	}

@@ -28,7 +28,7 @@ func (k typeProvider) Key(_ context.Context, r state.Record) (key, family string
 }
 
 func (typeProvider) Match(want *engine.Want, records *state.Index) search {
-	return byKey(want, records, nil)
+	return byKey(want, records)
 }
 
 func (k typeProvider) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {

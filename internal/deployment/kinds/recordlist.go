@@ -27,7 +27,7 @@ func (k recordList) Match(want *engine.Want, records *state.Index) search {
 	if want.Key == "" || len(want.Members) == 0 {
 		return k.resource.Match(want, records)
 	}
-	return inTurn(byKey(want, records, nil), byBody(want, records))
+	return inTurn(byKey(want, records), byBody(want, records))
 }
 
 func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {

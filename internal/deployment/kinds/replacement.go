@@ -80,7 +80,7 @@ func obstacleToReplacing(job *writes.Job) string {
 	case !want.Type.KeptWhileUsed():
 		return ""
 	}
-	for _, r := range want.Records.All() {
+	for _, r := range want.Records.MayLinkTo(job.Have.Identity) {
 		if r.ID != job.Have.ID && r.Kind == state.KindResource && r.Made() && uses(r, job.Have) {
 			return "it cannot be deleted while " + r.Name + " uses it; give it a new name, so that the new one is made first"
 		}

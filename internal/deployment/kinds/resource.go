@@ -50,7 +50,7 @@ func (resource) Match(want *engine.Want, records *state.Index) search {
 	switch {
 	case want.Key != "":
 		requested := func() []*state.Record { return records.RequestedAs(want.Key) }
-		return inTurn(byKey(want, records, nil), among(requested, nil), byOtherSpelling(want, records))
+		return inTurn(byKey(want, records), among(requested, nil), byOtherSpelling(want, records))
 	case want.Unknown && !want.Follows.New:
 		return byName(want, records, nil) // what it refers to keeps its identity, so it will most likely keep its own
 	case value.IsPlaceholder(want.Identity.ID):
@@ -61,7 +61,7 @@ func (resource) Match(want *engine.Want, records *state.Index) search {
 }
 
 func byBody(want *engine.Want, records *state.Index) search {
-	return among(func() []*state.Record { return records.Renamed(want.Family, want.Body) }, (*state.Record).Made)
+	return oneOf(func() []*state.Record { return records.Renamed(want.Family, want.Body) })
 }
 
 // byOtherSpelling finds the record that has the same resource under its project's id where the config has the

@@ -81,7 +81,7 @@ func (k secretVersion) Match(want *engine.Want, records *state.Index) search {
 	if len(records.Named(want.Node.Name)) > 0 {
 		return byName(want, records, fits)
 	}
-	return among(records.All, func(r *state.Record) bool { return r.Family == want.Family && !records.Declared(r) && fits(r) })
+	return among(func() []*state.Record { return records.LeftIn(want.Family) }, fits)
 }
 
 func isNewest(r *state.Record, records *state.Index) bool {
