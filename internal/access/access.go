@@ -100,6 +100,9 @@ func (c *Checker) Projects() []string { return c.policy.projects }
 // Account returns the service account that makes a project's calls, or "" for the gateway's own.
 func (c *Checker) Account(project string) string { return c.policy.accounts[project] }
 
+// Accounts returns those that the project's deployments may choose. The list must not be changed.
+func (c *Checker) Accounts(project string) []string { return c.policy.choices[project] }
+
 // Approvals returns how many approvals a change to the project takes.
 func (c *Checker) Approvals(project string) int { return c.policy.approvals[project] }
 

@@ -29,8 +29,9 @@ type accessFile struct {
 }
 
 type projectEntry struct {
-	ActAs     string `json:"actAs"`
-	Approvals *int   `json:"approvals"`
+	ActAs     string   `json:"actAs"`
+	Accounts  []string `json:"accounts"`
+	Approvals *int     `json:"approvals"`
 }
 
 type tokenEntry struct {
@@ -54,6 +55,7 @@ type policy struct {
 	permissions map[string]map[string]Role // by project, then IAM permission
 	projects    []string                   // all that the file names, sorted
 	accounts    map[string]string          // the service account to act as, by project
+	choices     map[string][]string        // the accounts that deployments may choose, by project
 	approvals   map[string]int             // how many a change takes, by project
 }
 
@@ -78,7 +80,7 @@ func loadPolicy(path string) (*policy, error) {
 		policy: policy{
 			audiences: file.Audiences, tokens: map[digest]string{},
 			members: map[string]roles{}, permissions: map[string]map[string]Role{}, accounts: map[string]string{},
-			approvals: map[string]int{},
+			approvals: map[string]int{}, choices: map[string][]string{},
 		},
 		root:       root,
 		project:    regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`),
@@ -189,18 +191,26 @@ func (r *policyReader) addSettings(project string, entry projectEntry) {
 	if entry.Approvals != nil {
 		r.addApprovals(at+".approvals", project, *entry.Approvals)
 	}
+	for i, account := range entry.Accounts {
+		r.checkAccount(fmt.Sprintf("%s.accounts[%d]", at, i), project, account)
+		r.choices[project] = append(r.choices[project], account)
+	}
 	// An entry that was cut short must not mean the gateway's own account, or no approvals.
 	written := r.root.Get("projects").Get(project).Keys()
 	if slices.Contains(written, "approvals") && entry.Approvals == nil {
 		r.report(at+".approvals", "must be a number")
 	}
-	if !slices.Contains(written, "actAs") && entry.Approvals != nil {
+	if !slices.Contains(written, "actAs") && (entry.Approvals != nil || len(entry.Accounts) > 0) {
 		return
 	}
-	if !serviceAccount().MatchString(entry.ActAs) {
-		r.report(at+".actAs", "must be a service account's address, such as deployer@%s.iam.gserviceaccount.com", project)
-	}
+	r.checkAccount(at+".actAs", project, entry.ActAs)
 	r.accounts[project] = entry.ActAs
+}
+
+func (r *policyReader) checkAccount(at, project, account string) {
+	if !serviceAccount().MatchString(account) {
+		r.report(at, "must be a service account's address, such as deployer@%s.iam.gserviceaccount.com", project)
+	}
 }
 
 func (r *policyReader) addApprovals(at, project string, count int) {

@@ -152,7 +152,7 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	}
 	a.expander = template.NewExpander(template.Options{TrustTemplates: opts.TrustTemplates || opts.InProcess, KeepWarm: !opts.InProcess})
 	a.Deployments, err = deployment.Start(deployment.Options{
-		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Rules: a.rules, Expander: a.expander, Account: parts.Access.Account,
+		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Rules: a.rules, Expander: a.expander, Account: parts.Access.Account, Accounts: parts.Access.Accounts,
 		Log: a.log, Metrics: parts.Metrics, OnlyOwn: opts.InProcess, Retention: opts.Retention,
 		DriftInterval: opts.DriftInterval, Webhook: sender,
 	})

@@ -144,6 +144,9 @@ func (a *attempt) savePreview(tx *store.Tx, d *store.Deployment, content state.S
 	content.Revision = data.Revision
 	content.Manifest = a.request.Manifest
 	content.Policy = a.request.Policy
+	if data.Preview != nil {
+		content.Account = data.Preview.Account
+	}
 	content.Note = a.request.Provenance.Note
 	row := store.Plan{Project: d.Project, Deployment: d.Name, Name: state.PlanID(a.request.Provenance.Plan), Author: a.op.User}
 	return plans.Insert(tx, &plans.Plan{Row: row, Content: content})

@@ -38,6 +38,8 @@ type command struct {
 	description string
 	labels      []model.Label
 	note        model.Note
+	// account is nil if the deployment keeps its own.
+	account *string
 
 	// planID names the saved plan that holds the command to what it showed. Saved is that plan, once it has been read.
 	planID string
@@ -49,7 +51,7 @@ type command struct {
 // parse is the one place that decides what a request means.
 func parse(r model.Request, d *store.Deployment, data state.DeploymentData) (command, error) {
 	c := command{
-		preview: r.Preview, policy: r.Policy, note: r.Note,
+		preview: r.Preview, policy: r.Policy, note: r.Note, account: r.Account,
 		description: *cmp.Or(r.Description, &data.Description), labels: *cmp.Or(r.Labels, &data.Labels),
 	}
 	switch {
@@ -93,7 +95,7 @@ func applyingPreview(r model.Request, d *store.Deployment, data state.Deployment
 	p := data.Preview
 	c := command{
 		verb: applyPreview, planID: state.PlanID(p.Plan), manifest: d.PendingManifest,
-		policy: p.Policy, description: p.Description, labels: p.Labels, note: r.Note,
+		policy: p.Policy, description: p.Description, labels: p.Labels, note: r.Note, account: p.Account,
 	}
 	if r.Description != nil && *r.Description != data.Description {
 		c.description = *r.Description
@@ -101,13 +103,16 @@ func applyingPreview(r model.Request, d *store.Deployment, data state.Deployment
 	if r.Labels != nil && !equalLabels(*r.Labels, data.Labels) {
 		c.labels = *r.Labels
 	}
+	if r.Account != nil && *r.Account != data.Account {
+		c.account = r.Account
+	}
 	if r.Delete == model.AbandonResources {
 		c.policy.Delete = model.AbandonResources
 	}
 	if r.Create != "" && r.Create != model.CreateOrAcquire {
 		c.policy.Create = r.Create
 	}
-	c.amended = c.description != p.Description || !equalLabels(c.labels, p.Labels) ||
+	c.amended = c.description != p.Description || !equalLabels(c.labels, p.Labels) || c.accountIn(data) != *cmp.Or(p.Account, &data.Account) ||
 		c.policy.Create != p.Policy.Create || c.policy.Delete != p.Policy.Delete
 	return c
 }
@@ -120,12 +125,18 @@ func (c command) following(saved *plans.Plan) command {
 	}
 	content := saved.Content
 	c.policy = content.Policy
+	c.account = content.Account
 	c.description = *cmp.Or(content.Description, &c.description)
 	c.labels = *cmp.Or(content.Labels, &c.labels)
 	if content.Kind == model.PlanDestroy {
 		c.verb = destroy
 	}
 	return c
+}
+
+// accountIn returns the deployment's own account once the command has been given.
+func (c command) accountIn(data state.DeploymentData) string {
+	return *cmp.Or(c.account, &data.Account)
 }
 
 // planKind is the kind of the plan that the command is saved as.

@@ -102,6 +102,9 @@ type answer struct {
 }
 
 func (s *Service) answer(ctx context.Context, t model.Target, q question) (a answer, err error) {
+	if t, err = t.As(q.command.accountIn(q.data)); err != nil {
+		return a, err
+	}
 	e, err := kinds.NewEngine(ctx, t, s.pool.For(t.Actor), s.store, s.catalog)
 	if err != nil {
 		return a, err
@@ -153,6 +156,9 @@ func standingGates(ctx context.Context, e *engine.Engine, plan *engine.Plan) []e
 func (s *Service) Drift(ctx context.Context, t model.Target) (*model.Plan, error) {
 	d, err := state.FindDeployment(ctx, s.store, t.Project, t.Name)
 	if err != nil {
+		return nil, err
+	}
+	if t, err = state.Acting(t, d); err != nil {
 		return nil, err
 	}
 	e, err := kinds.NewEngine(ctx, t, s.pool.For(t.Actor).ReadsOnly(), s.store, s.catalog)

@@ -52,7 +52,12 @@ func (q *queue) withPlan(c command) (command, error) {
 // add stores the command's operation, and what the command changes in the deployment at once.
 func (q *queue) add(ctx context.Context, c command, kind model.OperationType) (op *store.Operation, err error) {
 	d := q.deployment
-	request := state.OperationRequest{Actor: q.target.Actor, Policy: c.policy, Reviewed: c.saved != nil, Provenance: c.provenance(q.target.Actor)}
+	account := c.accountIn(q.data)
+	acting, err := q.target.As(account)
+	if err != nil && c.verb != cancelPreview {
+		return nil, err
+	}
+	request := state.OperationRequest{Actor: acting.Actor, Policy: c.policy, Reviewed: c.saved != nil, Provenance: c.provenance(q.target.Actor)}
 	request.Purpose = q.purposeOf(c, kind)
 	if c.preview {
 		request.Provenance.Plan = plans.NewID()
@@ -73,16 +78,17 @@ func (q *queue) add(ctx context.Context, c command, kind model.OperationType) (o
 		status = store.Done
 		q.data.Description = c.description
 		q.data.Labels = c.labels
+		q.data.Account = account
 	case c.preview:
 		kind = model.OpPreview
-		q.data.Preview = &model.Preview{Plan: request.Provenance.Plan, Description: c.description, Labels: c.labels, Policy: c.policy}
+		q.data.Preview = &model.Preview{Plan: request.Provenance.Plan, Description: c.description, Labels: c.labels, Policy: c.policy, Account: c.account}
 		d.PendingManifest = request.Manifest
 	case c.verb == destroy:
 		kind = model.OpDelete
 		enqueue = state.Enqueue
 	default:
 		enqueue = state.Enqueue
-		q.data = state.DeploymentData{Description: c.description, Labels: c.labels, Attempted: request.Manifest}
+		q.data = state.DeploymentData{Description: c.description, Labels: c.labels, Account: account, Attempted: request.Manifest}
 		d.PendingManifest = request.Manifest
 	}
 	d.Data = value.Encode(q.data)

@@ -44,6 +44,7 @@ func (s *Service) savePlan(ctx context.Context, t model.Target, r model.PlanRequ
 	content.Policy = q.command.policy
 	content.Description = r.Description
 	content.Labels = r.Labels
+	content.Account = r.Account
 	content.Note = r.Note
 
 	now := time.Now().UTC().Truncate(time.Microsecond)

@@ -40,6 +40,8 @@ type Options struct {
 	Expander *template.Expander
 	// Account, if set, names the service account that a project's calls are made as.
 	Account func(project string) string
+	// Accounts, if set, lists those that its deployments may choose.
+	Accounts func(project string) []string
 	// Rules may be nil.
 	Rules   *policy.Set
 	Log     *zap.Logger
@@ -135,7 +137,7 @@ func (s *Service) workers(opts Options) map[string]store.Worker {
 		workers["pruning"] = store.Worker{AtOnce: 1, Every: pruneEvery, Run: prune}
 	}
 	if opts.DriftInterval > 0 {
-		maps.Copy(workers, drift.Schedule{Checker: s.DriftChecks, Interval: opts.DriftInterval, Account: opts.Account}.Workers())
+		maps.Copy(workers, drift.Schedule{Checker: s.DriftChecks, Interval: opts.DriftInterval, Account: opts.Account, Accounts: opts.Accounts}.Workers())
 	}
 	if opts.Webhook != nil {
 		workers[webhook.Queue] = opts.Webhook.Worker()

@@ -128,11 +128,11 @@ func (c command) requireApproval(t model.Target) error {
 	case c.preview || !t.Actor.NeedsApproval():
 		return nil
 	case c.verb == setMetadata:
-		return t.Actor.RequireNoApproval(t.Project, "a change to a description or labels alone")
+		return t.Actor.RequireNoApproval(t.Project, "a change to a description, labels or account alone")
 	case c.saved == nil:
 		return errUnreviewed
 	case c.amended:
-		return t.Actor.RequireNoApproval(t.Project, "applying a preview with other policies, labels or description than it has")
+		return t.Actor.RequireNoApproval(t.Project, "applying a preview with other policies, labels, description or account than it has")
 	}
 	return c.saved.RequireApproved(t.Actor)
 }

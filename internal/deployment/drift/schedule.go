@@ -29,6 +29,8 @@ type Schedule struct {
 	Interval time.Duration
 	// Account, if set, names the service account that a project's calls are made as.
 	Account func(project string) string
+	// Accounts, if set, lists those that its deployments may choose.
+	Accounts func(project string) []string
 }
 
 // Workers returns the schedule's workers by queue.
@@ -77,6 +79,9 @@ func (s Schedule) check(ctx context.Context, queued []byte) error {
 	actor := model.Actor{Name: "drift schedule", Everywhere: true}
 	if s.Account != nil {
 		actor.ActAs = s.Account(d.Project)
+	}
+	if s.Accounts != nil {
+		actor.Accounts = s.Accounts(d.Project)
 	}
 	reading, cancel := context.WithTimeout(upstream.InBackground(ctx), checkLimit)
 	defer cancel()

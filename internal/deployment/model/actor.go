@@ -15,6 +15,8 @@ type Actor struct {
 	Foreign []string `json:"foreign,omitempty"`
 	// ActAs is the service account that makes the calls, if the request's project has one.
 	ActAs string `json:"actAs,omitempty"`
+	// Accounts are those that the project's deployments may choose in its place.
+	Accounts []string `json:"-"`
 	// Untrusted is set for a planner or a viewer, who may write nothing and learn no sensitive value.
 	Untrusted bool `json:"untrusted,omitempty"`
 	// Approvals is how many the request's project takes. An admin there is exempt.

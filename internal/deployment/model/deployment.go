@@ -17,6 +17,8 @@ type Deployment struct {
 	Fingerprint string    `json:"fingerprint"`
 	Created     time.Time `json:"created"`
 	Updated     time.Time `json:"updated"`
+	// Account makes its calls, if it has one of its own.
+	Account string `json:"account,omitempty"`
 	// Manifest is the last one that was applied whole.
 	Manifest string `json:"manifest,omitempty"`
 	// PendingManifest is being applied, was previewed, or failed.
@@ -69,6 +71,8 @@ type Preview struct {
 	Description string  `json:"description,omitempty"`
 	Labels      []Label `json:"labels,omitempty"`
 	Policy      Policy  `json:"policy"`
+	// Account is nil if the deployment keeps its own.
+	Account *string `json:"account,omitempty"`
 	// Failure names its operation if that failed or was stopped, and so left no plan.
 	Failure string `json:"failure,omitempty"`
 }

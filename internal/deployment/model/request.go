@@ -52,6 +52,9 @@ type Request struct {
 	// Description and Labels stay as they are when nil.
 	Description *string  `json:"description,omitempty"`
 	Labels      *[]Label `json:"labels,omitempty"`
+	// Account is the service account that makes the deployment's calls from now on, or "" for the project's.
+	// It stays as it is when nil.
+	Account *string `json:"account,omitempty"`
 	// MetadataOnly leaves a pending preview pending.
 	MetadataOnly bool `json:"metadataOnly,omitempty"`
 	// Fingerprint, if given, must be the deployment's.

@@ -160,8 +160,8 @@ func (r PlanRequest) Validate() error {
 	switch {
 	case r.Plan != "" || r.Preview || r.MetadataOnly:
 		return Invalidf("a plan that is to be saved takes no plan, preview or metadataOnly")
-	case r.Destroy && (r.Source != nil || r.Manifest != "" || r.Description != nil || r.Labels != nil):
-		return Invalidf("a plan to destroy a deployment takes no source, manifest, description or labels")
+	case r.Destroy && (r.Source != nil || r.Manifest != "" || r.Description != nil || r.Labels != nil || r.Account != nil):
+		return Invalidf("a plan to destroy a deployment takes no source, manifest, description, labels or account")
 	}
 	return r.Request.Validate()
 }

@@ -29,6 +29,7 @@ const (
 	WarnIneffective = "CHANGE_HAD_NO_EFFECT"
 	WarnAfterUpdate = "UPDATE_NOTE"
 	WarnWaiting     = "WAITING"
+	WarnAccount     = "ACCOUNT_CHOSEN"
 	WarnTruncated   = "TRUNCATED"
 )
 

@@ -128,6 +128,9 @@ func (p *Plan) Shown(revision string, approvals int) *model.SavedPlan {
 		Approvals: p.Review.Approvals, ApprovalsNeeded: approvals, Operation: p.Review.Operation,
 		Manifest: c.Manifest, Policy: c.Policy, Description: c.Description, Labels: c.Labels, Plan: c.Plan,
 	}
+	if c.Account != nil {
+		shown.Warnings = append(slices.Clip(c.Warnings), model.AccountWarning(*c.Account))
+	}
 	shown.Changes = append([]model.Change{}, c.Changes...)
 	return shown
 }

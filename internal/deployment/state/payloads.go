@@ -16,6 +16,8 @@ type DeploymentData struct {
 	Description string         `json:"description,omitempty"`
 	Labels      []model.Label  `json:"labels,omitempty"`
 	Preview     *model.Preview `json:"preview,omitempty"`
+	// Account makes the deployment's calls, in place of the project's.
+	Account string `json:"account,omitempty"`
 	// Attempted is the manifest of the latest update, whether or not it was applied whole.
 	Attempted string `json:"attempted,omitempty"`
 	// Failure is the latest operation that was to change resources, if it failed or was stopped.
@@ -29,6 +31,15 @@ type DeploymentData struct {
 // Unfinished reports whether the latest update did not get to its end.
 func (data DeploymentData) Unfinished(d *store.Deployment) bool {
 	return data.Attempted != "" && data.Attempted != d.Manifest
+}
+
+// Acting returns the target with its calls made as the deployment's own account, if it has one.
+func Acting(t model.Target, d *store.Deployment) (model.Target, error) {
+	data, err := Decode[DeploymentData](d.Data)
+	if err != nil {
+		return t, err
+	}
+	return t.As(data.Account)
 }
 
 // OperationRequest is what an operation was asked to do.
@@ -68,7 +79,8 @@ type SavedPlan struct {
 	// Manifest is the deployment's own that the plan applies or goes back to, if it has no new config.
 	Manifest string       `json:"manifest,omitempty"`
 	Policy   model.Policy `json:"policy,omitzero"`
-	// Description and Labels stay as they are when nil.
+	// Account, Description and Labels stay as they are when nil.
+	Account     *string        `json:"account,omitempty"`
 	Description *string        `json:"description,omitempty"`
 	Labels      *[]model.Label `json:"labels,omitempty"`
 	Note        model.Note     `json:"note,omitzero"`

@@ -26,10 +26,6 @@ import (
 // Adopt makes a deployment, which need not exist yet, own a resource. It writes nothing to the
 // resource, and reports the YAML that declares it as it is.
 func (s *Service) Adopt(ctx context.Context, t model.Target, a model.Adoption, dryRun bool) (*model.ImportReport, error) {
-	e, err := s.newEngine(ctx, t)
-	if err != nil {
-		return nil, err
-	}
 	if a.Type == "" || a.ID == "" {
 		return nil, model.Invalidf("give the type and the id of the resource to adopt")
 	}
@@ -37,6 +33,13 @@ func (s *Service) Adopt(ctx context.Context, t model.Target, a model.Adoption, d
 	if errors.Is(err, store.ErrNotFound) {
 		before = &store.Deployment{}
 	} else if err != nil {
+		return nil, err
+	}
+	if t, err = state.Acting(t, before); err != nil {
+		return nil, err
+	}
+	e, err := s.newEngine(ctx, t)
+	if err != nil {
 		return nil, err
 	}
 	records, err := state.Load(ctx, s.Store, before.ID)

@@ -35,6 +35,7 @@ type Archive struct {
 type archiveContent struct {
 	Description     string        `json:"description,omitempty"`
 	Labels          []model.Label `json:"labels,omitempty"`
+	Account         string        `json:"account,omitempty"`
 	Manifest        string        `json:"manifest,omitempty"`
 	PendingManifest string        `json:"pendingManifest,omitempty"`
 	// Attempted is the manifest of the latest update, whether or not it was applied whole.

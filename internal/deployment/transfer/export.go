@@ -29,7 +29,7 @@ func (s *Service) Export(ctx context.Context, t model.Target) (*Archive, error) 
 		if err != nil {
 			return err
 		}
-		content = &archiveContent{Description: data.Description, Labels: data.Labels, Manifest: d.Manifest, Attempted: data.Attempted}
+		content = &archiveContent{Description: data.Description, Labels: data.Labels, Account: data.Account, Manifest: d.Manifest, Attempted: data.Attempted}
 		if data.Preview == nil {
 			content.PendingManifest = d.PendingManifest
 		}

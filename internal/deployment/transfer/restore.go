@@ -22,6 +22,9 @@ func (s *Service) Restore(ctx context.Context, t model.Target, a *Archive, dryRu
 	if err != nil {
 		return nil, model.Invalidf("the export is damaged: %v", errors.Unwrap(err))
 	}
+	if t, err = t.As(content.Account); err != nil {
+		return nil, err
+	}
 	e, err := s.newEngine(ctx, t)
 	if err := errors.Join(err, model.ValidateLabels(content.Labels), content.validate()); err != nil {
 		return nil, err
@@ -79,7 +82,7 @@ func (a *archiveContent) putManifests(tx *store.Tx, d *store.Deployment) error {
 	d.Manifest = a.Manifest
 	d.PendingManifest = a.PendingManifest
 	// An export has a pending manifest only if an update of it is unfinished.
-	d.Data = value.Encode(state.DeploymentData{Description: a.Description, Labels: a.Labels, Attempted: cmp.Or(a.PendingManifest, a.Attempted)})
+	d.Data = value.Encode(state.DeploymentData{Description: a.Description, Labels: a.Labels, Account: a.Account, Attempted: cmp.Or(a.PendingManifest, a.Attempted)})
 	for _, m := range a.Manifests {
 		row := &store.Manifest{DeploymentID: d.ID, Name: m.Name, Created: m.Created, Source: value.Encode(m.Source)}
 		if m.Expansion != nil {

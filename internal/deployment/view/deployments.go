@@ -49,7 +49,7 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 		return nil, err
 	}
 	d := &model.Deployment{
-		ID: row.ID, Project: row.Project, Name: row.Name, Description: data.Description, Labels: data.Labels,
+		ID: row.ID, Project: row.Project, Name: row.Name, Description: data.Description, Labels: data.Labels, Account: data.Account,
 		Fingerprint: row.Fingerprint, Created: row.Created, Updated: row.Updated,
 		Manifest: row.Manifest, PendingManifest: row.PendingManifest, Preview: data.Preview,
 	}

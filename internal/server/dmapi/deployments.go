@@ -23,12 +23,15 @@ type deploymentView struct {
 	Update      *pendingView   `json:"update,omitempty"`
 	Operation   *operationView `json:"operation,omitempty"`
 	SelfLink    string         `json:"selfLink"`
+	Credential  *credential    `json:"credential,omitempty"`
+	Outputs     []outputView   `json:"outputs,omitempty"`
 }
 
 type pendingView struct {
 	Manifest    string        `json:"manifest"`
 	Description string        `json:"description,omitempty"`
 	Labels      []model.Label `json:"labels,omitempty"`
+	Credential  *credential   `json:"credential,omitempty"`
 }
 
 type configFile struct {
@@ -41,6 +44,7 @@ type deploymentBody struct {
 	Description *string        `json:"description"`
 	Labels      *[]model.Label `json:"labels"`
 	Fingerprint string         `json:"fingerprint"`
+	Credential  *credential    `json:"credential"`
 	Target      *struct {
 		Config  *configFile       `json:"config"`
 		Imports []template.Import `json:"imports"`
@@ -53,6 +57,7 @@ type deploymentBody struct {
 	Update     any `json:"update"`
 	Operation  any `json:"operation"`
 	SelfLink   any `json:"selfLink"`
+	Outputs    any `json:"outputs"`
 }
 
 func (a api) viewDeployment(c *rest.Call, d *model.Deployment) (deploymentView, error) {
@@ -61,11 +66,13 @@ func (a api) viewDeployment(c *rest.Call, d *model.Deployment) (deploymentView, 
 		InsertTime: stamp(d.Created), UpdateTime: stamp(d.Updated), Manifest: a.manifestLink(c, d.Name, d.Manifest),
 		// Deployment Manager has no status but that of this operation.
 		Operation: a.viewOperation(c, cmp.Or(d.Cause, d.Operation)), SelfLink: a.link(c, "deployments/"+d.Name),
+		Credential: a.viewCredential(d.Account),
 	}
 	if d.PendingManifest != "" {
 		view.Update = &pendingView{Manifest: a.manifestLink(c, d.Name, d.PendingManifest)}
 		if d.Preview != nil {
 			view.Update.Description, view.Update.Labels = d.Preview.Description, d.Preview.Labels
+			view.Update.Credential = a.viewCredential(*cmp.Or(d.Preview.Account, &d.Account))
 		}
 	}
 	return view, nil
@@ -76,7 +83,11 @@ func (a api) getDeployment(c *rest.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.viewDeployment(c, d)
+	view, err := a.viewDeployment(c, d)
+	if err == nil {
+		view.Outputs, err = a.viewOutputs(c, d)
+	}
+	return view, err
 }
 
 func (a api) listDeployments(c *rest.Call) (any, error) {
@@ -98,13 +109,16 @@ func (a api) submit(c *rest.Call, name string, change func(model.Target) (*model
 }
 
 // readChange reads an insert, update or patch. It returns the name in the body.
-func readChange(c *rest.Call) (name string, r model.Request, err error) {
+func (a api) readChange(c *rest.Call) (name string, r model.Request, err error) {
 	var body deploymentBody
 	if err := c.Decode(&body); err != nil {
 		return "", r, err
 	}
 	r = model.Request{Description: body.Description, Labels: body.Labels, Fingerprint: body.Fingerprint}
 	r.Create, r.Delete = model.CreatePolicy(c.Query("createPolicy")), model.DeletePolicy(c.Query("deletePolicy"))
+	if r.Account, err = a.readCredential(body.Credential); err != nil {
+		return "", r, err
+	}
 	if r.Preview, err = c.Flag("preview", false); err != nil {
 		return "", r, err
 	}
@@ -121,7 +135,7 @@ func readChange(c *rest.Call) (name string, r model.Request, err error) {
 }
 
 func (a api) insertDeployment(c *rest.Call) (any, error) {
-	name, r, err := readChange(c)
+	name, r, err := a.readChange(c)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +143,7 @@ func (a api) insertDeployment(c *rest.Call) (any, error) {
 }
 
 func (a api) updateDeployment(c *rest.Call) (any, error) {
-	name, r, err := readChange(c)
+	name, r, err := a.readChange(c)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +151,7 @@ func (a api) updateDeployment(c *rest.Call) (any, error) {
 		return nil, err
 	}
 	// With no target, a request is about the labels and description alone, or else applies the preview.
-	aboutMetadata := r.Description != nil || r.Labels != nil
+	aboutMetadata := r.Description != nil || r.Labels != nil || r.Account != nil
 	if c.Method == http.MethodPut {
 		if r.Fingerprint == "" {
 			return nil, noFingerprint()

@@ -1,4 +1,4 @@
-// Package dmapi serves Deployment Manager's v2 and v2beta APIs, as their discovery documents describe them
+// Package dmapi serves Deployment Manager's v2, v2beta and alpha APIs, as their discovery documents describe them
 // and as gcloud needs them.
 package dmapi
 
@@ -32,13 +32,15 @@ type endpoint struct {
 	parameters []string
 }
 
-// Routes returns the routes of both versions.
+// Routes returns the routes of all versions.
 func Routes(service *deployment.Service, catalog *provider.Catalog) []rest.Route {
-	stable, beta := api{service, catalog, "v2"}, api{service, catalog, "v2beta"}
+	stable, beta, alpha := api{service, catalog, "v2"}, api{service, catalog, "v2beta"}, api{service, catalog, alphaVersion}
 	return slices.Concat(
 		stable.routes("{project}", stable.commonEndpoints()),
 		beta.routes("{project}", slices.Concat(beta.commonEndpoints(), beta.providerEndpoints())),
 		beta.routes(builtinProject, beta.builtinEndpoints()),
+		alpha.routes("{project}", slices.Concat(alpha.commonEndpoints(), alpha.providerEndpoints(), alpha.alphaEndpoints())),
+		alpha.routes(builtinProject, alpha.builtinEndpoints()),
 	)
 }
 

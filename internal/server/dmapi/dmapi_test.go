@@ -64,7 +64,7 @@ func TestEveryDescribedMethodHasARoute(t *testing.T) {
 	for _, route := range dmapi.Routes(nil, nil) {
 		routed[route.Method+" "+parameter.ReplaceAllString(route.Pattern, "*")] = true
 	}
-	for _, version := range []string{"v2", "v2beta"} {
+	for _, version := range []string{"v2", "v2beta", "alpha"} {
 		for _, collection := range describe(t, version).Collections() {
 			for _, method := range collection.Methods {
 				if !routed[method.HttpMethod+" /"+parameter.ReplaceAllString(method.Path, "*")] {
@@ -115,7 +115,7 @@ func TestAnswersFitTheDiscoveryDocuments(t *testing.T) {
 	g.change("PATCH", shop, body{"target": target("gcr.io/p/missing")})
 	manifest := g.OK("GET", shop+"/manifests", nil).Text("manifests[0].name")
 
-	for version, base := range map[string]string{"v2": root, "v2beta": beta} {
+	for version, base := range map[string]string{"v2": root, "v2beta": beta, "alpha": strings.Replace(beta, "v2beta", "alpha", 1)} {
 		schemas := map[string]string{
 			"deployments": "DeploymentsListResponse", "deployments/shop": "Deployment", "operations": "OperationsListResponse",
 			"deployments/shop/manifests": "ManifestsListResponse", "deployments/shop/manifests/" + manifest: "Manifest",

@@ -109,6 +109,9 @@ func (c *Call) ParseQuery() (err error) {
 // Query returns a query parameter.
 func (c *Call) Query(name string) string { return c.query.Get(name) }
 
+// HasQuery reports whether a query parameter is given, be it empty.
+func (c *Call) HasQuery(name string) bool { return c.query.Has(name) }
+
 // Accept refuses any other query parameter, so that a misspelt dryRun cannot become a write.
 func (c *Call) Accept(names ...string) error {
 	for name, values := range c.query {
@@ -193,7 +196,7 @@ func (c *Call) Actor() (model.Actor, error) {
 	}
 	actor := model.Actor{
 		Name: c.Caller.Name, Everywhere: everywhere, Projects: projects,
-		ActAs: c.Access.Account(c.Project), Approvals: c.Access.Approvals(c.Project),
+		ActAs: c.Access.Account(c.Project), Accounts: c.Access.Accounts(c.Project), Approvals: c.Access.Approvals(c.Project),
 	}
 	if !actor.Reaches(c.Project) {
 		// A viewer or planner is here to read, and the server has let no write through.
