@@ -97,9 +97,8 @@ type Page struct {
 	Unreachable []string
 }
 
-// List reads one page of the collection under r's project, location and parent. A page size of zero leaves
-// it to the API.
-func (c *Client) List(ctx context.Context, r Resource, pageToken string, pageSize int) (*Page, error) {
+// List reads one page of the collection under r's project, location and parent.
+func (c *Client) List(ctx context.Context, r Resource, opts provider.ListOptions) (*Page, error) {
 	if _, err := r.Type.Method(provider.List); err != nil {
 		return nil, err
 	}
@@ -107,14 +106,14 @@ func (c *Client) List(ctx context.Context, r Resource, pageToken string, pageSiz
 	if r.Identity, err = r.Type.Locate(ctx, r.subject(), provider.ForList); err != nil {
 		return nil, err
 	}
-	return c.listPage(ctx, r, pageToken, pageSize)
+	return c.listPage(ctx, r, opts)
 }
 
 // EachPage visits the pages of a list until there are no more, or visit returns false.
 func (c *Client) EachPage(ctx context.Context, r Resource, visit func(*Page) bool) error {
 	seen := map[string]bool{}
 	for token := ""; !seen[token]; {
-		page, err := c.List(ctx, r, token, 0)
+		page, err := c.List(ctx, r, provider.ListOptions{Token: token})
 		if err != nil || !visit(page) || page.NextPageToken == "" {
 			return err
 		}
@@ -124,8 +123,8 @@ func (c *Client) EachPage(ctx context.Context, r Resource, visit func(*Page) boo
 	return fmt.Errorf("the pages of the list of %s go round in a circle", r.Type.Name())
 }
 
-func (c *Client) listPage(ctx context.Context, r Resource, token string, size int) (*Page, error) {
-	request, err := r.Type.ListRequest(ctx, r.subject(), token, size)
+func (c *Client) listPage(ctx context.Context, r Resource, opts provider.ListOptions) (*Page, error) {
+	request, err := r.Type.ListRequest(ctx, r.subject(), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +154,7 @@ func (c *Client) listPage(ctx context.Context, r Resource, token string, size in
 func (c *Client) findInList(ctx context.Context, r Resource) (*Object, error) {
 	var unreachable []string
 	for token, seen := "", map[string]bool{}; !seen[token]; {
-		page, err := c.listPage(ctx, r, token, 0)
+		page, err := c.listPage(ctx, r, provider.ListOptions{Token: token})
 		if err != nil {
 			return nil, err
 		}

@@ -113,17 +113,17 @@ func TestListsAndCustomVerbs(t *testing.T) {
 	w.create(w.resource(runV2, "two", serviceV2))
 	for _, typ := range []string{runV2, runV1} {
 		all := w.addressed(typ, "", "us-east1", `{}`)
-		first := must(w.List(ctx, all, "", 1))
-		second := must(w.List(ctx, all, first.NextPageToken, 1))
+		first := must(w.List(ctx, all, provider.ListOptions{Size: 1}))
+		second := must(w.List(ctx, all, provider.ListOptions{Token: first.NextPageToken, Size: 1}))
 		equal(t, typ, []string{first.Objects[0].Identity.ID, second.Objects[0].Identity.ID, second.NextPageToken}, []string{"one", "two", ""})
 	}
-	everywhere := must(w.List(ctx, w.addressed("gcp-types/run-v1:projects.locations.services", "", "-", `{}`), "", 0))
+	everywhere := must(w.List(ctx, w.addressed("gcp-types/run-v1:projects.locations.services", "", "-", `{}`), provider.ListOptions{}))
 	equal(t, "location", everywhere.Objects[0].Identity.Location, "us-east1")
 
 	for _, parent := range []string{"one", "services/one", "projects/my-project/locations/us-east1/services/one"} {
 		revisions := w.addressed("gcp-types/run-v2:revisions", "", "us-east1", `{}`)
 		revisions.Parent = parent
-		revisions.Name = must(w.List(ctx, revisions, "", 0)).Objects[0].Identity.ID
+		revisions.Name = must(w.List(ctx, revisions, provider.ListOptions{})).Objects[0].Identity.ID
 		raw := must(w.GetRaw(ctx, revisions))
 		equal(t, "etag", raw.ETag, w.get(revisions).ETag)
 	}

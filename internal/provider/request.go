@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -66,8 +65,8 @@ func (t *Type) build(ctx context.Context, verb Verb, s Subject, prepare func(*dr
 	if err != nil {
 		return nil, err
 	}
-	if verb == List && s.Identity.Location == AllLocations {
-		m = cmp.Or(t.aggregatedList(), m)
+	if verb == List {
+		m = t.listMethod(s.Identity.Location)
 	}
 	d := m.draft(s, nil)
 	if prepare != nil {
@@ -84,14 +83,15 @@ func (t *Type) GetRequest(ctx context.Context, s Subject) (*Request, error) {
 	return t.build(ctx, Get, s, nil)
 }
 
-// ListRequest reads one page of the subject's collection. A size of zero leaves it to the API.
-func (t *Type) ListRequest(ctx context.Context, s Subject, token string, size int) (*Request, error) {
+// ListRequest reads one page of the subject's collection.
+func (t *Type) ListRequest(ctx context.Context, s Subject, opts ListOptions) (*Request, error) {
 	return t.build(ctx, List, s, func(d *draft) {
-		if name := d.method.firstQuery("pageToken", "continue"); name != "" && token != "" {
-			d.Query.Set(name, token)
+		maps.Copy(d.Query, opts.Parameters)
+		if name := d.method.firstQuery("pageToken", "continue"); name != "" && opts.Token != "" {
+			d.Query.Set(name, opts.Token)
 		}
-		if name := d.method.firstQuery("pageSize", "maxResults", "limit"); name != "" && size > 0 {
-			d.Query.Set(name, strconv.Itoa(size))
+		if name := d.method.firstQuery("pageSize", "maxResults", "limit"); name != "" && opts.Size > 0 {
+			d.Query.Set(name, strconv.Itoa(opts.Size))
 		}
 	})
 }

@@ -116,6 +116,12 @@ func whoami(c *rest.Call) (any, error) { return map[string]string{"name": c.Call
 // unrouted answers what no route takes: a page of the console, or a mistake.
 func (s *server) unrouted(w http.ResponseWriter, r *http.Request) {
 	path := r.URL.EscapedPath()
+	if joined := uniform.JoinName(path); joined != "" {
+		again := r.Clone(context.WithValue(r.Context(), chi.RouteCtxKey, nil))
+		again.URL.RawPath = joined
+		s.router.ServeHTTP(w, again)
+		return
+	}
 	isAPI := strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, "/deploymentmanager/")
 	allowed := s.methodsAt(path)
 	if s.Console != nil && !isAPI && allowed == "" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -154,4 +155,16 @@ func TestAViewerSeesNoPasswordThatNoDeploymentSent(t *testing.T) {
 	g.As(t, viewer).OK("GET", "providers/run-v2/services/web"+at, nil).
 		Has("properties.template.containers[0].env[0].value", "(redacted)").
 		Has("properties.template.containers[0].args[0]", "--login=me:(redacted)")
+}
+
+func TestViewersFilterCannotProbeAValue(t *testing.T) {
+	g := withRoles(t, app.Options{})
+	const list = "providers/compute-v1/instances?filter="
+	for _, plain := range []string{"name=web", `labels.team = "shop" AND status != RUNNING`, "(name eq web.*) (labels.env:prod)"} {
+		g.As(t, viewer).OK("GET", list+url.QueryEscape(plain), nil)
+	}
+	for _, probe := range []string{"hunter", "metadata.items.value eq h.*", "name=web AND description:h", "name=web hunter"} {
+		g.As(t, viewer).Call("GET", list+url.QueryEscape(probe), nil).Want(403, "may be sensitive")
+		g.As(t, editor).OK("GET", list+url.QueryEscape(probe), nil)
+	}
 }

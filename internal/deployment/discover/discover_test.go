@@ -266,7 +266,7 @@ func TestEveryTypeCanBeListed(t *testing.T) {
 		}
 		subject := provider.Subject{Project: "some-project", Location: "us-east1"}
 		if subject.Identity, err = typ.Locate(t.Context(), subject, provider.ForList); err == nil {
-			_, err = typ.ListRequest(t.Context(), subject, "", 0)
+			_, err = typ.ListRequest(t.Context(), subject, provider.ListOptions{})
 		}
 		if err != nil {
 			t.Errorf("%s: %v", typ.Name(), err)

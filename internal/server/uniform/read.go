@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -27,7 +28,7 @@ func viewOf(t *provider.Type, object *crud.Object) resourceView {
 		Type: t.Name(), Name: object.Identity.ID, State: object.State, Reason: object.Reason, ETag: object.ETag, Properties: object.Body,
 	}
 	if view.Name != "" {
-		view.ID = object.Identity.String()
+		view.ID = t.FullID(object.Identity)
 	}
 	return view
 }
@@ -46,6 +47,11 @@ func announceETag(c *rest.Call, etag string) {
 var propertiesKey, closingBrace = []byte(`,"properties":`), []byte("}\n")
 
 func (s session) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+	if c.HasQuery("wait") {
+		if err := s.awaitReadiness(ctx, c, r); err != nil {
+			return nil, err
+		}
+	}
 	m, err := s.maskFor(c, r.Type)
 	if err != nil {
 		return nil, err
@@ -75,29 +81,20 @@ func (s session) getRaw(ctx context.Context, c *rest.Call, r crud.Resource) (any
 	return rest.Reply{JSON: [][]byte{head[:len(head)-1], propertiesKey, raw.Body, closingBrace}}, nil
 }
 
-func (s session) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
-	wanted, err := c.Page("pageSize")
+// awaitReadiness holds a read back while the resource is PENDING. How the wait ends is for that read to tell.
+func (s session) awaitReadiness(ctx context.Context, c *rest.Call, r crud.Resource) error {
+	limit, err := time.ParseDuration(c.Query("wait"))
 	if err != nil {
-		return nil, err
+		wait, err := c.Flag("wait", false)
+		if err != nil {
+			return rest.Invalid("wait must be true, false or a duration such as 30s, not %q", c.Query("wait"))
+		} else if !wait {
+			return nil
+		}
+		limit = r.Type.Timeout()
 	}
-	if wanted.Size == rest.MaxPageSize {
-		wanted.Size = 0 // some APIs refuse so many, and each has a default
-	}
-	page, err := s.crud.List(ctx, r, wanted.Token, wanted.Size)
-	if err != nil {
-		return nil, err
-	}
-	m, err := s.maskFor(c, r.Type)
-	if err != nil {
-		return nil, err
-	}
-	views := make([]resourceView, len(page.Objects))
-	for i, object := range page.Objects {
-		views[i] = viewOf(r.Type, m.hide(object))
-	}
-	answer := rest.List("resources", views, page.NextPageToken)
-	if len(page.Unreachable) > 0 {
-		answer["unreachable"] = page.Unreachable
-	}
-	return answer, nil
+	ctx, cancel := c.Patience.Within(ctx, limit)
+	defer cancel()
+	_, _ = s.crud.AwaitReady(ctx, r)
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"net/http"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/crud"
@@ -52,21 +53,21 @@ func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Rout
 	const many = providers + "/{provider}/{collection}"
 	const one = many + "/{name}"
 	read := func(pattern string, do verb, parameters ...string) rest.Route {
-		return rest.Route{Method: http.MethodGet, Pattern: pattern, Role: access.Viewer, Handle: a.handler(do, parameters)}
+		return rest.Route{Method: http.MethodGet, Pattern: pattern, Role: access.Viewer, Handle: accepting(a.handler(do), parameters)}
 	}
-	write := func(method, pattern string, do verb) rest.Route {
-		return rest.Route{Method: method, Pattern: pattern, Role: access.Editor, Handle: a.handler(do, []string{"wait"})}
+	write := func(method, pattern string, do verb, parameters ...string) rest.Route {
+		return rest.Route{Method: method, Pattern: pattern, Role: access.Editor, Handle: accepting(a.handler(do), append(parameters, "wait"))}
 	}
 	return append(catalogRoutes(a), []rest.Route{
 		{Method: http.MethodGet, Pattern: "/openapi.json", Handle: describeAPI},
 		{Method: http.MethodGet, Pattern: many + pollSuffix, Role: access.Editor, Handle: a.poll},
-		read(many, session.list, "pageSize", "pageToken"),
-		read(one, session.get),
+		{Method: http.MethodGet, Pattern: many, Role: access.Viewer, Handle: a.handler(session.list)},
+		read(one, session.get, "wait"),
 		read(one+":getIamPolicy", session.getPolicy),
 		write(http.MethodPost, many, session.create),
 		write(http.MethodPut, one, session.put),
 		write(http.MethodPatch, one, session.patch),
-		write(http.MethodDelete, one, session.delete),
+		write(http.MethodDelete, one, session.delete, "allowMissing"),
 		write(http.MethodPost, one+":{verb}", session.customVerb),
 	}...)
 }
@@ -76,12 +77,20 @@ func describeAPI(*rest.Call) (any, error) { return rest.Reply{JSON: [][]byte{ope
 // verb does something to the resource or collection that a request addresses, making its calls under ctx.
 type verb func(s session, ctx context.Context, c *rest.Call, r crud.Resource) (any, error)
 
-func (a api) handler(do verb, parameters []string) func(*rest.Call) (any, error) {
-	accepted := append([]string{"location", "parent", "dryRun"}, parameters...)
+func addressParameters() []string { return []string{"location", "parent", "dryRun"} }
+
+func accepting(handle func(*rest.Call) (any, error), parameters []string) func(*rest.Call) (any, error) {
+	accepted := append(addressParameters(), parameters...)
 	return func(c *rest.Call) (any, error) {
 		if err := c.Accept(accepted...); err != nil {
 			return nil, err
 		}
+		return handle(c)
+	}
+}
+
+func (a api) handler(do verb) func(*rest.Call) (any, error) {
+	return func(c *rest.Call) (any, error) {
 		dry, err := c.Flag("dryRun", false)
 		if err != nil {
 			return nil, err
@@ -119,6 +128,11 @@ func (a api) address(c *rest.Call, dry bool) (session, crud.Resource, error) {
 	if kind := r.Type.Kind(); kind != provider.Resource && kind != provider.Switch {
 		return session{}, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
 			r.Type.Name(), kind)
+	}
+	if strings.Contains(r.Name, "/") {
+		if r, err = byFullID(c.Ctx, r); err != nil {
+			return session{}, r, err
+		}
 	}
 	if !reads {
 		return session{heldToRules(a.pool.For(actor), a.Rules, c), a.State}, r, nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"mime"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/rest"
+	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 func (s session) create(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
@@ -117,10 +119,19 @@ func (s session) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any
 	if err := c.NoBody(); err != nil {
 		return nil, err
 	}
+	allowMissing, err := c.Flag("allowMissing", false)
+	if err != nil {
+		return nil, err
+	}
 	if err := s.admitDeletion(ctx, c, r); err != nil {
 		return nil, err
 	}
-	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
+	answer, err := s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
+	// An operation that failed with "not found" may have missed something else.
+	if allowMissing && upstream.KindOf(err) == upstream.NotFound && !errors.Is(err, crud.ErrFailed) {
+		return struct{}{}, nil
+	}
+	return answer, err
 }
 
 func (s session) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
