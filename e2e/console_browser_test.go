@@ -76,10 +76,12 @@ const consoleClock = `{
 	const [later, cancel, now] = [setTimeout, clearTimeout, performance.now.bind(performance)];
 	const held = new Map();
 	let passed = 0;
+	globalThis.longWaits = [];
 	performance.now = () => now() + passed;
 	globalThis.setTimeout = (run, ms = 0, ...rest) => {
 		if (ms <= 2000) return later(run, Math.min(ms, 150), ...rest);
 		const id = later(() => { held.delete(id); run(); }, ms);
+		longWaits.push(Math.round(ms));
 		held.set(id, { run, due: passed + ms });
 		return id;
 	};

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -119,14 +118,7 @@ func TestConsoleGraphFollowsAnOperation(t *testing.T) {
 	g := consoleGateway(t)
 	tab := openConsole(t, g)
 	tab.signIn()
-	held := make(chan struct{})
-	release := sync.OnceFunc(func() { close(held) })
-	defer release()
-	g.Sandbox.Before(func(call sandbox.Call) {
-		if call.MethodID == "run.projects.locations.services.create" {
-			<-held
-		}
-	})
+	release := holdCalls(t, g, "run.projects.locations.services.create")
 
 	operation := g.OK(http.MethodPost, "deployments/shop:apply", model.Request{Source: consoleSource(consoleShop)}).Text("name")
 	tab.visit("/deployments/shop")
@@ -230,20 +222,6 @@ outputs:`, 1))})
 	}
 	tab.click("tbody .name")
 	tab.want(".panel h2", name)
-}
-
-func TestConsoleReachesTheEndOfALongList(t *testing.T) {
-	g := consoleGateway(t)
-	for i := range 501 {
-		g.Deploy(fmt.Sprintf("app-%03d", i), "resources: []")
-	}
-	tab := openConsole(t, g)
-	tab.signIn()
-	tab.want("tbody tr:last-child .name, .toolbar [role=status]", "500 loaded so far", "app-199")
-	tab.click(".more")
-	tab.want("tbody tr:last-child .name", "app-399")
-	tab.click(".more")
-	tab.want("tbody tr:last-child .name, .toolbar [role=status]", "501 in all", "app-500")
 }
 
 // consoleProperties checks the layout and the line diff on seeded inputs, and lists what is wrong.

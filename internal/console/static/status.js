@@ -22,12 +22,23 @@ const OPERATIONS = {
   import: { title: "Import", doing: "Importing" },
 };
 
+// The API's type for both of these is "update".
+const PURPOSES = {
+  create: OPERATIONS.insert,
+  rollback: { title: "Rollback", doing: "Rolling back" },
+};
+
+const wordsFor = ({ type, purpose }) =>
+  (type === "update" && PURPOSES[purpose]) || OPERATIONS[type] || { title: type[0].toUpperCase() + type.slice(1), doing: "Running" };
+const wasStopped = ({ errors }) => errors?.length > 0 && errors.every(({ code }) => code === "OPERATION_STOPPED");
+
 export const actionOf = (change) => ACTIONS[change.action] ?? ACTIONS.UPDATE;
-export const operationTitle = (operation) => OPERATIONS[operation.type]?.title ?? operation.type;
+export const operationTitle = (operation) => wordsFor(operation).title;
 export const isRunning = (operation) => Boolean(operation) && operation.status !== "DONE";
 
 export const READY = { label: "Ready", tone: "good" };
 export const UNCHANGED = { label: "No change", tone: "idle" };
+export const UNFINISHED = { label: "Unfinished", tone: "bad" };
 
 export function stepStatus(step) {
   const action = actionOf(step);
@@ -37,17 +48,27 @@ export function stepStatus(step) {
     case "IN_PROGRESS": return { label: action.doing, tone: "busy" };
     case "COMPLETED": return { label: action.done, tone: "good" };
     case "FAILED": return { label: "Failed", tone: "bad" };
-    default: return { label: "Skipped", tone: "warn" };
+    default: return step.started ? { label: "Interrupted", tone: "warn" } : { label: "Not started", tone: "wait" };
   }
 }
 
+/** Why an operation did not finish a step that has no error of its own, if that is so. */
+export function whyAborted(step, operation) {
+  if (step?.state !== "ABORTED") return undefined;
+  const { doing, verb } = actionOf(step);
+  const isStop = operation?.errors?.some(({ code }) => code === "OPERATION_STOPPED");
+  if (step.started) {
+    return `The operation ${isStop ? "was stopped" : "ended"} while ${doing.toLowerCase()} this, so the change may have taken effect. ` +
+      "The next update or delete finds out, and finishes the job.";
+  }
+  return `Nothing was sent to ${verb} this, because ${isStop ? "the operation was stopped first" : "a step that had to come first failed"}.`;
+}
+
 export function operationStatus(operation) {
-  const errors = operation.errors ?? [];
   if (operation.status === "PENDING") return { label: "Queued", tone: "wait" };
-  if (isRunning(operation)) return { label: OPERATIONS[operation.type]?.doing ?? "Running", tone: "busy" };
-  if (errors.length === 0) return { label: "Succeeded", tone: "good" };
-  if (errors.every((fault) => fault.code === "OPERATION_STOPPED")) return { label: "Stopped", tone: "warn" };
-  return { label: "Failed", tone: "bad" };
+  if (isRunning(operation)) return { label: wordsFor(operation).doing, tone: "busy" };
+  if (wasStopped(operation)) return { label: "Stopped", tone: "warn" };
+  return operation.errors?.length ? { label: "Failed", tone: "bad" } : { label: "Succeeded", tone: "good" };
 }
 
 const STATUSES = {
@@ -57,7 +78,11 @@ const STATUSES = {
 };
 
 // The server names the operation behind a deployment that is running, failed or stopped.
-export const deploymentStatus = ({ status, cause }) => STATUSES[status] ?? operationStatus(cause);
+export function deploymentStatus({ status, cause }) {
+  if (STATUSES[status]) return STATUSES[status];
+  const { label, tone } = operationStatus(cause);
+  return { label: cause.type === "preview" && !isRunning(cause) ? `Preview ${label.toLowerCase()}` : label, tone };
+}
 
 export const badge = ({ label, tone }) => h("span.badge", { "data-tone": tone }, label);
 

@@ -2,6 +2,7 @@
 
 import { fill, h, setStyle, svg } from "../dom.js";
 import { count, shortType } from "../format.js";
+import { nameViews } from "../names.js";
 import { layout, NODE } from "./layout.js";
 import { Viewport } from "./viewport.js";
 
@@ -11,7 +12,7 @@ const arrowhead = (id) => svg("marker",
   { id, viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" },
   svg("path", { d: "M0 0L8 4L0 8z" }));
 
-const edgeView = ({ path }) => svg("path", { d: path });
+const edgeView = ({ path, isNew }) => svg("path", { d: path, class: isNew && "new" });
 
 export class Graph {
   #picture = h("div.picture");
@@ -21,7 +22,6 @@ export class Graph {
   #litEdges = svg("g", { class: "lit" });
   #shape;
   #selected;
-  #matches;
   #onSelect;
 
   /** onSelect is given the name of the resource that the user chose, or nothing. */
@@ -37,9 +37,12 @@ export class Graph {
       h("span.tip.muted.small", "Click a block to zoom in"));
   }
 
-  /** Shows resources, each with its status. They are laid out again only if the graph's shape has changed. */
+  /**
+   * Shows resources, each with its status. They are laid out again only if the graph's shape has changed.
+   * The arrows from a resource's newDependsOn are dashed.
+   */
   show(resources) {
-    const shape = JSON.stringify(resources.map(({ name, type, dependsOn }) => [name, type, dependsOn?.toSorted()]));
+    const shape = JSON.stringify(resources.map(({ name, type, dependsOn, newDependsOn }) => [name, type, dependsOn?.toSorted(), newDependsOn]));
     if (shape !== this.#shape) this.#draw(resources);
     this.#shape = shape;
     for (const { name, status, protection } of resources) {
@@ -49,7 +52,6 @@ export class Graph {
       state.textContent = status.label;
       button.dataset.tone = status.tone;
     }
-    if (this.#matches) this.filter(this.#matches);
   }
 
   /** Highlights a resource and its neighbours; with no name, none. */
@@ -68,10 +70,16 @@ export class Graph {
 
   /** Selects a resource and moves the keyboard and the window to it. */
   goTo(name) {
+    this.reveal(name);
+    this.#nodes.get(name)?.button.focus({ preventScroll: true });
+  }
+
+  /** As goTo, but the keyboard stays where it is. */
+  reveal(name) {
     const node = this.#nodes.get(name);
     if (!node) return;
     this.#choose(name);
-    this.#focus(node);
+    this.#viewport.reveal(node.button);
   }
 
   /** Clears the selection, and leaves the keyboard on what was selected. */
@@ -80,22 +88,20 @@ export class Graph {
     this.#choose();
   }
 
-  /** Dims the resources whose name, type and state fail the test, and returns the names of the rest. */
-  filter(matches) {
-    this.#matches = matches;
-    const found = [];
-    for (const { name, type, state, button } of this.#nodes.values()) {
-      const match = !matches || matches(`${name} ${type} ${state.textContent}`);
-      button.classList.toggle("unmatched", !match);
-      if (match) found.push(name);
+  /** Highlights the resources with these names and dims the rest, whatever is selected. With no list, it does neither. */
+  mark(names) {
+    const found = new Set(names);
+    for (const { name, button } of this.#nodes.values()) {
+      button.classList.toggle("matched", found.has(name));
+      button.classList.toggle("unmatched", Boolean(names) && !found.has(name));
     }
-    return found;
   }
 
   #draw(resources) {
     const focused = [...this.#nodes.values()].find(({ button }) => button === document.activeElement);
     const { nodes, edges, width, height } = layout(resources);
-    nodes.forEach((node, i) => this.#addButton(node, resources[i].type));
+    const nameView = nameViews(nodes.map(({ name }) => name));
+    nodes.forEach((node, i) => this.#addButton(node, resources[i].type, nameView(node.name)));
     this.#nodes = new Map(nodes.map((node) => [node.name, node]));
     this.#edges = edges;
     setStyle(this.#picture, { "--node-width": `${NODE.width}px`, "--node-height": `${NODE.height}px` });
@@ -111,14 +117,13 @@ export class Graph {
     this.#nodes.get(focused?.name)?.button.focus({ preventScroll: true });
   }
 
-  #addButton(node, type) {
-    node.type = type;
+  #addButton(node, type, label) {
     node.state = h("span.state");
     node.button = h("button.node", {
       type: "button", tabindex: -1, title: `${node.name}\n${type}`, "data-name": node.name,
       style: { left: `${node.x}px`, top: `${node.y}px` },
       onclick: () => this.goTo(node.name),
-    }, h("strong", node.name), h("span.type", shortType(type)), node.state, node.hub && h("span.links", count(node.degree, "link")));
+    }, label, h("span.type", shortType(type)), node.state, node.hub && h("span.links", count(node.degree, "link")));
   }
 
   #choose(name) {

@@ -20,8 +20,8 @@ const LANES_PER_NODE = 3;
 const SWEEPS = 4;
 
 /**
- * Takes [{name, dependsOn}] and returns {width, height, nodes, edges}. A node has its name, its top
- * left x and y, its degree, and hub if it was set apart. An edge has the nodes from and to, and an SVG path.
+ * Takes [{name, dependsOn, newDependsOn}] and returns {width, height, nodes, edges}. A node has its name, its top
+ * left x and y, its degree, and hub if it was set apart. An edge has the nodes from and to, isNew, and an SVG path.
  */
 export function layout(resources) {
   const nodes = resources.map(({ name }) => ({ name, height: NODE.height, direction: 1, before: [], after: [] }));
@@ -37,9 +37,9 @@ export function layout(resources) {
 
 function edgesOf(resources, nodes) {
   const byName = new Map(nodes.map((node) => [node.name, node]));
-  return resources.flatMap(({ name, dependsOn }, i) => [...new Set(dependsOn)]
+  return resources.flatMap(({ name, dependsOn = [], newDependsOn = [] }, i) => [...new Set([...dependsOn, ...newDependsOn])]
     .filter((other) => other !== name && byName.has(other))
-    .map((other) => ({ from: byName.get(other), to: nodes[i], lanes: [] })));
+    .map((other) => ({ from: byName.get(other), to: nodes[i], isNew: newDependsOn.includes(other), lanes: [] })));
 }
 
 function markHubs(edges) {

@@ -1,13 +1,13 @@
 // A deployment's heading and tabs.
 
 import { ApiError, get, path } from "../api.js";
-import { h, liveView } from "../dom.js";
+import { fill, h, liveView } from "../dom.js";
 import { faultsView } from "../faults.js";
 import { count, timeView, took } from "../format.js";
-import { links } from "../links.js";
+import { links, reopen } from "../links.js";
 import { badge, deploymentStatus, isRunning, operationTitle } from "../status.js";
 import { watch } from "../watch.js";
-import { crumbs, navLink } from "../widgets.js";
+import { crumbs, empty, navLink } from "../widgets.js";
 import { labelChips } from "./deployments.js";
 import { driftTab } from "./drift.js";
 import { graphTab } from "./graph.js";
@@ -37,13 +37,18 @@ export async function deploymentPage({ project, name, tab = "graph", query, sign
   let deployment;
   await watch(signal, async () => {
     try {
-      deployment = await get(route, signal);
+      const latest = await get(route, signal);
+      if (deployment && latest.created !== deployment.created) {
+        reopen(); // it is another deployment of the same name, so nothing on the page holds
+        return "done";
+      }
+      deployment = latest;
       await update?.(deployment);
     } catch (error) {
       if (error.status !== 404 || !deployment || await exists(route, signal)) throw error;
-      showHeading({ ...deployment, deleted: true });
-      body.remove();
-      return "done";
+      showHeading({ name, deleted: true });
+      fill(body, empty("This deployment has been deleted", h("p", "If it is made again, it will appear here.")));
+      return "idle";
     }
     showHeading(deployment);
     return isRunning(deployment.operation) ? "busy" : "idle";

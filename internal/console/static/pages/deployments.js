@@ -4,7 +4,7 @@ import { timeView, took } from "../format.js";
 import { links } from "../links.js";
 import { badge, deploymentStatus, isRunning, operationTitle } from "../status.js";
 import { chip, watchedTable } from "../widgets.js";
-import { firstDeployment } from "./projects.js";
+import { firstDeployment } from "./first.js";
 
 const labelTexts = ({ labels }) => (labels ?? []).map(({ key, value }) => `${key}: ${value}`);
 
@@ -16,12 +16,11 @@ export async function deploymentsPage({ project, signal }) {
     isBusy: ({ operation }) => isRunning(operation),
     label: "Filter by name, state or label",
     text: (d) => [d.name, d.description, deploymentStatus(d).label, ...labelTexts(d)].join(" "),
-    // The project comes from the address, which anyone may have written, and this is a command to paste.
-    none: firstDeployment(/^[\w.:-]+$/.test(project) ? project : "PROJECT"),
+    none: firstDeployment(project),
     columns: {
       Name: (d) => [h("a.name", { href: links.deployment(project, d.name) }, d.name), d.description && h("div.muted.small", d.description)],
       State: (d) => badge(deploymentStatus(d)),
-      Labels: (d) => h("div.chips", labelChips(d)),
+      Labels: (d) => d.labels?.length > 0 && h("div.chips", labelChips(d)),
       "Last operation": ({ operation }) => operation && [
         h("a", { href: links.operation(project, operation.name) }, operationTitle(operation)),
         h("span.muted", [" ", took(operation) && `in ${took(operation)} `, operation.user && `by ${operation.user}`]),

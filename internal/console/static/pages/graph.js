@@ -6,34 +6,40 @@ import { fill, h, liveView } from "../dom.js";
 import { faultsView, warningsView } from "../faults.js";
 import { timeView, took, yamlLines } from "../format.js";
 import { Graph } from "../graph/graph.js";
-import { links } from "../links.js";
+import { remember } from "../links.js";
 import { badge, tallyView } from "../status.js";
 import { batched, facts, filterBox, webLink } from "../widgets.js";
-import { followResources, noResources, typeLink } from "./resources.js";
+import { followResources, noResources, searchText, typeLink } from "./resources.js";
 
 const NEIGHBOURS_AT_FIRST = 24;
 
+const dependenciesOf = ({ dependsOn = [], newDependsOn = [] }) => [...dependsOn, ...newDependsOn];
+
 export function graphTab(page) {
-  const { project, name, query } = page;
+  const { project, query } = page;
   let resources = [];
   let selected = query.get("resource");
 
   const graph = new Graph((resource) => {
     selected = resource;
-    history.replaceState(null, "", resource ? links.resource(project, name, resource) : links.deployment(project, name));
+    remember("resource", resource);
     showSelected();
+    // On a narrow screen the panel is below the graph.
+    if (resource) picture.scrollIntoView({ block: "nearest" });
   });
   const panel = h("aside.card.panel", { "aria-label": "Resource", onkeydown: ({ key }) => key === "Escape" && graph.dismiss() });
   const showPanel = liveView(panel, (resource) => resource && panelView(project, resource, graph));
   function showSelected() {
     const resource = resources.find((r) => r.name === selected);
-    const neededBy = resources.filter((r) => r.dependsOn?.includes(selected)).map((r) => r.name);
+    const neededBy = resources.filter((r) => dependenciesOf(r).includes(selected)).map((r) => r.name);
     panel.hidden = !resource;
     showPanel(resource && { ...resource, neededBy });
+    search.show(resources, selected);
   }
 
+  const search = searchView(graph);
   const tally = h("div.aside");
-  const picture = h("div.graph-tab", h("div.toolbar", searchView(graph), graph.controls, tally), h("div.stage", graph.element, panel));
+  const picture = h("div.graph-tab", h("div.toolbar", search.element, graph.controls, tally), h("div.stage", graph.element, panel));
   const none = noResources();
   const update = followResources(page, (latest) => {
     const isFirst = resources.length === 0;
@@ -49,21 +55,41 @@ export function graphTab(page) {
   return { content: [picture, none], update };
 }
 
+/** A search of the graph. Enter and the two buttons step through what it finds. */
 function searchView(graph) {
+  let state = { resources: [], selected: undefined, matches: null };
+  let found = [];
   const summary = h("span.muted", { role: "status" });
-  let matches;
-  const box = filterBox("Find a resource", (test) => {
-    matches = test;
-    const found = graph.filter(matches);
-    summary.textContent = matches ? `${found.length.toLocaleString("en")} found` : "";
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const found = graph.filter(matches);
+  const stepper = (label, title, by) => h("button", { type: "button", title, "aria-label": title, onclick: () => step(by) }, label);
+  const steppers = h("span.zoom", { hidden: true }, stepper("↑", "Previous match (Shift+Enter)", -1), stepper("↓", "Next match (Enter)", 1));
+
+  function update(change) {
+    state = { ...state, ...change };
+    const { resources, selected, matches } = state;
     const typed = box.firstChild.value.trim();
-    graph.goTo(found.includes(typed) ? typed : found[0]);
-  };
-  return [h("form", { role: "search", onsubmit }, box), summary];
+    const names = matches ? resources.filter((resource) => matches(searchText(resource))).map(({ name }) => name) : [];
+    found = names.sort((a, b) => (b === typed) - (a === typed));
+    graph.mark(matches && found);
+    const place = found.indexOf(selected) + 1;
+    summary.textContent = matches ? `${place ? `${place.toLocaleString("en")} of ` : ""}${found.length.toLocaleString("en")} found` : "";
+    steppers.hidden = found.length < 2;
+  }
+
+  function step(by) {
+    const place = found.indexOf(state.selected);
+    const next = found.at(place < 0 ? Math.min(by, 0) : (place + by) % found.length);
+    // With nothing else to step to, the keyboard goes on into the graph.
+    if (found.length === 1) graph.goTo(next);
+    else graph.reveal(next);
+  }
+
+  const box = filterBox("Find a resource", (matches) => update({ matches }));
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    step(event.shiftKey ? -1 : 1);
+  });
+  return { element: [box, summary, steppers], show: (resources, selected) => update({ resources, selected }) };
 }
 
 function panelView(project, resource, graph) {
@@ -75,7 +101,7 @@ function panelView(project, resource, graph) {
   return [
     h("div.title", h("h2", resource.name), badge(resource.status),
       h("button.quiet.aside", { type: "button", "aria-label": "Close", onclick: () => graph.dismiss() }, "×")),
-    faultsView(step?.errors), warningsView(step?.warnings),
+    resource.why && warningsView([{ message: resource.why }]), faultsView(step?.errors), warningsView(step?.warnings),
     facts(
       ["Type", typeLink(project, resource.type)],
       ["Serves at", resource.servingUrl && webLink(resource.servingUrl)],
@@ -85,6 +111,7 @@ function panelView(project, resource, graph) {
       ["Updated", timeView(resource.updated)],
       ["Took", step && took(step)],
       ["Depends on", neighbours(resource.dependsOn)],
+      ["Will also depend on", neighbours(resource.newDependsOn)],
       ["Needed by", neighbours(resource.neededBy)]),
     step?.fields?.length > 0 && step.action !== "CREATE" && [h("h3", "Changes"), changeBody(step)],
     yaml("Properties", properties), yaml("Access control", resource.accessControl),

@@ -2,7 +2,8 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { links } from "../links.js";
 import { watch } from "../watch.js";
-import { empty, filteredTable, snippet } from "../widgets.js";
+import { filteredTable } from "../widgets.js";
+import { firstDeployment } from "./first.js";
 
 const readProjects = async (signal) => (await get("/projects", signal)).projects ?? [];
 
@@ -13,16 +14,12 @@ export async function homePage({ signal }) {
   location.replace(links.deployments(projects[0]));
 }
 
-export const firstDeployment = (project) => empty("No deployments yet",
-  h("p", "Deploy a config, and it will appear here."),
-  snippet(`gateway apply config.yaml --server ${location.origin} --project ${project} --deployment first`));
-
 export async function projectsPage({ signal }) {
   const list = filteredTable({
     label: "Filter projects",
     columns: { Project: (project) => h("a.name", { href: links.deployments(project) }, project) },
     text: (project) => project,
-    none: firstDeployment("PROJECT"),
+    none: firstDeployment(),
   });
   await watch(signal, async () => list.show(await readProjects(signal)));
   const field = h("input", { id: "project", required: true, placeholder: "project-id", pattern: "\\s*[a-z0-9][a-z0-9.:\\-]*\\s*" });

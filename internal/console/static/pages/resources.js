@@ -4,7 +4,7 @@ import { get, path } from "../api.js";
 import { fill, h } from "../dom.js";
 import { shortType, splitType, timeView, yamlText } from "../format.js";
 import { links } from "../links.js";
-import { badge, isRunning, READY, stepStatus, UNCHANGED } from "../status.js";
+import { badge, isRunning, READY, stepStatus, UNCHANGED, UNFINISHED, whyAborted } from "../status.js";
 import { chip, copyButton, empty, filteredTable, snippet, table, webLink } from "../widgets.js";
 import { readOperation } from "./operation.js";
 
@@ -15,11 +15,16 @@ export const versionOf = ({ fingerprint, operation }) => [fingerprint, operation
 const collator = new Intl.Collator("en", { numeric: true });
 const byName = (a, b) => collator.compare(a.name, b.name);
 
+const WHY_UNFINISHED = "Its last change failed or was stopped, in an earlier operation. The next update tries again.";
+
+export const searchText = ({ name, type, status, fullName, servingUrl, protection }) =>
+  [name, type, status.label, fullName, servingUrl, protection && "protected"].join(" ");
+
 export const noResources = () => empty("No resources", h("p", "They appear here as soon as an operation has planned them."));
 
 /**
- * Returns an update that gives show the resources, each with its status and step. While an operation
- * runs only its steps are read again, and the resources when there are new steps.
+ * Returns an update that gives show the resources, each with its status, its step and why it is unfinished.
+ * While an operation runs only its steps are read again, and the resources when there are new steps.
  */
 export function followResources({ project, route, signal }, show) {
   let version;
@@ -32,11 +37,12 @@ export function followResources({ project, route, signal }, show) {
     if (latest !== version) resources = ((await get(`${route}/resources`, signal)).resources ?? []).sort(byName);
     version = latest;
     const stepsByName = Map.groupBy(steps, (step) => step.resource);
-    const untouched = steps.length > 0 || deployment.preview ? UNCHANGED : READY;
+    const untouched = steps.length > 0 || deployment.status === "IN_PREVIEW" ? UNCHANGED : READY;
     show(resources.map((resource) => {
       const own = stepsByName.get(resource.name);
       const step = own?.find(({ state }) => state !== "COMPLETED") ?? own?.[0] ?? resource.update;
-      return { ...resource, step, status: step ? stepStatus(step) : untouched };
+      if (step) return { ...resource, step, status: stepStatus(step), why: whyAborted(step, deployment.cause) };
+      return resource.unfinished ? { ...resource, status: UNFINISHED, why: WHY_UNFINISHED } : { ...resource, status: untouched };
     }));
   };
 }
@@ -53,8 +59,8 @@ export const protectedMark = ({ protection }) =>
 export function resourcesTab(page) {
   const { project, name } = page;
   const list = filteredTable({
-    label: "Filter by name, type or state",
-    text: (r) => `${r.name} ${r.type} ${r.status.label} ${r.protection ? "protected" : ""}`,
+    label: "Filter by name, type, state or address",
+    text: searchText,
     none: noResources(),
     columns: {
       Name: (r) => [h("a.name", { href: links.resource(project, name, r.name) }, r.name), r.acquired && [" ", chip("acquired")], protectedMark(r)],
