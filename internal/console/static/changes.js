@@ -80,7 +80,8 @@ function changeList(changes, kind) {
   const list = h("div.changes");
   const summary = h("span.muted", { role: "status" });
   let state = { matches: null, allOpen: undefined };
-  const toggle = h("button.aside", { type: "button", onclick: () => update({ allOpen: !state.allOpen }) });
+  const isAllOpen = () => state.allOpen ?? changes.length <= OPEN_AT_FIRST;
+  const toggle = h("button.aside", { type: "button", onclick: () => update({ allOpen: !isAllOpen() }) });
 
   function update(choice) {
     state = { ...state, ...choice };
@@ -91,7 +92,7 @@ function changeList(changes, kind) {
     // With all of them open, none is left behind "Show more", so the browser's own search finds any value.
     fill(list, allOpen ? found.map(draw) : batched(found, draw), matches && found.length === 0 && noMatch());
     summary.textContent = filterSummary(found.length, changes.length, matches);
-    toggle.textContent = allOpen ? "Close all" : "Open all";
+    toggle.textContent = isAllOpen() ? "Close all" : "Open all";
   }
 
   update();

@@ -7,7 +7,7 @@ const BATCH = 20;
 
 function notice(tone, { code, resource, position, path, message, hint, call }) {
   const place = [position, path].filter(Boolean).join("  ");
-  return h("div.notice", { "data-tone": tone },
+  return h("div.notice", { "data-tone": code === "OPERATION_STOPPED" ? "warn" : tone },
     (resource || place || code) && h("p.where", resource && h("strong", resource), place && h("code", place), code && h("span.code", code)),
     h("p.message", message),
     hint && h("p.hint", h("strong", "Hint"), hint),

@@ -4,6 +4,8 @@ import { h } from "./dom.js";
 
 // A word with the separator after it. A long one counts as several.
 const WORD = /(?:\p{Lu}?\p{Ll}{1,8}|\p{N}{1,8}|.)[-_./ ]?/gsu;
+// A part this short takes no more room than its ellipsis would.
+const SHORT = 4;
 
 /**
  * Returns a function that draws one of the names, in parts. A "telling" part is where the name branches off from
@@ -25,6 +27,6 @@ export function nameViews(names) {
       else parts.push({ role, text: word });
     }
     if (parts.at(-1)?.role === "shared") parts.at(-1).role = "rest";
-    return h("strong.parts", parts.map(({ role, text }) => h(`span.${role}`, text)));
+    return h("strong.parts", parts.map(({ role, text }) => h(text.length > SHORT ? `span.${role}` : "span", text)));
   };
 }
