@@ -53,27 +53,32 @@ function match(segments) {
   throw new ApiError(404, "The console has no such page.");
 }
 
-async function navigate() {
+/** Ends all that the page before was doing. */
+function newVisit() {
   visit.abort();
   visit = new AbortController();
-  const { signal } = visit;
+  return visit.signal;
+}
+
+function navigate() {
   main.setAttribute("aria-busy", "true");
-  let shownFailure;
-  while (!signal.aborted) {
-    try {
-      const content = await warnIfSlow(openPage(signal), signal);
-      if (!signal.aborted) show(content);
-      return;
-    } catch (error) {
-      if (signal.aborted) return;
-      if (error.status === 401) return show(signOut());
-      if (error.message !== shownFailure) show(failurePage(error));
-      shownFailure = error.message;
-      showTrouble(isOutage(error) ? "The gateway is not available. This page will load when it is back." : "");
-      // What is not found may be about to be made.
-      if (!isOutage(error) && error.status !== 404) return;
-      await rest([signal]);
-    }
+  load(newVisit());
+}
+
+async function load(signal, shownFailure) {
+  try {
+    const content = await warnIfSlow(openPage(signal), signal);
+    if (!signal.aborted) show(content);
+  } catch (error) {
+    if (signal.aborted) return;
+    const next = newVisit();
+    if (error.status === 401) return show(signOut());
+    if (error.message !== shownFailure) show(failurePage(error));
+    showTrouble(isOutage(error) ? "The gateway is not available. This page will load when it is back." : "");
+    const mayBeMade = error.status === 404 && currentAddress().segments[2] === "deployments";
+    if (!isOutage(error) && !mayBeMade) return;
+    await rest([next]);
+    if (!next.aborted) load(next, error.message);
   }
 }
 

@@ -15,7 +15,7 @@ export function planTab({ route, signal }) {
   const update = async (deployment) => {
     if (versionOf(deployment) === version) return;
     try {
-      fill(content, deployment.status === "IN_PREVIEW" ? planView(await get(`${route}:plan`, signal)) : noPlanView(deployment));
+      fill(content, deployment.status === "IN_PREVIEW" ? planView(deployment, await get(`${route}:plan`, signal)) : noPlanView(deployment));
       version = versionOf(deployment);
     } catch (error) {
       // Another preview has begun or failed since the deployment was read, which the next refresh shows.
@@ -27,7 +27,8 @@ export function planTab({ route, signal }) {
 
 function noPlanView({ project, name, preview, cause }) {
   if (!preview || !cause) {
-    return empty("No preview is waiting", h("p", "Preview an update to see here what it would change."),
+    return empty("No preview is waiting",
+      h("p", "Preview an update to see here what it would change. Saved plans are under ", h("a", { href: links.review({ q: name }) }, "Review"), "."),
       snippet(`gcloud deployment-manager deployments update ${name} --config config.yaml --preview`));
   }
   if (isRunning(cause)) return empty("Working out the plan", h("p", "It will appear here as soon as it is ready."));
@@ -35,11 +36,12 @@ function noPlanView({ project, name, preview, cause }) {
     h("p", "It left no plan, and changed nothing. ", h("a", { href: links.operation(project, cause.name) }, "See its operation"), "."));
 }
 
-function planView({ changes, drift, warnings, changedOutputs }) {
+function planView({ project, name, preview }, { changes, drift, warnings, changedOutputs }) {
   const outputs = changedOutputs?.length > 0 && `These outputs are new, or may change: ${changedOutputs.join(", ")}.`;
   return [
     changes?.length > 0 &&
-      h("p.toolbar", h("strong", `Plan: ${planSummary(changes)}.`), h("span.muted", "Nothing changes until the preview is applied.")),
+      h("p.toolbar", h("strong", `Plan: ${planSummary(changes)}.`), h("span.muted", "Nothing changes until the preview is applied."),
+        preview.plan && h("a.aside", { href: links.plan(project, name, preview.plan) }, "Review it")),
     // Drift has its own section below.
     warningsView(warnings?.filter(({ code }) => code !== "DRIFT")),
     changes?.length
