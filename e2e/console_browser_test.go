@@ -182,7 +182,14 @@ func (c *consoleTab) filter(keys string) {
 
 func (c *consoleTab) click(selector string) {
 	c.t.Helper()
+	c.do(chromedp.WaitVisible(chromedp.CSS(selector)))
+	c.awaitPaint() // the graph fits itself to its window only then
 	c.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (c *consoleTab) awaitPaint() {
+	c.t.Helper()
+	consoleRun(c, chromedp.Evaluate[bool]("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, true)))", chromedp.EvalAwaitPromise))
 }
 
 // visit goes to a page of the gateway's project.

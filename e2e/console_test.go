@@ -280,6 +280,6 @@ func BenchmarkConsoleGraph(b *testing.B) {
 	for b.Loop() {
 		tab.do(chromedp.Reload())
 		tab.want(".tally .badge", "1,000 ready")
-		consoleRun(tab, chromedp.Evaluate[bool]("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 0, true)))", chromedp.EvalAwaitPromise))
+		tab.awaitPaint()
 	}
 }

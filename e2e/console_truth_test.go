@@ -115,7 +115,7 @@ func TestConsoleTellsInterruptedStepsFromThoseNotStarted(t *testing.T) {
 	tab := signedIn(t, g, "/deployments/shop")
 	tab.want(".node .state", "Creating", "Creating", "Creating", "Waiting")
 	g.OK(http.MethodPost, "deployments/shop:stop", nil)
-	tab.want(".node .state", "Interrupted", "Interrupted", "Interrupted", "Not started")
+	tab.want("h1 + .badge, .node .state", "Stopped", "Interrupted", "Interrupted", "Interrupted", "Not started")
 	tab.click(".node[data-name=later]")
 	tab.wantPart(".panel .message", "Nothing was sent to create this, because the operation was stopped first.")
 	tab.click(".panel button.chip")
