@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/offline"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
@@ -92,6 +93,31 @@ func corpusDeploy(t *testing.T, source template.Source, given string) (outcome s
 		outcome = "given-resources"
 	}
 	return outcome, err
+}
+
+// TestCorpusValidates wants no error from the offline checks, in a config as it is or with its blanks filled in.
+func TestCorpusValidates(t *testing.T) {
+	cases, load := corpusCases(t)
+	checker, err := offline.Open(t.Context(), offline.Options{})
+	mustSucceed(t, err)
+	defer checker.Close()
+	for _, c := range cases {
+		validate := func(source template.Source) error {
+			report, err := checker.Check(t.Context(), source, template.Env{Project: "my-project", ProjectNumber: "123456789012", Deployment: "dep"})
+			if len(report.Errors) > 0 {
+				return report.Errors
+			}
+			return err
+		}
+		source := load(t, c)
+		if validate(source) == nil {
+			continue
+		}
+		source.Config = corpusFill(source.Config)
+		if err := validate(source); err != nil && corpusFailures[c.ID] == "" {
+			t.Errorf("%s: %v", c.ID, err)
+		}
+	}
 }
 
 // TestCorpusExpansion scores gateway expand with the corpus's own script.

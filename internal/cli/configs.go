@@ -21,6 +21,8 @@ type member struct {
 	template.Header
 	path   string
 	source *template.Source
+	// unread says why the file could not be read, if it could not.
+	unread error
 }
 
 // request returns the choices with the config added.
@@ -85,30 +87,38 @@ func (p *program) readConfigsFirst(cmd *cobra.Command, set *configSet, arePaths 
 	}
 }
 
+// read fails on the first config that cannot be read.
 func (s *configSet) read(args []string) error {
+	err := s.readEach(args)
+	for _, m := range s.members {
+		err = cmp.Or(err, m.unread)
+	}
+	return err
+}
+
+// readEach leaves a config's failure with it, and goes on.
+func (s *configSet) readEach(args []string) error {
 	s.several = len(args) > 1
 	for _, arg := range args {
-		info, err := os.Stat(arg)
-		if err == nil && info.IsDir() {
-			s.several = true
-			err = s.readFolder(arg)
-		} else {
-			err = s.readFile(arg)
+		if info, err := os.Stat(arg); err != nil || !info.IsDir() {
+			s.readFile(arg)
+			continue
 		}
-		if err != nil {
+		s.several = true
+		if err := s.readFolder(arg); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *configSet) readFile(path string) error {
-	source, err := s.load(path)
-	if err != nil {
-		return err
+func (s *configSet) readFile(path string) {
+	m := &member{path: path}
+	m.source, m.unread = s.load(path)
+	if m.unread == nil {
+		m.Header = m.source.Header
 	}
-	s.members = append(s.members, &member{Header: source.Header, path: path, source: source})
-	return nil
+	s.members = append(s.members, m)
 }
 
 // readFolder takes the YAML and JSON files that are directly in a folder, but for hidden ones and those that another imports.
@@ -118,26 +128,17 @@ func (s *configSet) readFolder(folder string) error {
 		return err
 	}
 	found := configSet{configArgument: s.configArgument}
-	failures := map[string]error{}
-	var paths []string
 	for _, entry := range entries {
 		name := entry.Name()
 		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
-			path := filepath.Join(folder, name)
-			paths = append(paths, path)
-			failures[path] = found.readFile(path)
+			found.readFile(filepath.Join(folder, name))
 		}
 	}
-	paths = slices.DeleteFunc(paths, found.imports)
-	if len(paths) == 0 {
+	configs := slices.DeleteFunc(slices.Clone(found.members), func(m *member) bool { return found.imports(m.path) })
+	if len(configs) == 0 {
 		return fmt.Errorf("the folder %s has no config: no file in it ends in .yaml, .yml or .json", folder)
 	}
-	for _, path := range paths {
-		if failures[path] != nil {
-			return failures[path]
-		}
-		s.members = append(s.members, found.members[slices.IndexFunc(found.members, func(m *member) bool { return m.path == path })])
-	}
+	s.members = append(s.members, configs...)
 	return nil
 }
 
@@ -148,15 +149,10 @@ func (s *configSet) imports(path string) bool {
 
 // nameMembers settles each config's deployment and project. A config wins over a variable, and must agree with a flag.
 func (p *program) nameMembers(cmd *cobra.Command, set *configSet) error {
-	for _, flag := range []string{"deployment", "properties", "target", "exclude", "replace"} {
-		if set.several && cmd.Flags().Changed(flag) {
-			return fmt.Errorf("--%s is for one config, so it goes with neither several nor a folder", flag)
-		}
+	if err := p.agreeWithFlags(cmd, set); err != nil {
+		return err
 	}
 	for _, m := range set.members {
-		if err := errors.Join(m.agrees("name", m.Name, "deployment", p.deployment), m.agrees("project", m.Project, "project", p.project)); err != nil {
-			return err
-		}
 		if set.several && m.Name == "" {
 			return fmt.Errorf("%s does not say which deployment it is; add a line such as \"name: shop\" at its top level", m.path)
 		}
@@ -166,6 +162,20 @@ func (p *program) nameMembers(cmd *cobra.Command, set *configSet) error {
 	}
 	if !set.several {
 		p.deployment = cmp.Or(p.deployment, set.members[0].Name)
+	}
+	return nil
+}
+
+func (p *program) agreeWithFlags(cmd *cobra.Command, set *configSet) error {
+	for _, flag := range []string{"deployment", "properties", "target", "exclude", "replace"} {
+		if set.several && cmd.Flags().Changed(flag) {
+			return fmt.Errorf("--%s is for one config, so it goes with neither several nor a folder", flag)
+		}
+	}
+	for _, m := range set.members {
+		if err := errors.Join(m.agrees("name", m.Name, "deployment", p.deployment), m.agrees("project", m.Project, "project", p.project)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

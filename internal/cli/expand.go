@@ -11,6 +11,12 @@ import (
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
+// What templates read from env, where a command has no project to ask.
+const (
+	standInDeployment    = "my-deployment"
+	standInProjectNumber = "123456789012"
+)
+
 func (p *program) expandCommand() *cobra.Command {
 	var (
 		config configArgument
@@ -42,9 +48,9 @@ It prints YAML on a terminal or with --output text, and otherwise JSON.`,
 	}
 	config.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&env.Deployment, "deployment", "d", "my-deployment", "the deployment's `name`")
+	flags.StringVarP(&env.Deployment, "deployment", "d", standInDeployment, "the deployment's `name`")
 	p.projectFlag(cmd)
-	flags.StringVar(&env.ProjectNumber, "project-number", "123456789012", "the project's `number`")
+	flags.StringVar(&env.ProjectNumber, "project-number", standInProjectNumber, "the project's `number`")
 	flags.StringVar(&env.Username, "username", "user@example.com", "the `account` that deploys")
 	flags.Int64Var(&env.Time, "time", 0, "the time in `seconds` since 1970 (default now)")
 	p.outputFlag(cmd)

@@ -22,6 +22,9 @@ const (
 // errChanges ends a command that has found and printed changes.
 var errChanges = errors.New("there are changes")
 
+// errReported ends a command that has failed, and has said why.
+var errReported = errors.New("it has failed")
+
 // The sections of the list of commands.
 const (
 	groupDeploy  = "deploy"
@@ -63,6 +66,8 @@ func (p *program) commands() []*cobra.Command {
 		p.ownerCommand(),
 		p.discoverCommand(),
 		p.typesCommand(),
+		p.schemaCommand(),
+		p.validateCommand(),
 		p.expandCommand(),
 		p.versionCommand(),
 	}
@@ -85,6 +90,8 @@ func Main(local Local, more ...*cobra.Command) int {
 		return exitOK
 	case errors.Is(err, errChanges):
 		return exitChanges
+	case errors.Is(err, errReported):
+		return exitFailed
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		err = errors.New("interrupted")
 	}

@@ -3,6 +3,7 @@ package discovery
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	api "google.golang.org/api/discovery/v1"
 
@@ -58,7 +59,7 @@ func (d *Document) newField(schema *api.JsonSchema) *Field {
 	if schema.ReadOnly {
 		f.facts |= packed.OutputOnly
 	}
-	if schema.Required || schema.Annotations != nil && len(schema.Annotations.Required) > 0 {
+	if schema.Required || schema.Annotations != nil && slices.ContainsFunc(schema.Annotations.Required, creates) {
 		f.facts |= packed.Required
 	}
 	if len(schema.Properties) > 0 {
@@ -68,6 +69,11 @@ func (d *Document) newField(schema *api.JsonSchema) *Field {
 		f.properties[name] = d.newField(&property)
 	}
 	return f
+}
+
+// creates goes by a method's id. A field that only an update asks for is not required of a config.
+func creates(method string) bool {
+	return strings.HasSuffix(method, ".insert") || strings.HasSuffix(method, ".create")
 }
 
 var unknownField Field

@@ -22,6 +22,8 @@ type Description struct {
 	Methods []MethodDescription `json:"methods"`
 	// Parameters are the properties that the type takes besides its schema's.
 	Parameters []string `json:"parameters"`
+	// Wrapper is the property under which the body may also be written.
+	Wrapper string `json:"wrapper,omitempty"`
 	// Locators are those that a config must give to say where the resource is. Required are the fields that it must give.
 	Locators []string           `json:"locators,omitempty"`
 	Required []string           `json:"required,omitempty"`
@@ -56,9 +58,12 @@ func (t *Type) Describe() Description {
 	d := Description{
 		Type: t.Name(), Collection: t.name, Kind: t.kind.String(), Identity: t.address.template,
 		Host: t.edition.root.Host, HoldsData: t.HoldsData(), Verbs: t.Verbs(), Warnings: t.Warnings(),
-		Parameters: filter(slices.Sorted(maps.Keys(t.parameters)), func(name string) bool { return t.roleOf(name) == asParameter }),
+		Parameters: t.parameterNames(),
 		Schema:     describeSchema(t.field, map[string]bool{}),
 		Locators:   t.locators(),
+	}
+	if m := t.primary(); m != nil && t.takesResource() && t.kind != Grant {
+		d.Wrapper = m.wrapper
 	}
 	for _, path := range t.Missing(map[string]any{}) {
 		d.Required = append(d.Required, path.String())
@@ -92,6 +97,18 @@ func (t *Type) Describe() Description {
 		d.Mappings = append(d.Mappings, t.provider.def.redactSpec(given.Spec()))
 	}
 	return d
+}
+
+func (t *Type) parameterNames() []string {
+	if t.kind == Grant {
+		return t.grantProperties()
+	}
+	names := slices.Concat(slices.Collect(maps.Keys(t.parameters)), t.settings, []string{t.naming.parameter, t.Each(), PolicyPatch})
+	for _, schema := range t.rules.virtual {
+		names = append(names, schema.PropertyNames()...)
+	}
+	slices.Sort(names)
+	return filter(slices.Compact(names), func(name string) bool { return name != "" && t.roleOf(name) == asParameter })
 }
 
 func describeSchema(f *Field, seen map[string]bool) *SchemaDescription {

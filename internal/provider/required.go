@@ -18,7 +18,7 @@ func (f *Field) Required() bool {
 // Those that the gateway fills in from the resource's identity are never missing.
 func (t *Type) Missing(body map[string]any) (paths []document.Path) {
 	t = t.current()
-	if t.kind != Resource && t.kind != Action {
+	if t.kind != Resource && t.kind != Action || t.patchesPolicy() {
 		return nil
 	}
 	return filter(t.field.missing(nil, body), func(path document.Path) bool {

@@ -137,8 +137,12 @@ func validateDefinition(properties map[string]any) document.Problems {
 	return document.Problems{{Message: err.Error()}}
 }
 
+func (t *Type) grantProperties() []string {
+	return append(slices.Sorted(maps.Keys(t.parameters)), "role", "member", "condition")
+}
+
 func (t *Type) validateGrant(v *validation, properties map[string]any) {
-	known := append(slices.Sorted(maps.Keys(t.parameters)), "role", "member", "condition")
+	known := t.grantProperties()
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		if !slices.Contains(known, name) {
 			v.addUnknown(document.Path{}.Field(name), known)

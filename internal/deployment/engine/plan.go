@@ -22,6 +22,8 @@ type Input struct {
 	Policy  model.Policy
 	// Links may be nil, and then no other deployment's output is known.
 	Links Links
+	// Offline is set when nothing can be read. Secrets, and the types of registered providers, are then unknown.
+	Offline bool
 	// Destroy is set when the whole deployment goes.
 	Destroy bool
 	// Operation is the one that is running, if any.
@@ -208,6 +210,8 @@ func (p *planner) findType(ctx context.Context, want *Want) (err error) {
 	switch {
 	case n.Builtin != nil:
 		want.Type = n.Builtin
+		return nil
+	case n.Provider == nil && p.in.Offline:
 		return nil
 	case n.Provider == nil:
 		custom, err = p.engine.Cloud.Types.Registered(ctx, n.Parsed)

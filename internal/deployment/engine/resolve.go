@@ -79,8 +79,8 @@ type resolver struct {
 	sources []*source
 	// remembered is Input.Remembered.
 	remembered map[string]map[string]any
-	// followsOthers is set in a plan that assumes other deployments to be applied before it.
-	followsOthers bool
+	// secretsMayCome is set in a plan that is offline, or assumes other deployments to be applied before it.
+	secretsMayCome bool
 	// grown is the sum of growth, which has a share for each node and a last one for the outputs.
 	grown  atomic.Int64
 	growth []int64
@@ -89,7 +89,7 @@ type resolver struct {
 func newResolver(in Input, reader *cloud.Reader) *resolver {
 	count := len(in.Config.Nodes)
 	return &resolver{
-		config: in.Config, secrets: reader.Secrets, links: in.Links, remembered: in.Remembered, followsOthers: len(reader.Target.Assume.Changed) > 0,
+		config: in.Config, secrets: reader.Secrets, links: in.Links, remembered: in.Remembered, secretsMayCome: in.Offline || len(reader.Target.Assume.Changed) > 0,
 		sources: make([]*source, count), growth: make([]int64, count+1),
 	}
 }
@@ -143,7 +143,7 @@ func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, wri
 	}
 	resolved, err := template.Substitute(written, lookUp, func(name value.SecretName) (any, error) {
 		pinned, err := r.secrets.Pin(ctx, name)
-		if err != nil && !want.Final && (want.Follows.Change || r.followsOthers) {
+		if err != nil && !want.Final && (want.Follows.Change || r.secretsMayCome) {
 			return value.NewUnknown(value.NewSecret(string(name)).String()), nil // a dependency may be about to make it
 		}
 		unread = err

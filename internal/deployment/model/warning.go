@@ -15,6 +15,8 @@ type Warning struct {
 // The codes of warnings.
 const (
 	WarnDrift       = "DRIFT"
+	WarnNotChecked  = "NOT_CHECKED"
+	WarnMissing     = "REQUIRED_FIELD_MISSING"
 	WarnNoBaseline  = "NO_BASELINE"
 	WarnHeldBack    = "FIELD_VALUE_IGNORED"
 	WarnAcquired    = "RESOURCE_ACQUIRED"
