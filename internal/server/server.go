@@ -96,6 +96,7 @@ func (s *server) routes() []rest.Route {
 	metrics := promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{})
 	routes := []rest.Route{
 		{Method: http.MethodGet, Pattern: "/metrics", Role: access.Viewer, Handle: func(*rest.Call) (any, error) { return metrics, nil }},
+		{Method: http.MethodGet, Pattern: "/openapi.json", Handle: s.describeAPIs()},
 		{Method: http.MethodGet, Pattern: "/v1/whoami", Handle: whoami},
 	}
 	if s.Deployments == nil {
@@ -111,7 +112,11 @@ func health(w http.ResponseWriter, _ *http.Request) {
 	send(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
 }
 
-func whoami(c *rest.Call) (any, error) { return map[string]string{"name": c.Caller.Name}, nil }
+type callerView struct {
+	Name string `json:"name"`
+}
+
+func whoami(c *rest.Call) (any, error) { return callerView{c.Caller.Name}, nil }
 
 // unrouted answers what no route takes: a page of the console, or a mistake.
 func (s *server) unrouted(w http.ResponseWriter, r *http.Request) {
@@ -136,7 +141,7 @@ func (s *server) unrouted(w http.ResponseWriter, r *http.Request) {
 		case isAPI && s.Deployments == nil && !strings.Contains(path, "/providers"):
 			return nil, rest.Unimplemented.Errorf("this gateway keeps no state and serves only the uniform API; see /openapi.json")
 		}
-		return nil, rest.NotFound.Errorf("there is nothing at %s; /openapi.json lists the uniform API's paths", path)
+		return nil, rest.NotFound.Errorf("there is nothing at %s; /openapi.json lists the paths", path)
 	}}).ServeHTTP(w, r)
 }
 

@@ -63,12 +63,14 @@ func (a api) driftOfAll(c *rest.Call) (any, error) {
 	})
 }
 
+type planQuestion struct {
+	model.Request
+	Assume model.Assumptions `json:"assume,omitzero"`
+}
+
 func (a api) plan(c *rest.Call) (any, error) {
 	return planned(c, func(t model.Target) (*model.Plan, error) {
-		var body struct {
-			model.Request
-			Assume model.Assumptions `json:"assume"`
-		}
+		var body planQuestion
 		if err := decode(c, &body); err != nil {
 			return nil, err
 		}
@@ -77,12 +79,14 @@ func (a api) plan(c *rest.Call) (any, error) {
 	})
 }
 
+type deleteQuestion struct {
+	DeletePolicy model.DeletePolicy `json:"deletePolicy,omitempty"`
+	Assume       model.Assumptions  `json:"assume,omitzero"`
+}
+
 func (a api) planDelete(c *rest.Call) (any, error) {
 	return planned(c, func(t model.Target) (*model.Plan, error) {
-		var body struct {
-			DeletePolicy model.DeletePolicy `json:"deletePolicy"`
-			Assume       model.Assumptions  `json:"assume"`
-		}
+		var body deleteQuestion
 		if err := decode(c, &body); err != nil {
 			return nil, err
 		}

@@ -14,44 +14,47 @@ import (
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
+const (
+	projectPath    = "/v1/projects/{project}"
+	deploymentPath = projectPath + "/deployments/{name}"
+)
+
 type api struct{ service *deployment.Service }
 
 // Routes returns the API's routes.
 func Routes(service *deployment.Service) []rest.Route {
 	a := api{service}
-	const project = "/v1/projects/{project}"
-	const one = project + "/deployments/{name}"
 	return []rest.Route{
 		{Method: http.MethodGet, Pattern: "/v1/projects", Handle: a.projects},
 		{Method: http.MethodGet, Pattern: "/v1/deployments", Handle: a.allDeployments},
 		{Method: http.MethodGet, Pattern: "/v1/plans", Handle: a.openPlans},
 		{Method: http.MethodGet, Pattern: "/v1/owners", Costly: true, Handle: a.searchOwners},
-		{Method: http.MethodGet, Pattern: project + "/deployments", Role: access.Viewer, Handle: a.deployments},
-		{Method: http.MethodGet, Pattern: project + "/deployments:drift", Role: access.Viewer, Costly: true, Handle: a.driftOfAll},
-		{Method: http.MethodGet, Pattern: project + "/deployments:discover", Role: access.Editor, Costly: true, Handle: a.discover},
-		{Method: http.MethodGet, Pattern: project + "/operations/{operation}", Role: access.Viewer, Handle: a.operation},
-		{Method: http.MethodGet, Pattern: one, Role: access.Viewer, Handle: a.deployment},
-		{Method: http.MethodGet, Pattern: one + "/resources", Role: access.Viewer, Handle: a.resources},
-		{Method: http.MethodGet, Pattern: one + "/manifests", Role: access.Viewer, Handle: a.manifests},
-		{Method: http.MethodGet, Pattern: one + "/manifests/{manifest}", Role: access.Viewer, Handle: a.manifest},
-		{Method: http.MethodGet, Pattern: one + "/operations", Role: access.Viewer, Handle: a.operations},
-		{Method: http.MethodGet, Pattern: one + ":plan", Role: access.Viewer, Handle: a.previewed},
-		{Method: http.MethodGet, Pattern: one + ":rollbackTarget", Role: access.Viewer, Handle: a.rollbackTarget},
-		{Method: http.MethodGet, Pattern: one + ":drift", Role: access.Viewer, Costly: true, Handle: a.drift},
-		{Method: http.MethodGet, Pattern: one + ":lastDrift", Role: access.Viewer, Handle: a.lastDrift},
-		{Method: http.MethodPost, Pattern: one + ":plan", Role: access.Planner, Costly: true, Handle: a.plan},
-		{Method: http.MethodPost, Pattern: one + ":planDelete", Role: access.Planner, Costly: true, Handle: a.planDelete},
-		{Method: http.MethodGet, Pattern: one + "/plans", Role: access.Viewer, Handle: onPlans(a.plans)},
-		{Method: http.MethodGet, Pattern: one + "/plans/{plan}", Role: access.Viewer, Handle: onPlans(a.savedPlan)},
-		{Method: http.MethodPost, Pattern: one + "/plans", Role: access.Planner, Costly: true, Handle: onPlans(a.savePlan)},
-		{Method: http.MethodDelete, Pattern: one + "/plans/{plan}", Role: access.Planner, Handle: onPlans(a.discardPlan)},
-		{Method: http.MethodPost, Pattern: one + "/plans/{plan}:approve", Role: access.Editor, Handle: onPlans(a.approvePlan)},
-		{Method: http.MethodPost, Pattern: one + ":apply", Role: access.Editor, Handle: a.apply},
-		{Method: http.MethodPost, Pattern: one + ":move", Role: access.Editor, Handle: a.move},
-		{Method: http.MethodGet, Pattern: project + "/deployments:owner", Role: access.Viewer, Costly: true, Handle: a.owner},
-		{Method: http.MethodPost, Pattern: one + ":stop", Role: access.Editor, Handle: withFingerprint(service.Stop)},
-		{Method: http.MethodPost, Pattern: one + ":cancelPreview", Role: access.Editor, Handle: withFingerprint(service.CancelPreview)},
-		{Method: http.MethodDelete, Pattern: one, Role: access.Editor, Handle: a.delete},
+		{Method: http.MethodGet, Pattern: projectPath + "/deployments", Role: access.Viewer, Handle: a.deployments},
+		{Method: http.MethodGet, Pattern: projectPath + "/deployments:drift", Role: access.Viewer, Costly: true, Handle: a.driftOfAll},
+		{Method: http.MethodGet, Pattern: projectPath + "/deployments:discover", Role: access.Editor, Costly: true, Handle: a.discover},
+		{Method: http.MethodGet, Pattern: projectPath + "/operations/{operation}", Role: access.Viewer, Handle: a.operation},
+		{Method: http.MethodGet, Pattern: deploymentPath, Role: access.Viewer, Handle: a.deployment},
+		{Method: http.MethodGet, Pattern: deploymentPath + "/resources", Role: access.Viewer, Handle: a.resources},
+		{Method: http.MethodGet, Pattern: deploymentPath + "/manifests", Role: access.Viewer, Handle: a.manifests},
+		{Method: http.MethodGet, Pattern: deploymentPath + "/manifests/{manifest}", Role: access.Viewer, Handle: a.manifest},
+		{Method: http.MethodGet, Pattern: deploymentPath + "/operations", Role: access.Viewer, Handle: a.operations},
+		{Method: http.MethodGet, Pattern: deploymentPath + ":plan", Role: access.Viewer, Handle: a.previewed},
+		{Method: http.MethodGet, Pattern: deploymentPath + ":rollbackTarget", Role: access.Viewer, Handle: a.rollbackTarget},
+		{Method: http.MethodGet, Pattern: deploymentPath + ":drift", Role: access.Viewer, Costly: true, Handle: a.drift},
+		{Method: http.MethodGet, Pattern: deploymentPath + ":lastDrift", Role: access.Viewer, Handle: a.lastDrift},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":plan", Role: access.Planner, Costly: true, Handle: a.plan},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":planDelete", Role: access.Planner, Costly: true, Handle: a.planDelete},
+		{Method: http.MethodGet, Pattern: deploymentPath + "/plans", Role: access.Viewer, Handle: onPlans(a.plans)},
+		{Method: http.MethodGet, Pattern: deploymentPath + "/plans/{plan}", Role: access.Viewer, Handle: onPlans(a.savedPlan)},
+		{Method: http.MethodPost, Pattern: deploymentPath + "/plans", Role: access.Planner, Costly: true, Handle: onPlans(a.savePlan)},
+		{Method: http.MethodDelete, Pattern: deploymentPath + "/plans/{plan}", Role: access.Planner, Handle: onPlans(a.discardPlan)},
+		{Method: http.MethodPost, Pattern: deploymentPath + "/plans/{plan}:approve", Role: access.Editor, Handle: onPlans(a.approvePlan)},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":apply", Role: access.Editor, Handle: a.apply},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":move", Role: access.Editor, Handle: a.move},
+		{Method: http.MethodGet, Pattern: projectPath + "/deployments:owner", Role: access.Viewer, Costly: true, Handle: a.owner},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":stop", Role: access.Editor, Handle: withFingerprint(service.Stop)},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":cancelPreview", Role: access.Editor, Handle: withFingerprint(service.CancelPreview)},
+		{Method: http.MethodDelete, Pattern: deploymentPath, Role: access.Editor, Handle: a.delete},
 	}
 }
 

@@ -15,20 +15,23 @@ import (
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
+const (
+	projectPath    = "/v1/projects/{project}"
+	deploymentPath = projectPath + "/deployments/{name}"
+)
+
 type api struct{ *migrate.Importer }
 
 // Routes returns the API's routes. Even the reads take an editor: one uses the gateway's
 // credentials, and an export holds what viewers see masked.
 func Routes(importer *migrate.Importer) []rest.Route {
 	a := api{importer}
-	const project = "/v1/projects/{project}"
-	const one = project + "/deployments/{name}"
 	return []rest.Route{
-		{Method: http.MethodGet, Pattern: project + "/importable", Role: access.Editor, Handle: a.importable},
-		{Method: http.MethodGet, Pattern: one + ":export", Role: access.Editor, Costly: true, Handle: a.export},
-		{Method: http.MethodPost, Pattern: one + ":import", Role: access.Editor, Costly: true, Handle: importing(a.fromDeploymentManager)},
-		{Method: http.MethodPost, Pattern: one + ":adopt", Role: access.Editor, Costly: true, Handle: importing(a.adopt)},
-		{Method: http.MethodPost, Pattern: one + ":restore", Role: access.Editor, Costly: true, BoundsBody: true, Handle: importing(a.restore)},
+		{Method: http.MethodGet, Pattern: projectPath + "/importable", Role: access.Editor, Handle: a.importable},
+		{Method: http.MethodGet, Pattern: deploymentPath + ":export", Role: access.Editor, Costly: true, Handle: a.export},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":import", Role: access.Editor, Costly: true, Handle: importing(a.fromDeploymentManager)},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":adopt", Role: access.Editor, Costly: true, Handle: importing(a.adopt)},
+		{Method: http.MethodPost, Pattern: deploymentPath + ":restore", Role: access.Editor, Costly: true, BoundsBody: true, Handle: importing(a.restore)},
 	}
 }
 

@@ -179,11 +179,14 @@ func (c *Call) Decode(into any) error {
 // NoBody refuses a body with any field, so that a delete never passes over a choice that was put there.
 func (c *Call) NoBody() error { return c.Decode(&struct{}{}) }
 
-// Fingerprint reads a body that holds nothing else.
+// Fingerprinted is a body that holds nothing else.
+type Fingerprinted struct {
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// Fingerprint reads such a body.
 func (c *Call) Fingerprint() (string, error) {
-	var body struct {
-		Fingerprint string `json:"fingerprint"`
-	}
+	var body Fingerprinted
 	err := c.Decode(&body)
 	return body.Fingerprint, err
 }

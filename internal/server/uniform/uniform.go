@@ -3,7 +3,6 @@ package uniform
 
 import (
 	"context"
-	_ "embed"
 	"net/http"
 	"strings"
 
@@ -14,8 +13,11 @@ import (
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
-//go:embed openapi.json
-var openAPI []byte
+const (
+	projectPath = "/v1/projects/{project}"
+	many        = projectPath + "/providers/{provider}/{collection}"
+	one         = many + "/{name}"
+)
 
 // Registry has the providers that projects have registered.
 type Registry interface {
@@ -49,9 +51,6 @@ type session struct {
 // Routes returns the API's routes.
 func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Route {
 	a := api{pool, catalog, state}
-	const providers = "/v1/projects/{project}/providers"
-	const many = providers + "/{provider}/{collection}"
-	const one = many + "/{name}"
 	read := func(pattern string, do verb, parameters ...string) rest.Route {
 		return rest.Route{Method: http.MethodGet, Pattern: pattern, Role: access.Viewer, Handle: accepting(a.handler(do), parameters)}
 	}
@@ -59,7 +58,6 @@ func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Rout
 		return rest.Route{Method: method, Pattern: pattern, Role: access.Editor, Handle: accepting(a.handler(do), append(parameters, "wait"))}
 	}
 	return append(catalogRoutes(a), []rest.Route{
-		{Method: http.MethodGet, Pattern: "/openapi.json", Handle: describeAPI},
 		{Method: http.MethodGet, Pattern: many + pollSuffix, Role: access.Editor, Handle: a.poll},
 		{Method: http.MethodGet, Pattern: many, Role: access.Viewer, Handle: a.handler(session.list)},
 		read(one, session.get, "wait"),
@@ -71,8 +69,6 @@ func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Rout
 		write(http.MethodPost, one+":{verb}", session.customVerb),
 	}...)
 }
-
-func describeAPI(*rest.Call) (any, error) { return rest.Reply{JSON: [][]byte{openAPI}}, nil }
 
 // verb does something to the resource or collection that a request addresses, making its calls under ctx.
 type verb func(s session, ctx context.Context, c *rest.Call, r crud.Resource) (any, error)

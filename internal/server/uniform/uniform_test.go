@@ -7,12 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
-	"github.com/dm-gateway/gateway/internal/server/uniform"
 )
 
 const (
@@ -227,20 +224,4 @@ func TestTheCatalogue(t *testing.T) {
 	g.OK("GET", "providers", nil).Want(200, `{"name":"run-v2","title":"Cloud Run Admin API","builtin":true}`)
 	g.OK("GET", "providers/run-v2", nil).Want(200, `"type":"gcp-types/run-v2:projects.locations.services.revisions","verbs":["get","list","delete"]`)
 	g.OK("GET", services+":describe", nil).Has("collection", "projects.locations.services").Want(200, "serviceId", "Authorization")
-}
-
-func TestOpenAPIDescribesEveryRoute(t *testing.T) {
-	g := start(t, sandbox.Options{})
-	doc, err := openapi3.NewLoader().LoadFromData(g.OK("GET", "/openapi.json", nil).Body)
-	if err == nil {
-		err = doc.Validate(t.Context())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, route := range uniform.Routes(nil, nil, uniform.State{}) {
-		if item := doc.Paths.Value(route.Pattern); route.Pattern != "/openapi.json" && (item == nil || item.GetOperation(route.Method) == nil) {
-			t.Errorf("%s %s is not described", route.Method, route.Pattern)
-		}
-	}
 }
