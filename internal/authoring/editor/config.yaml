@@ -48,6 +48,8 @@ definitions:
       allowReplace: {type: [boolean], description: Lets a change that cannot be made in place delete the resource and make another.}
       ignoreChanges: {type: [array, string], description: Paths whose live values stay as they are.}
       exact: {type: [array, string], description: Paths on which each apply undoes outside changes and additions.}
+      waitUntil: {type: [string], description: "A jq expression over .resource.self. Dependants start once it is true."}
+      timeoutSeconds: {type: [integer], description: How long waitUntil may take. The default is 600.}
       runtimePolicy:
         description: When an action runs.
         type: [array, string]

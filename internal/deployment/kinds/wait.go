@@ -33,7 +33,9 @@ func (w watch) addTo(ctx context.Context, step *engine.Step) {
 	}
 	if !writes && !w.want.Final {
 		step.Result.Unknown = true
-		step.Warnf(model.WarnWaiting, "the waitUntil of %s did not hold when it was planned, so the update waits for it", w.want.Node.Name)
+	}
+	if !writes && w.want.Operation == "" { // an operation's warnings are read when the wait is over
+		step.Warnf(model.WarnWaiting, "its waitUntil does not hold now, so an update would wait for it")
 	}
 	step.Await = w.await
 }
