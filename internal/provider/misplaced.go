@@ -23,6 +23,9 @@ func (t *Type) Misplaced(properties map[string]any) (problems document.Problems)
 			continue
 		}
 		path := pathOf(unknown.Path)
+		if path[len(path)-1].Key == "description" {
+			continue // authors put one on any block, and nothing works otherwise for want of it
+		}
 		if places := t.field.placesFor(path); len(places) > 0 {
 			problems = append(problems, problemAt(path, "has no effect here; it belongs at %s", strings.Join(places, " or ")))
 		}

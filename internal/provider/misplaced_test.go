@@ -15,6 +15,7 @@ func TestMisplacedFieldsAreToldWhereTheyBelong(t *testing.T) {
 		{"compute.v1.instanceTemplate", `{machineType: m}`, "machineType", "properties.machineType"},
 		{"compute.v1.backendService", `{cdnPolicy: {enableCDN: true}}`, "cdnPolicy.enableCDN", "enableCDN"},
 		{"compute.v1.instance", `{costCentre: 12}`, "", ""},
+		{"compute.v1.instance", `{networkInterfaces: [{description: outside}]}`, "", ""},
 		{"compute.v1.router", `{asn: 64512}`, "", ""},
 		{"compute.v1.firewall", `{ports: [22]}`, "", ""}, // Validate refuses every stray of this type
 	} {
