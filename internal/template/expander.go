@@ -56,6 +56,9 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 	x.checkImports(config)
 	x.checkHeader(config)
 	err := x.expandBody(ctx, root, config, 0)
+	if err == nil && x.problems.list == nil {
+		x.warnOfUnread(ctx, root)
+	}
 	x.releaseWorker()
 	if err != nil {
 		return nil, err

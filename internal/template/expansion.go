@@ -20,6 +20,8 @@ type expansion struct {
 	scopes   map[string]bool
 	worker   *worker
 	bound    []BoundOutput
+	streams  []Stream // that were drawn from
+	ownKey   string   // stands in for Env.Key
 
 	lacksResources bool
 
@@ -33,6 +35,8 @@ type instance struct {
 	scope    string         // of the references written in its result
 	template string         // "" for a resource and for the config
 	entry    *document.Node // as written, with references scoped
+	given    *document.Node // the properties that its template was run with
+	stream   Stream
 	children []*instance
 	outputs  *outputSet
 }
@@ -59,6 +63,7 @@ func (x *expansion) expandBody(ctx context.Context, parent *instance, body *docu
 		parent.children = append(parent.children, child)
 		if typeName, _ := entry.Get("type").Text(); isTemplate(typeName) && !x.problems.full() {
 			child.template, child.scope = typeName, x.newScope(parent.scope, child.name)
+			child.stream = parent.stream.inside(child.name, entry)
 			if err := x.expandTemplate(ctx, child, depth+1); err != nil {
 				return err
 			}
@@ -84,7 +89,8 @@ func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int)
 	if !ok {
 		return nil
 	}
-	body, err := x.render(ctx, in, properties)
+	in.given = properties
+	body, err := x.render(ctx, in)
 	if body == nil {
 		return err
 	}

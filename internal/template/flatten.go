@@ -1,6 +1,10 @@
 package template
 
-import "github.com/dm-gateway/gateway/internal/document"
+import (
+	"slices"
+
+	"github.com/dm-gateway/gateway/internal/document"
+)
 
 // flattener turns the tree of instances into a Manifest.
 type flattener struct {
@@ -22,11 +26,12 @@ func (x *expansion) manifest(root *instance) *Manifest {
 		known: map[string]bool{}, templates: map[string][]*instance{},
 	}
 	layout := f.flatten(root)
+	f.spellOutInstances(root, layout.Outputs)
 	f.link(root, nil, nil)
 	f.inherit(root, nil)
 	return &Manifest{
 		Resources: f.resources, Layout: layout, Warnings: x.warnings.list, Slips: x.slips.list, LacksResources: x.lacksResources,
-		BoundOutputs: x.bound,
+		BoundOutputs: x.bound, Streams: x.streams,
 	}
 }
 
@@ -68,6 +73,31 @@ func (f *flattener) finalOutputs(set *outputSet) (outputs []Output) {
 	return outputs
 }
 
+// spellOutInstances lets an output of the config name a whole instance, which stands for a map of its outputs.
+func (f *flattener) spellOutInstances(root *instance, outputs []Output) {
+	lookUp := func(r Reference) (any, bool, error) {
+		if r.Output != nil || len(r.Path) > 0 || f.known[r.Resource] {
+			return nil, false, nil
+		}
+		at := slices.IndexFunc(root.children, func(in *instance) bool { return in.name == r.Resource })
+		if at < 0 || r.Calls != nil {
+			return nil, false, nil
+		}
+		values := map[string]any{}
+		for _, output := range f.finalOutputs(root.children[at].outputs) {
+			values[output.Name] = output.FinalValue
+		}
+		size, _ := document.Measure(values)
+		return values, true, f.spend(size)
+	}
+	for i, output := range outputs {
+		// The plan reports a reference that is still there.
+		if final, err := Substitute(output.FinalValue, lookUp, nil); err == nil {
+			outputs[i].FinalValue = final
+		}
+	}
+}
+
 func (f *flattener) resource(in *instance) Resource {
 	fields := make([]document.Entry, 0, len(in.entry.Entries))
 	for _, field := range in.entry.Entries {
@@ -80,6 +110,7 @@ func (f *flattener) resource(in *instance) Resource {
 	}
 	entry := document.NewMap(in.entry.Position, fields)
 	f.listed[in] = entry.Get("metadata").Get("dependsOn").Leaves()
+	f.warnOfLookalikes(entry)
 	return Resource{
 		Name:          f.text(entry, "name"),
 		Type:          f.text(entry, "type"),

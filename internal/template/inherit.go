@@ -39,7 +39,7 @@ func (f *flattener) withMetadataOf(in *instance, around map[string]any) map[stri
 	}
 	own := map[string]any{}
 	for _, field := range metadata.Entries {
-		if field.Key != "dependsOn" && !field.Value.IsNull() {
+		if field.Key != "dependsOn" && field.Key != drawKey && !field.Value.IsNull() {
 			own[field.Key] = f.resolve(field.Value).Value()
 		}
 	}

@@ -27,6 +27,9 @@ func (l Layout) Members() map[string][]string {
 	return members
 }
 
+// ResourceNames lists the resources at any depth, in the order written.
+func (l Layout) ResourceNames() []string { return l.addMembers(map[string][]string{}) }
+
 func (l Layout) addMembers(members map[string][]string) (made []string) {
 	for _, child := range l.Resources {
 		if !isTemplate(child.Type) {

@@ -33,6 +33,8 @@ type Env struct {
 	Time int64
 	// Output, if set, reads an output of another deployment. Templates get its value, never the function.
 	Output func(OutputName) (any, error)
+	// Key gives the key of a stream of random values, which its template can read. Without it, they are new each time.
+	Key func(Stream) string
 }
 
 // Manifest is the result of an expansion.
@@ -50,6 +52,8 @@ type Manifest struct {
 	LacksResources bool `json:"lacksResources,omitempty"`
 	// BoundOutputs are the outputs of other deployments that went into the expansion.
 	BoundOutputs []BoundOutput `json:"boundOutputs,omitempty"`
+	// Streams are those that templates drew random values from.
+	Streams []Stream `json:"-"`
 }
 
 // Resource is one resource or action, with references to other resources still in place.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // outputSet is the outputs of the config or of one template instance.
@@ -122,32 +123,38 @@ func (x *expansion) lookUpOutput(outputs *outputSet, written string) (*document.
 	case out.resolving:
 		return nil, fmt.Errorf("%s: the output refers to itself", written)
 	}
-	if x.resolveOutput(out); len(inside) == 0 {
+	x.resolveOutput(out)
+	if len(inside) == 0 && reference.Calls == nil {
 		return out.final, nil
 	}
-	matches := inside.Lookup(out.plain)
-	switch len(matches) {
-	case 0:
-		return extendReference(out, inside, written)
-	case 1:
-		return document.FromValue(matches[0])
-	default:
-		return document.FromValue(matches)
+	found, err := readOutput(out.plain, inside, reference.Calls)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", written, err)
 	}
+	return document.FromValue(found)
 }
 
-// extendReference follows a path into an output that is itself a reference to a resource.
-func extendReference(out *output, inside document.Path, written string) (*document.Node, error) {
-	if text, _ := out.final.Text(); strings.HasPrefix(text, referenceOpening) {
-		whole, _ := cutReference(text)
-		if whole == text {
-			if target, err := parseReference(text, nil); err == nil {
-				extended := joinReference(target.Resource, "."+append(target.Path, inside...).String())
-				return document.NewScalar(out.final.Position, extended), nil
-			}
-		}
+// readOutput follows a path and calls into an output. Where it meets a reference to a resource, that takes the rest.
+func readOutput(output any, path document.Path, calls Calls) (any, error) {
+	found, ok := value.At(output, path)
+	if ok {
+		path = nil
+	} else {
+		found = output
 	}
-	return nil, fmt.Errorf("%s: the output has nothing at %s", written, inside)
+	text, _ := found.(string)
+	switch {
+	case ok && calls == nil:
+		return found, nil
+	case IsReference(text) && strings.HasPrefix(text, referenceOpening):
+		name, rest := splitReference(text)
+		return joinReference(name, strings.TrimSpace(rest)+dotted(path)+calls.String()), nil
+	case !ok:
+		return nil, fmt.Errorf("the output has nothing at %s", path)
+	case value.Any(found, Refers):
+		return nil, errors.New("a function cannot take an output that has a secret, or a reference among other text")
+	}
+	return calls.Apply(found)
 }
 
 func (x *expansion) resolveOutput(out *output) {

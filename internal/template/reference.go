@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,10 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-const referenceOpening = "$(ref."
+const (
+	referenceOpening = "$(ref."
+	secretOpening    = "$(secret."
+)
 
 var openings = []string{referenceOpening, outputOpening}
 
@@ -22,6 +26,8 @@ type Reference struct {
 	Resource string
 	// Path is empty for the whole resource.
 	Path document.Path
+	// Calls are for whoever looks the value up to apply.
+	Calls Calls
 	// Text is the reference as written.
 	Text string
 	// At is the field that holds it, within the value that was searched.
@@ -46,7 +52,7 @@ func allReferences(v any) ([]Reference, error) {
 			}
 			return nil, false, err
 		})
-		if err != nil {
+		if err := cmp.Or(err, checkSecretsClosed(text)); err != nil {
 			problems = append(problems, document.Problem{Path: at.String(), Message: err.Error()})
 		}
 		return text, nil
@@ -72,13 +78,17 @@ func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(va
 // Refers reports whether a leaf, in a config, has a reference or a secret.
 func Refers(leaf any) bool {
 	text, _ := leaf.(string)
-	return strings.Contains(text, referenceOpening) || strings.Contains(text, outputOpening) || strings.Contains(text, "$(secret.")
+	return strings.Contains(text, referenceOpening) || strings.Contains(text, outputOpening) || strings.Contains(text, secretOpening)
 }
 
 // IsReference reports whether a leaf, in a config, is one reference or secret and nothing more.
 func IsReference(leaf any) bool {
 	text, _ := leaf.(string)
-	return Refers(text) && strings.HasPrefix(text, "$(") && strings.IndexByte(text, ')') == len(text)-1
+	if !Refers(text) || !strings.HasPrefix(text, "$(") {
+		return false
+	}
+	whole, _ := cutReference(text)
+	return whole == text
 }
 
 // mapStrings passes each string that may have a reference or secret through replace. It copies the parts of
@@ -221,11 +231,11 @@ func parseReference(written string, at document.Path) (Reference, error) {
 	if name = strings.TrimSpace(name); name == "" {
 		return Reference{}, fmt.Errorf("the reference %s names no resource", written)
 	}
-	path, err := document.ParsePath(strings.TrimSpace(strings.TrimPrefix(rest, ".")))
+	path, calls, err := parseCalls(strings.TrimSpace(strings.TrimPrefix(rest, ".")))
 	if err != nil {
 		return Reference{}, fmt.Errorf("in the reference %s: %w", written, err)
 	}
-	return Reference{Resource: name, Path: path, Text: written, At: at}, nil
+	return Reference{Resource: name, Path: path, Calls: calls, Text: written, At: at}, nil
 }
 
 // asText is how a value appears inside a longer string.

@@ -26,6 +26,9 @@ type renderRequest struct {
 	Resource   *document.Node    `json:"resource"`
 	Properties *document.Node    `json:"properties"`
 	Env        map[string]string `json:"env"`
+	// The keys of the streams of random values.
+	Key       string `json:"key"`
+	ModuleKey string `json:"moduleKey"`
 }
 
 type renderReply struct {
@@ -36,11 +39,14 @@ type renderReply struct {
 	Files       map[int]string    `json:"files"` // by line of the text, where an included file made it
 	Problem     *document.Problem `json:"problem"`
 	OutOfMemory bool              `json:"outOfMemory"`
+	Undefined   []undefinedValue  `json:"undefined"`
+	Drew        bool              `json:"drew"`
+	ModuleDrew  bool              `json:"moduleDrew"`
 }
 
 // render runs an instance's template. The result is nil if that failed; a mistake of the user's is noted.
-func (x *expansion) render(ctx context.Context, in *instance, properties *document.Node) (*document.Node, error) {
-	request := renderRequest{Template: in.template, Resource: withoutProperties(in.entry), Properties: properties, Env: x.envOf(in)}
+func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, error) {
+	request := x.requestFor(in, in.given)
 	if x.worker == nil {
 		worker, err := x.expander.pool.acquire(ctx, x.env.Project, x.expander.wallTime)
 		if err != nil {
@@ -62,7 +68,18 @@ func (x *expansion) render(ctx context.Context, in *instance, properties *docume
 		problem.Message = fmt.Sprintf("%s (%s)", plainReferences(problem.Message), in.describe())
 		x.problems.add(problem)
 	}
+	if body != nil {
+		x.noteDraws(in, reply)
+		x.warnOfUndefined(in, body, reply.Undefined)
+	}
 	return body, nil
+}
+
+func (x *expansion) requestFor(in *instance, properties *document.Node) renderRequest {
+	return renderRequest{
+		Template: in.template, Resource: withoutProperties(in.entry), Properties: properties, Env: x.envOf(in),
+		Key: x.keyOf(in.stream), ModuleKey: x.keyOf(moduleStream),
+	}
 }
 
 // stopped says why the expansion must end now, or nil.

@@ -91,15 +91,23 @@ func (l *linker) link() {
 		}
 	}
 	l.Graph = make(parallel.Graph, len(l.Nodes))
+	needed := make(parallel.Graph, len(l.Nodes))
 	for i, n := range l.Nodes {
-		deps := slices.Concat(l.linkReferences(n, "properties", n.Properties), l.linkReferences(n, "accessControl", n.AccessControl), l.linkDependsOn(n))
+		listed, ofInstances := l.linkDependsOn(n)
+		deps := slices.Concat(l.linkReferences(n, "properties", n.Properties), l.linkReferences(n, "accessControl", n.AccessControl), listed)
 		if declarer := providers[n.Parsed.Provider]; declarer != nil && n.Parsed.Project == l.project {
 			n.Provider = declarer
 			deps = append(deps, declarer.Index)
 		}
-		slices.Sort(deps)
-		l.Graph[i] = slices.Compact(deps)
+		needed[i] = sortedSet(deps)
+		l.Graph[i] = sortedSet(slices.Concat(needed[i], ofInstances))
 	}
+	l.yieldToResources(needed)
+}
+
+func sortedSet(indexes []int) []int {
+	slices.Sort(indexes)
+	return slices.Compact(indexes)
 }
 
 func (l *linker) breakCycles() {
@@ -132,15 +140,22 @@ func (l *linker) linkReferences(n *Node, part string, written map[string]any) (d
 	return deps
 }
 
-func (l *linker) linkDependsOn(n *Node) (deps []int) {
+func (l *linker) linkDependsOn(n *Node) (listed, ofInstances []int) {
+	if len(n.DependsOn) == 0 {
+		return nil, nil
+	}
+	isListed := n.listedDependencies()
 	for _, name := range n.DependsOn {
-		if dep := l.byName[name]; dep != nil {
-			deps = append(deps, dep.Index)
-		} else {
+		switch dep := l.byName[name]; {
+		case dep == nil:
 			n.mistake("metadata.dependsOn", "%s", l.noSuchResource(name))
+		case isListed[name]:
+			listed = append(listed, dep.Index)
+		default:
+			ofInstances = append(ofInstances, dep.Index)
 		}
 	}
-	return deps
+	return listed, ofInstances
 }
 
 func (l *linker) linkOutputs() {

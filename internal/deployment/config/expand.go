@@ -21,14 +21,28 @@ type Expander struct {
 	Outputs func(context.Context, model.Target) func(template.OutputName) (any, error)
 }
 
-// Expand returns Faults for whatever running it again would not mend.
-func (x Expander) Expand(ctx context.Context, t model.Target, source template.Source, at time.Time) (_ *template.Manifest, err error) {
-	env := template.Env{Project: t.Project, Deployment: t.Name, Username: t.Actor.Name, Time: at.Unix(), Output: x.Outputs(ctx, t)}
+// Expand is Run in the target's Env. Templates draw new random values each time.
+func (x Expander) Expand(ctx context.Context, t model.Target, source template.Source, at time.Time) (*template.Manifest, error) {
+	env, err := x.Env(ctx, t, source, at)
+	if err != nil {
+		return nil, err
+	}
+	return x.Run(ctx, source, env)
+}
+
+// Env returns what a config's templates may read.
+func (x Expander) Env(ctx context.Context, t model.Target, source template.Source, at time.Time) (env template.Env, err error) {
+	env = template.Env{Project: t.Project, Deployment: t.Name, Username: t.Actor.Name, Time: at.Unix(), Output: x.Outputs(ctx, t)}
 	if source.MayRead("project_number") {
 		if env.ProjectNumber, err = x.Pool.For(t.Actor).ProjectNumber(ctx, t.Project); err != nil {
-			return nil, model.Faults{cloud.FaultOf(fmt.Errorf("cannot read the project's number, which a template uses: %w", err))}
+			return env, model.Faults{cloud.FaultOf(fmt.Errorf("cannot read the project's number, which a template uses: %w", err))}
 		}
 	}
+	return env, nil
+}
+
+// Run returns Faults for whatever running it again would not mend.
+func (x Expander) Run(ctx context.Context, source template.Source, env template.Env) (*template.Manifest, error) {
 	manifest, err := x.Templates.Expand(ctx, source, env)
 	if manifest != nil {
 		return manifest, nil // the plan reports repeated names with its other mistakes

@@ -42,6 +42,7 @@ type Node struct {
 // NewNode returns a node with no dependencies.
 func NewNode(resource template.Resource, findType TypeFinder) *Node {
 	n := &Node{Resource: resource, TypeName: cmp.Or(resource.Type, resource.Action), RecordID: state.NewRecordID()}
+	n.checkGrants()
 	n.readSettings()
 	var err error
 	n.Parsed, n.Builtin, err = findType(n.TypeName)

@@ -81,6 +81,8 @@ type resolver struct {
 	remembered map[string]map[string]any
 	// secretsMayCome is set in a plan that is offline, or assumes other deployments to be applied before it.
 	secretsMayCome bool
+	// untrusted is set in a planner's plan.
+	untrusted bool
 	// grown is the sum of growth, which has a share for each node and a last one for the outputs.
 	grown  atomic.Int64
 	growth []int64
@@ -90,7 +92,7 @@ func newResolver(in Input, reader *cloud.Reader) *resolver {
 	count := len(in.Config.Nodes)
 	return &resolver{
 		config: in.Config, secrets: reader.Secrets, links: in.Links, remembered: in.Remembered, secretsMayCome: in.Offline || len(reader.Target.Assume.Changed) > 0,
-		sources: make([]*source, count), growth: make([]int64, count+1),
+		sources: make([]*source, count), growth: make([]int64, count+1), untrusted: reader.Target.Actor.Untrusted,
 	}
 }
 
@@ -134,7 +136,7 @@ func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, wri
 	var faults model.Faults
 	var unread error
 	lookUp := func(ref template.Reference) (any, bool, error) {
-		found, err := r.referenced(want, ref)
+		found, err := r.referenced(ctx, want, ref)
 		if missing, ok := errors.AsType[missingValue](err); ok {
 			faults = append(faults, want.Node.Fault(model.CodeReferenceNotFound, config.PathIn(part, ref.At), "%s", string(missing)))
 			return nil, false, nil
@@ -164,7 +166,7 @@ type missingValue string
 
 func (m missingValue) Error() string { return string(m) }
 
-func (r *resolver) referenced(want *Want, ref template.Reference) (any, error) {
+func (r *resolver) referenced(ctx context.Context, want *Want, ref template.Reference) (any, error) {
 	if ref.Output != nil && r.remembered != nil {
 		return ref.Text, nil // to Deployment Manager it was text
 	} else if ref.Output != nil {
@@ -181,8 +183,10 @@ func (r *resolver) referenced(want *Want, ref template.Reference) (any, error) {
 	found, ok, err := r.lookUp(want.Node.Index, node, ref.Path)
 	s := r.sources[node.Index]
 	switch {
-	case ok || err != nil:
-		return found, err
+	case err != nil:
+		return nil, err
+	case ok:
+		return r.call(ctx, want.Node.Index, ref, found)
 	case r.remembered != nil:
 		want.Warnf(model.CodeReferenceNotFound, "nothing tells the value of %s any more; put the value in its place in the config", ref.Text)
 		return value.Withheld{Text: value.Redacted}, nil
@@ -255,7 +259,10 @@ func (r *resolver) outputs() (layout template.Layout, warnings []model.Warning) 
 			if !ok && err == nil {
 				warn(r.sources[node.Index].lacks(ref))
 			}
-			return found, ok, err
+			if !ok || err != nil {
+				return nil, false, err
+			}
+			return r.callForOutput(ref, found)
 		}, nil)
 		if err != nil {
 			warn(err)

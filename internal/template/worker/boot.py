@@ -7,7 +7,7 @@ import types
 settings = json.load(sys.stdin)
 sys.path[:] = settings["path"]
 # Each module comes after those that it imports.
-NAMES = ("confine", "preload", "jinja_templates", "python_templates", "serve", "zygote")
+NAMES = ("confine", "draws", "preload", "python2", "jinja_templates", "python_templates", "serve", "zygote")
 for name in NAMES:
     module = sys.modules[name] = types.ModuleType(name)
     exec(compile(settings["modules"][name], f"<worker {name}>", "exec"), vars(module))

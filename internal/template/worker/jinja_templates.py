@@ -10,6 +10,9 @@ import yaml
 from jinja2 import nodes
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.utils import missing
+
+from draws import DRAWS
 
 
 class Mark(str):
@@ -24,6 +27,28 @@ def new_mark(file: str, line: int, literal: bool) -> Mark:
     mark = Mark()
     mark.file, mark.line, mark.literal = file, line, literal
     return mark
+
+
+class Nothing(str):
+    """The empty piece of output that an undefined value gives."""
+
+    name: str
+    is_key: bool
+
+
+class TracedUndefined(jinja2.Undefined):
+    def __str__(self) -> str:
+        nothing = Nothing()
+        nothing.name = str(self._undefined_name)
+        nothing.is_key = self._undefined_obj is not missing
+        return nothing
+
+
+class Template(jinja2.Template):
+    def _get_default_module(self, *context: Any) -> Any:
+        """Runs the top level of a file that is imported. Jinja2 keeps the result for all who import it."""
+        with DRAWS.loading(self.name):
+            return super()._get_default_module(*context)
 
 
 class MarkingGenerator(CodeGenerator):
@@ -43,9 +68,10 @@ class JinjaTemplates:
     def __init__(self, imports: dict[str, str], confined: bool) -> None:
         self.imports = imports
         self.environment = (jinja2.Environment if confined else SandboxedEnvironment)(
-            loader=jinja2.FunctionLoader(self.source), auto_reload=False
+            loader=jinja2.FunctionLoader(self.source), auto_reload=False, undefined=TracedUndefined
         )
         self.environment.code_generator_class = MarkingGenerator
+        self.environment.template_class = Template
         self.environment.extend(new_mark=new_mark)
         self.environment.filters["yaml"] = to_yaml
 
@@ -56,11 +82,19 @@ class JinjaTemplates:
         variables = {**resource, "properties": {} if properties is None else properties}
         variables.update(env=env, imports=self.imports)
         pieces = list(self.environment.get_template(name).generate(variables))
-        return {"text": "".join(pieces), **origins(name, pieces)}
+        return {"text": "".join(pieces), "undefined": undefined_in(pieces), **origins(name, pieces)}
 
 
 def to_yaml(value: object) -> str:
     return yaml.safe_dump(value, default_flow_style=False)
+
+
+def undefined_in(pieces: list[str]) -> list[dict[str, object]]:
+    return [
+        {"file": mark.file, "line": mark.line, "name": piece.name, "isKey": piece.is_key}
+        for mark, piece in zip(pieces, pieces[1:])
+        if isinstance(piece, Nothing) and isinstance(mark, Mark)
+    ]
 
 
 def origins(template: str, pieces: Iterable[str]) -> dict[str, object]:

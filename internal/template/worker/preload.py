@@ -6,6 +6,8 @@ import time
 
 import yaml
 
+import draws
+
 # What Deployment Manager had loaded. As there, an import of the user's cannot replace one of these.
 RESERVED = """
     base64 collections copy encodings hashlib io ipaddress json math os random re six string sys time uuid yaml zipfile
@@ -13,8 +15,8 @@ RESERVED = """
 
 ALSO_OFFERED = """
     __future__ abc binascii bisect calendar contextlib csv dataclasses datetime decimal enum fnmatch functools
-    gzip heapq hmac itertools logging numbers operator pprint shlex six.moves.urllib.parse struct textwrap
-    traceback types typing unicodedata urllib.parse warnings zlib
+    gzip heapq hmac itertools logging numbers operator pprint secrets shlex six.moves.urllib.parse struct
+    textwrap traceback types typing unicodedata urllib.parse warnings zlib
 """.split()
 
 # The libraries above import these only when they first need them.
@@ -30,6 +32,7 @@ def preload() -> None:
         importlib.import_module(name)
     time.localtime()  # Reads the time zone.
     allow_load_without_loader()
+    draws.install()
     sys.path.clear()
 
 

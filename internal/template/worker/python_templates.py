@@ -13,6 +13,7 @@ from importlib.util import module_from_spec
 from types import ModuleType, SimpleNamespace
 from typing import IO, Any
 
+from draws import DRAWS
 from preload import RESERVED
 
 ENTRY_POINTS = ("generate_config", "GenerateConfig")
@@ -58,7 +59,8 @@ class PythonTemplates:
         upload = module.__spec__ and module.__spec__.origin
         if upload:
             vars(module).update(__file__=upload, __builtins__={**vars(builtins), "open": self.open})
-            exec(compile(self.imports[upload], upload, "exec", dont_inherit=True), vars(module))
+            with DRAWS.loading(upload):
+                exec(compile(self.imports[upload], upload, "exec", dont_inherit=True), vars(module))
 
     def open(self, name: str, mode: str = "r", *_args: object, **_options: object) -> IO[Any]:
         text = self.imports.get(name, self.imports.get(posixpath.normpath(name)))

@@ -10,6 +10,8 @@ from typing import IO, Any
 
 import jinja2
 
+import python2
+from draws import DRAWS
 from jinja_templates import JinjaTemplates
 from python_templates import PythonTemplates, TemplateError
 
@@ -38,8 +40,9 @@ class Session:
         self.python_installed = False
 
     def answer(self, request: dict[str, Any]) -> bytes:
+        DRAWS.begin(request["key"], request["moduleKey"])
         try:
-            return encode(self.render(request))
+            return encode(self.render(request) | DRAWS.report())
         except MemoryError:
             raise
         except BaseException as error:  # sys.exit() is a template's way to fail too.
@@ -71,10 +74,16 @@ class Session:
             message = getattr(error, "message", None) or str(error)
         elif isinstance(error, ModuleNotFoundError):
             message += "; a template can import the config's imports and a part of the standard library"
+        code = self.line_of(error) if isinstance(error, SyntaxError) else ""
         *callers, (file, line) = dict.fromkeys(places[-10:]) or [(template, 0)]
         message = " ".join(message[:LONGEST_MESSAGE].split())
+        message += python2.hint(f"{message}\n{code}")
         message += "".join(f", called from {name}:{number}" for name, number in reversed(callers))
         return {"file": file, "line": line, "message": message}
+
+    def line_of(self, error: SyntaxError) -> str:
+        lines = self.python.imports.get(str(error.filename), "").split("\n")
+        return "".join(lines[(error.lineno or 1) - 1 : error.lineno])
 
 
 def encode(reply: object) -> bytes:

@@ -50,7 +50,9 @@ def warm_up() -> None:
     text = "{% set a = env['x'] ~ 1 %}{% for k in [a] %}{% if k %}- {{ k | default(1) + 'b' }}{% endif %}{% endfor %}"
     for _ in range(3):
         session = Session({"a.jinja": text}, True)
-        session.answer({"template": "a.jinja", "resource": {}, "properties": None, "env": {}})
+        session.answer(
+            {"template": "a.jinja", "resource": {}, "properties": None, "env": {}, "key": "", "moduleKey": ""}
+        )
 
 
 def supervise(control: socket.socket, limits: Limits) -> None:

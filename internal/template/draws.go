@@ -1,0 +1,41 @@
+package template
+
+import (
+	"cmp"
+	"crypto/rand"
+
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/value"
+)
+
+// Stream names one sequence of random values. Each template instance has its own, so that none moves another's.
+// The names decide the values of stored deployments, so they never change.
+type Stream string
+
+// moduleStream serves the code that runs once, when a file is loaded. The worker divides it by file.
+const moduleStream Stream = "modules"
+
+// drawKey is the key of an instance's metadata whose every value gives it, and all inside it, other random values.
+const drawKey = "draw"
+
+func (s Stream) inside(name string, entry *document.Node) Stream {
+	return s + Stream(value.Encode([]any{name, entry.Get("metadata").Get(drawKey).Value()}))
+}
+
+// keyOf returns the key that a stream's values come from.
+func (x *expansion) keyOf(s Stream) string {
+	if x.env.Key != nil {
+		return x.env.Key(s)
+	}
+	x.ownKey = cmp.Or(x.ownKey, rand.Text())
+	return x.ownKey + string(s)
+}
+
+func (x *expansion) noteDraws(in *instance, reply renderReply) {
+	if reply.Drew {
+		x.streams = append(x.streams, in.stream)
+	}
+	if reply.ModuleDrew {
+		x.streams = append(x.streams, moduleStream)
+	}
+}

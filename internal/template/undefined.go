@@ -1,0 +1,39 @@
+package template
+
+import "github.com/dm-gateway/gateway/internal/document"
+
+// undefinedValue is a place where a Jinja template printed something that does not exist, and so nothing.
+type undefinedValue struct {
+	document.Position
+	Name string `json:"name"`
+	// IsKey is set for a key of a map, and not for a variable.
+	IsKey bool `json:"isKey"`
+}
+
+// warnOfUndefined finds the fields of a template's result that such a place has left with no value.
+func (x *expansion) warnOfUndefined(in *instance, body *document.Node, printed []undefinedValue) {
+	names := map[document.Position]string{}
+	for _, undefined := range printed[:min(len(printed), maxProblems)] {
+		// A schema that has the property, at any depth, says that it may be left out.
+		if !undefined.IsKey || !hasWord(x.files[in.template+schemaSuffix], undefined.Name) {
+			names[undefined.Position] = undefined.Name
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	var visit func(key string, n *document.Node)
+	visit = func(key string, n *document.Node) {
+		at := document.Position{File: n.File, Line: n.Line}
+		if name, undefined := names[at]; undefined && n.IsNull() {
+			x.warnings.addf(at, "%q is undefined, which leaves %s with no value%s", name, key, document.Suggest(name, in.given.Keys()))
+		}
+		for _, entry := range n.Entries {
+			visit(entry.Key, entry.Value)
+		}
+		for _, item := range n.Items {
+			visit("an item of "+key, item)
+		}
+	}
+	visit("the result", body)
+}
