@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/draws"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/gates"
 	"github.com/dm-gateway/gateway/internal/deployment/kinds"
@@ -184,6 +185,6 @@ func (s *Service) expandStored(ctx context.Context, t model.Target, stored *stor
 	if err != nil {
 		return state.Expansion{}, err
 	}
-	manifest, err := s.expander.Expand(ctx, t, source, stored.Created)
-	return state.Expansion{Manifest: manifest, Verbatim: true}, err
+	history := func() ([]draws.Earlier, error) { return draws.Archive{Store: s.store, Views: s.Views}.History(ctx, t) }
+	return draws.Expand(ctx, s.expander, draws.Request{Target: t, Source: source, Time: stored.Created, History: history})
 }

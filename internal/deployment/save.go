@@ -37,6 +37,10 @@ func (s *Service) savePlan(ctx context.Context, t model.Target, r model.PlanRequ
 	if err != nil {
 		return nil, err
 	}
+	if drawn := answer.expansion.Draws; drawn != nil && drawn.Provisional {
+		return nil, model.Refuse(model.Forbidden, "this config uses the deployment's random values in a way that a planner's cannot be given them; "+
+			"an editor has to save this plan")
+	}
 	content := gates.Save(answer.plan, *answer.shown, answer.secrets)
 	content.Kind = q.command.planKind()
 	content.Revision = q.data.Revision

@@ -49,6 +49,7 @@ type world struct {
 type gateway struct {
 	cloud   *sandbox.Sandbox
 	state   string
+	store   *store.Store
 	service *deployment.Service
 	stop    func()
 }
@@ -89,6 +90,7 @@ func (w world) start() {
 	w.check(err)
 	state, err := store.Open(w.Context(), w.state)
 	w.check(err)
+	w.store = state
 	expander := template.NewExpander(template.Options{})
 	service, err := deployment.Start(deployment.Options{
 		Store: state, Catalog: catalog, Expander: expander,

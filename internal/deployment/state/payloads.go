@@ -114,6 +114,21 @@ type Expansion struct {
 	OutputMarks value.Marks `json:"outputMarks,omitzero"`
 	// AppliedAs names the manifest that was applied, which tells it from the copy that a rollback makes.
 	AppliedAs string `json:"appliedAs,omitempty"`
+	// Draws is set if templates drew random values. A manifest that is not Verbatim may have drawn some without it.
+	Draws *Draws `json:"draws,omitempty"`
+}
+
+// Draws is what it takes to draw a manifest's random values again.
+type Draws struct {
+	// Seed is the deployment's secret. Only an export has it.
+	Seed string `json:"seed"`
+	// Carried is set if some values did not come from the seed.
+	Carried bool `json:"carried,omitempty"`
+	// Time and User are what templates read as current_time and username.
+	Time int64  `json:"time"`
+	User string `json:"user,omitempty"`
+	// Provisional is set if a planner's manifest may have stand-ins for values that it could not be given. It is never stored.
+	Provisional bool `json:"-"`
 }
 
 // Applied returns the expansion once it has been applied whole, under a name and with those outputs.

@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/draws"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -53,7 +55,11 @@ func readHistory(ctx context.Context, x config.Expander, t model.Target, foreign
 	manifest.Warnings = nil
 	h := &history{manifest: manifest, remembered: map[string]map[string]any{}}
 
-	ours, err := x.Expand(ctx, t, foreign.Source, time.Now())
+	applied := draws.Earlier{Source: foreign.Source, Manifest: manifest, Draws: state.Draws{Time: foreign.Created.Unix()}}
+	next, err := draws.Expand(ctx, x, draws.Request{
+		Target: t, Source: foreign.Source, Time: time.Now(), History: func() ([]draws.Earlier, error) { return []draws.Earlier{applied}, nil },
+	})
+	ours := next.Manifest
 	if faults, ok := errors.AsType[model.Faults](err); ok {
 		h.warnings = append(h.warnings, model.Warnf(model.WarnExpansion, "", "the config does not expand here, so mend it before the next update: %v", faults[0]))
 	} else if err != nil {
@@ -138,7 +144,7 @@ func (h *history) compare(ours *template.Manifest) (same bool) {
 	differing = append(differing, slices.Sorted(maps.Keys(now))...)
 	for _, name := range differing {
 		h.warnings = append(h.warnings, model.Warnf(model.WarnExpansion, name, "the config now expands to something else for it, as when a template "+
-			"uses the time, the user's name or random values; what Deployment Manager applied is imported, and the next plan shows the difference"))
+			"uses the time or the user's name; what Deployment Manager applied is imported, and the next plan shows the difference"))
 	}
 	return len(differing) == 0
 }
@@ -179,6 +185,9 @@ func (h *history) remember(written, final any) {
 		}
 		for i, found := range values {
 			ref := references[i]
+			if ref.Calls != nil {
+				continue // this is what functions made of the value
+			}
 			if h.remembered[ref.Resource] == nil {
 				h.remembered[ref.Resource] = map[string]any{}
 			}
