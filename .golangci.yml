@@ -55,6 +55,7 @@ linters:
           files: ["**/internal/app/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/dm-gateway/gateway/internal/budget
             - github.com/dm-gateway/gateway/internal/app
             - github.com/dm-gateway/gateway/internal/server
             - github.com/dm-gateway/gateway/internal/migrate
@@ -84,6 +85,7 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/authoring
+            - github.com/dm-gateway/gateway/internal/budget
             - github.com/dm-gateway/gateway/internal/server
             - github.com/dm-gateway/gateway/internal/migrate
             - github.com/dm-gateway/gateway/internal/deployment
@@ -105,6 +107,7 @@ linters:
           files: ["**/internal/migrate/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/dm-gateway/gateway/internal/budget
             - github.com/dm-gateway/gateway/internal/migrate
             - github.com/dm-gateway/gateway/internal/deployment
             - github.com/dm-gateway/gateway/internal/access
@@ -122,6 +125,7 @@ linters:
           files: ["**/internal/deployment/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/dm-gateway/gateway/internal/budget
             - github.com/dm-gateway/gateway/internal/deployment
             - github.com/dm-gateway/gateway/internal/webhook
             - github.com/dm-gateway/gateway/internal/store
@@ -154,6 +158,12 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+        budget:
+          list-mode: lax
+          files: ["**/internal/budget/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/budget
         webhook:
           list-mode: lax
           files: ["**/internal/webhook/**", "!$test"]
@@ -172,6 +182,7 @@ linters:
           files: ["**/internal/template/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/dm-gateway/gateway/internal/budget
             - github.com/dm-gateway/gateway/internal/template
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive

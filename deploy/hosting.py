@@ -151,11 +151,14 @@ def access_file(name: str, access: dict[str, Any]) -> list[Resource]:
 def service(name: str, settings: dict[str, Any], after: list[str]) -> Resource:
     connection = "$(ref.instance.connectionName)"
     password = {"secret": settings["passwordSecret"], "version": str(settings["passwordVersion"])}
+    memory = settings["memoryGiB"]
     container = {
         "image": settings["image"],
-        # Operations run between requests too.
-        "resources": {"cpuIdle": False, "limits": {"cpu": "1", "memory": "2Gi"}},
+        # Operations run between requests too. Cloud Run wants a processor for each 4 GiB.
+        "resources": {"cpuIdle": False, "limits": {"cpu": str(max(1, memory // 4)), "memory": f"{memory}Gi"}},
         "env": [
+            # The gateway would choose the same, if it can read the instance's limit.
+            {"name": "GOMEMLIMIT", "value": f"{memory * 1024 * 9 // 10}MiB"},
             {"name": "GATEWAY_STATE", "value": f"postgres://gateway@/gateway?host=/cloudsql/{connection}"},
             {"name": "PGPASSWORD", "valueSource": {"secretKeyRef": password}},
             {"name": "GATEWAY_ACCESS", "value": "/etc/gateway/access.json"},

@@ -107,6 +107,7 @@ func (s *service) run(ctx context.Context, out io.Writer) error {
 	s.options.Log, s.options.Console = log, console.Handler()
 	s.options.WebhookSecret = os.Getenv("GATEWAY_WEBHOOK_SECRET")
 	s.options.PublicURL = cmp.Or(s.options.PublicURL, urlOf(listener))
+	s.options.Memory = limitMemory()
 	g, err := s.open(ctx)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/policy"
@@ -58,6 +59,8 @@ type Options struct {
 	DriftInterval time.Duration
 	// Webhook, if set, is sent events that are signed with WebhookSecret and link to the console at PublicURL.
 	Webhook, WebhookSecret, PublicURL string
+	// Memory, if it has a Limit, is the budget that work is admitted against.
+	Memory budget.Options
 	// WaitLimit is how long a request waits before it answers 202; four minutes by default.
 	WaitLimit time.Duration
 	// CallLimit bounds one attempt at an upstream call; a minute by default.
@@ -106,6 +109,12 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 
 // connect makes the parts that keep no state.
 func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) (err error) {
+	if opts.Memory.Limit > 0 {
+		opts.Memory.Metrics = parts.Metrics
+		if parts.Budget, err = budget.New(opts.Memory); err != nil {
+			return err
+		}
+	}
 	a.upstream, err = upstream.New(ctx, upstream.Options{
 		Upstream: opts.Upstream, Handler: opts.Sandbox, Anonymous: opts.Anonymous, AllowHosts: opts.AllowHosts, TokenHosts: opts.TokenHosts,
 		Timeout: opts.CallLimit, Log: a.log, Metrics: parts.Metrics,
@@ -154,7 +163,7 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	a.Deployments, err = deployment.Start(deployment.Options{
 		Store: a.store, CRUD: parts.CRUD, Catalog: parts.Catalog, Rules: a.rules, Expander: a.expander, Account: parts.Access.Account, Accounts: parts.Access.Accounts,
 		Log: a.log, Metrics: parts.Metrics, OnlyOwn: opts.InProcess, Retention: opts.Retention,
-		DriftInterval: opts.DriftInterval, Webhook: sender,
+		DriftInterval: opts.DriftInterval, Webhook: sender, Budget: parts.Budget,
 	})
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/gates"
@@ -37,10 +38,14 @@ type ending struct {
 	commit func(*store.Tx, *store.Deployment) error
 }
 
+func failure(faults model.Faults) ending {
+	return ending{OperationResult: state.OperationResult{Errors: faults}}
+}
+
 func (a *attempt) is(kind model.OperationType) bool { return a.op.Type == string(kind) }
 
 // performOrFail ends an operation that panics: running it again would do the same, for ever.
-func (a *attempt) performOrFail(ctx context.Context) (end ending, err error) {
+func (a *attempt) performOrFail(ctx context.Context, perform performer) (end ending, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.service.log.Error("the operation panicked", zap.String("operation", a.op.Name),
@@ -48,10 +53,10 @@ func (a *attempt) performOrFail(ctx context.Context) (end ending, err error) {
 			end.Errors = model.Faults{{Code: model.CodeInternal, Message: "the gateway met a fault of its own, which its log shows", Hint: allIsRecorded}}
 		}
 	}()
-	end, err = a.perform(ctx)
+	end, err = perform(ctx, a)
 	// Faults are the config's, and end the operation. After any other error it is run again.
 	if faults, ok := errors.AsType[model.Faults](err); ok {
-		return ending{OperationResult: state.OperationResult{Errors: faults}}, nil
+		return failure(faults), nil
 	}
 	return end, err
 }
@@ -161,6 +166,9 @@ func (a *attempt) apply(ctx context.Context, in engine.Input) (engine.Outcome, e
 			return engine.Outcome{}, err
 		}
 		checks = append(checks, gates.NewSaved(saved, a.engine.Cloud.Secrets))
+	}
+	if err := budget.Settle(ctx, budget.InUse); err != nil {
+		return engine.Outcome{}, err
 	}
 	if !in.Destroy || in.Policy.Delete != model.AbandonResources {
 		in.Records, in.Unrecovered = a.engine.Recover(ctx, in.Records, a.out)

@@ -139,6 +139,15 @@ func (c command) accountIn(data state.DeploymentData) string {
 	return *cmp.Or(c.account, &data.Account)
 }
 
+// workload is what planning the command loads.
+func (c command) workload(d *store.Deployment) state.Workload {
+	w := state.Workload{DeploymentID: d.ID, Manifest: c.manifest}
+	if c.source != nil {
+		w.Later = c.source.Memory()
+	}
+	return w
+}
+
 // planKind is the kind of the plan that the command is saved as.
 func (c command) planKind() model.PlanKind {
 	switch {

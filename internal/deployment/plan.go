@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/draws"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -68,10 +69,13 @@ func (s *Service) readQuestion(ctx context.Context, t model.Target, r model.Plan
 	}
 	if r.Destroy {
 		q.command = command{verb: destroy, policy: r.Policy}
-		return q, nil
+		return q, state.Workload{DeploymentID: q.deployment.ID}.Reserve(ctx, s.store)
 	}
 	r.Preview = true
 	if q.command, err = parse(r.Request, q.deployment, q.data); err != nil {
+		return q, err
+	}
+	if err := q.command.workload(q.deployment).Reserve(ctx, s.store); err != nil {
 		return q, err
 	}
 	if q.command.verb == applyConfig {
@@ -154,12 +158,23 @@ func standingGates(ctx context.Context, e *engine.Engine, plan *engine.Plan) []e
 
 // Drift reports what was changed outside since the last update, as the changes that would undo it. It never writes.
 // If some resources cannot be read, it returns their Faults along with the drift of the others.
-func (s *Service) Drift(ctx context.Context, t model.Target) (*model.Plan, error) {
+func (s *Service) Drift(ctx context.Context, t model.Target) (drift *model.Plan, err error) {
+	err = s.budget.Run(ctx, budget.Claim{Caller: t.Actor.Name}, func(ctx context.Context) (err error) {
+		drift, err = s.findDrift(ctx, t)
+		return err
+	})
+	return drift, err
+}
+
+func (s *Service) findDrift(ctx context.Context, t model.Target) (*model.Plan, error) {
 	d, err := state.FindDeployment(ctx, s.store, t.Project, t.Name)
 	if err != nil {
 		return nil, err
 	}
 	if t, err = state.Acting(t, d); err != nil {
+		return nil, err
+	}
+	if err := (state.Workload{DeploymentID: d.ID}).Reserve(ctx, s.store); err != nil {
 		return nil, err
 	}
 	e, err := kinds.NewEngine(ctx, t, s.pool.For(t.Actor).ReadsOnly(), s.store, s.catalog)

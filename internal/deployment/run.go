@@ -1,12 +1,14 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/events"
 	"github.com/dm-gateway/gateway/internal/deployment/kinds"
@@ -27,9 +29,6 @@ const (
 // runOperation takes an operation from wherever its journal stands to its end.
 // If it returns an error, the operation is run again, here or by another process.
 func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-chan struct{}) error {
-	s.running.Inc()
-	defer s.running.Dec()
-
 	work, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	if op.StopRequested {
@@ -42,6 +41,72 @@ func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-
 		case <-work.Done():
 		}
 	}()
+	err := s.runAdmitted(ctx, work, op)
+	// Ending an operation takes little memory, so one that cannot run ends without a wait.
+	var faults model.Faults
+	if tooLarge, ok := errors.AsType[*budget.TooLargeError](err); ok {
+		faults = model.Faults{model.OverBudget(tooLarge)}
+	} else if !errors.Is(err, errStopped) {
+		return err
+	}
+	return s.runAttempt(ctx, work, op, func(context.Context, *attempt) (ending, error) { return failure(faults), nil })
+}
+
+// runAdmitted makes an attempt once there is memory for it. The process keeps the operation's lease while it waits.
+func (s *Service) runAdmitted(ctx, work context.Context, op *store.Operation) error {
+	watch, err := s.crashes.Watch(work, op)
+	if err != nil {
+		return err
+	}
+	defer watch.End()
+	return s.budget.Run(work, budget.Claim{Caller: op.User, Operation: true}, func(work context.Context) error {
+		if err := s.reserveOperation(work, op); err != nil {
+			return err
+		}
+		return s.runAttempt(ctx, work, op, func(work context.Context, a *attempt) (end ending, err error) {
+			err = watch.During(work, a.out.Journal, func() (err error) {
+				end, err = a.perform(work)
+				return err
+			})
+			return end, err
+		})
+	})
+}
+
+func (s *Service) reserveOperation(ctx context.Context, op *store.Operation) error {
+	request, err := state.Decode[state.OperationRequest](op.Request)
+	if err != nil {
+		return err
+	}
+	memory, err := state.Workload{DeploymentID: op.DeploymentID, Manifest: request.Manifest}.Memory(ctx, s.store)
+	if err != nil {
+		return err
+	}
+	largest := budget.Largest(ctx)
+	if memory <= largest || memory/2 > largest {
+		return budget.Take(ctx, memory)
+	}
+	// What a resumed operation has made counts twice, in its config and as records. That must not end one that was admitted.
+	steps, err := s.store.StepsVolume(ctx, op.ID)
+	if err != nil {
+		return err
+	}
+	if steps.Rows == 0 {
+		return budget.Take(ctx, memory)
+	}
+	return cmp.Or(budget.Take(ctx, largest), budget.Settle(ctx, budget.InUse))
+}
+
+// performer does an attempt's work, up to its last commit.
+type performer func(context.Context, *attempt) (ending, error)
+
+// runAttempt ends the operation, unless it returns an error. Work is ctx, but ends at a stop too.
+func (s *Service) runAttempt(ctx, work context.Context, op *store.Operation, perform performer) error {
+	s.running.Inc()
+	defer s.running.Dec()
+
+	work, abort := context.WithCancelCause(work)
+	defer abort(nil)
 	calls, endCalls := outlive(work, callGrace)
 	defer endCalls()
 	commits, endCommits := outlive(ctx, commitGrace)
@@ -55,7 +120,7 @@ func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-
 	if err != nil {
 		return err
 	}
-	end, err := a.performOrFail(work)
+	end, err := a.performOrFail(work, perform)
 	switch cause := context.Cause(work); {
 	case journal.Failure() != nil:
 		return journal.Failure()
@@ -65,6 +130,9 @@ func (s *Service) runOperation(ctx context.Context, op *store.Operation, stop <-
 	case cause != nil:
 		return cause
 	case err != nil:
+		return err
+	}
+	if err := budget.Settle(work, budget.InUse); err != nil {
 		return err
 	}
 	if err := a.finish(end); err != nil {

@@ -12,8 +12,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
+	"github.com/dm-gateway/gateway/internal/deployment/crashes"
 	"github.com/dm-gateway/gateway/internal/deployment/discover"
 	"github.com/dm-gateway/gateway/internal/deployment/drift"
 	"github.com/dm-gateway/gateway/internal/deployment/moves"
@@ -42,8 +44,9 @@ type Options struct {
 	Account func(project string) string
 	// Accounts, if set, lists those that its deployments may choose.
 	Accounts func(project string) []string
-	// Rules may be nil.
+	// Rules and Budget may be nil.
 	Rules   *policy.Set
+	Budget  *budget.Budget
 	Log     *zap.Logger
 	Metrics prometheus.Registerer
 	// OnlyOwn runs just the operations that this process starts or waits for, as a CLI must.
@@ -74,6 +77,8 @@ type Service struct {
 	rules      *policy.Set
 	expander   config.Expander
 	outputs    outputs.Exchange
+	budget     *budget.Budget
+	crashes    *crashes.Tally
 	log        *zap.Logger
 	dispatcher *store.Dispatcher
 	onlyOwn    bool
@@ -100,11 +105,11 @@ func Start(opts Options) (*Service, error) {
 		Providers:   providers,
 		Plans:       &plans.Shelf{Store: opts.Store},
 		Protections: protection.Finder{Store: opts.Store},
-		Discovery:   &discover.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog},
+		Discovery:   &discover.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Budget: opts.Budget},
 		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 
 		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, rules: opts.Rules, expander: expander, outputs: exchange,
-		log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,
+		budget: opts.Budget, crashes: crashes.NewTally(opts.Store), log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "gateway_operation_duration_seconds",
 			Help:    "Time from an operation's request to its end.",

@@ -93,6 +93,9 @@ var errUnreviewed = errors.New("the change is no saved plan")
 func (s *Service) submit(ctx context.Context, t model.Target, r model.Request, kind model.OperationType,
 	lock func(*store.Tx) (*store.Deployment, error),
 ) (*model.Operation, error) {
+	if err := s.reserveSubmission(ctx, t, r); err != nil {
+		return nil, err
+	}
 	op, err := state.Submit(ctx, s.store, func(tx *store.Tx) (*store.Operation, error) {
 		d, err := lock(tx)
 		if err != nil {
@@ -120,6 +123,17 @@ func (s *Service) submit(ctx context.Context, t model.Target, r model.Request, k
 		return nil, s.saveForApproval(ctx, t, model.PlanRequest{Request: r})
 	}
 	return op, err
+}
+
+// reserveSubmission refuses a config that could never run, and pays for reading the saved plan that a request names.
+func (s *Service) reserveSubmission(ctx context.Context, t model.Target, r model.Request) error {
+	switch {
+	case r.Source != nil:
+		return s.budget.Check(r.Source.Memory())
+	case r.Plan != "":
+		return state.ReservePlan(ctx, s.store, t.Project, t.Name, r.Plan)
+	}
+	return nil
 }
 
 // requireApproval refuses a command that changes something, unless it has the approvals that its actor needs.

@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -50,6 +51,7 @@ type gateway struct {
 	cloud   *sandbox.Sandbox
 	state   string
 	store   *store.Store
+	memory  *budget.Budget
 	service *deployment.Service
 	stop    func()
 }
@@ -93,7 +95,7 @@ func (w world) start() {
 	w.store = state
 	expander := template.NewExpander(template.Options{})
 	service, err := deployment.Start(deployment.Options{
-		Store: state, Catalog: catalog, Expander: expander,
+		Store: state, Catalog: catalog, Expander: expander, Budget: w.memory,
 		CRUD: crud.NewPool(crud.Options{Upstream: calls, Catalog: catalog}),
 	})
 	w.check(err)

@@ -34,11 +34,7 @@ func ParseStrict(file string, data []byte) (*Node, Problems) {
 
 // ParseText reads YAML 1.1 or JSON that may have been generated from some other file.
 func ParseText(text string, locate Locator) (*Node, Problems) {
-	separators := 0
-	for _, separator := range []string{"\n", ",", "[", "{", "- ", "? "} {
-		separators += strings.Count(text, separator)
-	}
-	if separators > maxSeparators {
+	if separatorsIn(text) > maxSeparators {
 		return nil, ProblemAt(locate(0, 0), "this has more than the limit of %d lines and values", maxSeparators)
 	}
 	if data := []byte(text); json.Valid(data) {
@@ -58,6 +54,22 @@ func ParseText(text string, locate Locator) (*Node, Problems) {
 	}
 	n.Repeats = r.keys.repeats
 	return n, nil
+}
+
+func separatorsIn(text string) (count int) {
+	for _, separator := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		count += strings.Count(text, separator)
+	}
+	return count
+}
+
+// SizeOfText estimates the Size of a text's value before it is parsed. Aliases may make that far larger.
+// A text with too many values to be parsed costs only its length.
+func SizeOfText(text string) int {
+	if separators := separatorsIn(text); separators <= maxSeparators {
+		return len(text) + separators*valueOverhead
+	}
+	return len(text)
 }
 
 // yamlReader gives a syntax tree the meaning that PyYAML gives it.

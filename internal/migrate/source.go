@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -67,6 +68,9 @@ func (s source) get(ctx context.Context, version, path, method string, into any)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot read Deployment Manager: %w", err)
+	}
+	if err := budget.Take(ctx, budget.Decoded(len(response.Body))); err != nil {
+		return err
 	}
 	if err := document.DecodeJSON(response.Body, into); err != nil {
 		return fmt.Errorf("cannot read Deployment Manager's answer to %s: %w", method, err)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
@@ -41,7 +43,9 @@ func (s *server) serve(route rest.Route) http.HandlerFunc {
 
 func (s *server) answer(w http.ResponseWriter, route rest.Route, c *rest.Call) (status int, failure *rest.Error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+			panic(cause)
+		} else if cause != nil {
 			s.Log.Error("a request panicked", zap.Any("cause", cause), zap.Stack("stack"))
 			failure = rest.Internal.Errorf("the gateway failed on this request; its log has the cause")
 		}
@@ -54,14 +58,41 @@ func (s *server) answer(w http.ResponseWriter, route rest.Route, c *rest.Call) (
 		return 0, rest.ErrorOf(err)
 	}
 	defer held.release()
-	result, err := route.Handle(c)
-	if err == nil {
-		status, err = reply(w, c.Request, result)
-	}
+	claim := budget.Claim{Caller: c.Caller.Name, Body: bodyToKeep(c.Request), Until: c.Patience.Until, Stop: s.Stopping.Done()}
+	err = s.Budget.Run(c.Ctx, claim, func(ctx context.Context) error {
+		c.Ctx = ctx
+		result, err := route.Handle(c)
+		if err != nil {
+			return err
+		}
+		if err := budget.Settle(ctx, budget.InUse); err != nil {
+			return err
+		}
+		status, err = s.reply(w, c, result)
+		return err
+	})
 	if err != nil {
 		return 0, rest.ErrorOf(err)
 	}
 	return status, nil
+}
+
+// peekedBody is how much is read of a body of unknown length, to find that most are short.
+const peekedBody = 64 << 10
+
+// bodyToKeep is the memory that a request's body takes as it was sent.
+func bodyToKeep(r *http.Request) budget.Bytes {
+	if r.Method == http.MethodGet {
+		return 0
+	}
+	if r.ContentLength < 0 {
+		body := bufio.NewReaderSize(r.Body, peekedBody)
+		r.Body = io.NopCloser(body)
+		if start, err := body.Peek(peekedBody); err == io.EOF {
+			return budget.Bytes(len(start))
+		}
+	}
+	return budget.Bytes(bodyLength(r))
 }
 
 // admit finds the caller, and refuses the request unless they hold the route's role.

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/migrate"
@@ -44,6 +45,8 @@ type Options struct {
 	// Deployments is nil when only the uniform API is served.
 	Deployments *deployment.Service
 	Access      *access.Checker
+	// Budget may be nil.
+	Budget *budget.Budget
 	// Rules is nil with no policy.
 	Rules uniform.Rules
 	// Console, if set, gets the GET requests outside the APIs, with no token.

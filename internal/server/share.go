@@ -20,11 +20,16 @@ const (
 	queueLimit = 30 * time.Second
 )
 
-func costOf(route rest.Route, r *http.Request) int64 {
-	length := r.ContentLength
-	if length < 0 {
-		length = rest.MaxBody
+// bodyLength assumes the worst of a body whose length is not given.
+func bodyLength(r *http.Request) int64 {
+	if r.ContentLength < 0 {
+		return rest.MaxBody
 	}
+	return r.ContentLength
+}
+
+func costOf(route rest.Route, r *http.Request) int64 {
+	length := bodyLength(r)
 	if route.BoundsBody && length >= rest.MaxBody || route.Costly && r.Header.Get("Content-Encoding") != "" {
 		return shareSize/2 + 1 // one at a time, since it may unpack to far more
 	}

@@ -106,6 +106,20 @@ func (t *Tx) RequestStop(operationID int64) error {
 	return t.do(`UPDATE operations SET stop_requested = TRUE WHERE id = $1 AND status <> 'DONE'`, operationID)
 }
 
+// AmendUnfinished edits the Outcome of an operation that has not ended, which is its runners' to keep notes in.
+func (t *Tx) AmendUnfinished(operationID int64, amend func(json.RawMessage) (json.RawMessage, error)) error {
+	notes, err := one(t.ctx, t.reader, column[json.RawMessage], `SELECT outcome FROM operations WHERE id = $1 AND status <> 'DONE' {lock}`, operationID)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if notes, err = amend(notes); err != nil {
+		return err
+	}
+	return t.do(`UPDATE operations SET outcome = $2 WHERE id = $1`, operationID, notes)
+}
+
 // FinishOperation makes an operation Done. The first outcome stands.
 func (t *Tx) FinishOperation(operationID int64, outcome json.RawMessage) error {
 	delete(t.attempts, operationID)

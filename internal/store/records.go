@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 )
 
 // Record is what a deployment knows of one resource.
@@ -28,6 +29,27 @@ func (r reader) Records(ctx context.Context, deploymentID int64) ([]Record, erro
 // RecordsBetween returns, in no order, those whose names run from first to last.
 func (r reader) RecordsBetween(ctx context.Context, deploymentID int64, first, last string) ([]Record, error) {
 	return all(ctx, r, (*Record).columns, selectRecords+`AND name BETWEEN $2 AND $3`, deploymentID, first, last)
+}
+
+// idsAtOnce is fixed, so that one statement is prepared for any number of ids.
+const idsAtOnce = 16
+
+// RecordsByID returns, in no order, those that the deployment still has.
+func (r reader) RecordsByID(ctx context.Context, deploymentID int64, ids []string) (records []Record, err error) {
+	for chunk := range slices.Chunk(ids, idsAtOnce) {
+		args := []any{deploymentID}
+		for i := range idsAtOnce {
+			args = append(args, chunk[i%len(chunk)])
+		}
+		// IS TRUE has the database use the ids, and not scan the deployment's index.
+		found, err := all(ctx, r, (*Record).columns, `SELECT id, deployment_id, name, owns, data FROM records WHERE (deployment_id = $1) IS TRUE
+			AND id IN ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`, args...)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, found...)
+	}
+	return records, nil
 }
 
 // RecordNames returns the names of a deployment's records, in no order.

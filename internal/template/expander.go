@@ -42,12 +42,16 @@ func (e *Expander) Close() { e.pool.close() }
 // stopped gives ErrTooMuchCPU, ErrTooMuchMemory, ErrTooMuchWallTime or ErrBusy. If the only mistakes are
 // repeated names, the manifest comes with them, so that its resources can be checked too.
 func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifest, error) {
+	var memory meter
+	if err := memory.start(ctx, source); err != nil {
+		return nil, err
+	}
 	config, files, problems := source.read()
 	if problems != nil {
 		return nil, problems
 	}
 	x := &expansion{
-		expander: e, env: env, files: files, scopes: map[string]bool{},
+		expander: e, meter: memory, env: env, files: files, scopes: map[string]bool{},
 		schemas: map[string]*document.Schema{}, outputs: map[string]*outputSet{}, keyLines: map[string]map[string]int{},
 	}
 	defer x.releaseWorker()
@@ -64,6 +68,9 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 		return nil, err
 	}
 	manifest := x.manifest(root)
+	if err := x.meter.payFor(ctx, x.meter.parsed+x.substitutedSize); err != nil {
+		return nil, err
+	}
 	switch {
 	case x.problems.list == nil:
 		return manifest, nil

@@ -19,6 +19,7 @@ type expansion struct {
 	keyLines map[string]map[string]int   // by Python template
 	scopes   map[string]bool
 	worker   *worker
+	meter    meter
 	bound    []BoundOutput
 	streams  []Stream // that were drawn from
 	ownKey   string   // stands in for Env.Key
@@ -50,6 +51,9 @@ func (x *expansion) expandBody(ctx context.Context, parent *instance, body *docu
 	entries := x.resourceEntries(body, parent.entry == nil)
 	if x.instances += len(entries); x.instances > MaxResources {
 		return document.ProblemAt(body.Position, "there are more resources than the limit of %d", MaxResources)
+	}
+	if err := x.meter.add(ctx, body, len(entries)); err != nil {
+		return err
 	}
 	siblings := x.siblingNames(entries)
 	scoped := func(n *document.Node) *document.Node { return x.scopeReferences(n, parent.scope, siblings) }

@@ -48,7 +48,7 @@ type renderReply struct {
 func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, error) {
 	request := x.requestFor(in, in.given)
 	if x.worker == nil {
-		worker, err := x.expander.pool.acquire(ctx, x.env.Project, x.expander.wallTime)
+		worker, err := x.acquireWorker(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -62,6 +62,9 @@ func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, e
 	reply, err := x.worker.render(request)
 	if err != nil {
 		return nil, in.failure(err)
+	}
+	if err := x.meter.expect(ctx, reply); err != nil {
+		return nil, err
 	}
 	body, problems := x.readReply(in.template, reply)
 	for _, problem := range problems {

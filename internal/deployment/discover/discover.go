@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -18,6 +19,8 @@ type Service struct {
 	Store   *store.Store
 	Pool    *crud.Pool
 	Catalog *provider.Catalog
+	// Budget may be nil.
+	Budget *budget.Budget
 }
 
 // Request says what to search.
@@ -34,9 +37,20 @@ type Request struct {
 const maxTypes = 2000
 
 // Discover returns what it has found even if some lists fail, or the context ends.
-func (s *Service) Discover(ctx context.Context, request Request) (*model.Discovery, error) {
+func (s *Service) Discover(ctx context.Context, request Request) (report *model.Discovery, err error) {
 	if len(request.Types) > maxTypes {
 		return nil, model.Invalidf("name at most %d types", maxTypes)
+	}
+	err = s.Budget.Run(ctx, budget.Claim{Caller: request.Actor.Name}, func(ctx context.Context) (err error) {
+		report, err = s.discover(ctx, request)
+		return err
+	})
+	return report, err
+}
+
+func (s *Service) discover(ctx context.Context, request Request) (*model.Discovery, error) {
+	if err := budget.Take(ctx, budget.Search); err != nil {
+		return nil, err
 	}
 	client := s.Pool.For(request.Actor)
 	scope, err := s.scopeOf(ctx, client, request)
@@ -44,6 +58,9 @@ func (s *Service) Discover(ctx context.Context, request Request) (*model.Discove
 		return nil, err
 	}
 	found := newSearch(client, s.Catalog, request).run(ctx, scope)
+	if err := budget.Settle(ctx, budget.InUse); err != nil {
+		return nil, err
+	}
 	if found.answered == 0 && found.firstFailure != nil {
 		return nil, fmt.Errorf("nothing in project %s could be read: %w", request.Project, found.firstFailure)
 	}

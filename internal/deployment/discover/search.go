@@ -8,11 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 const (
@@ -178,7 +180,7 @@ func (s *search) list(ctx context.Context, r crud.Resource) (objects []*crud.Obj
 		return s.client.EachPage(ctx, r, func(page *crud.Page) bool {
 			objects = append(objects, page.Objects...)
 			unreachable = append(unreachable, page.Unreachable...)
-			return len(objects) <= maxPerList
+			return budget.Take(ctx, memoryFor(page.Objects)) == nil && len(objects) <= maxPerList
 		})
 	})
 	switch {
@@ -188,6 +190,14 @@ func (s *search) list(ctx context.Context, r crud.Resource) (objects []*crud.Obj
 		return objects, errors.New(strings.Join(slices.Compact(slices.Sorted(slices.Values(unreachable))), ", ") + " did not answer")
 	}
 	return objects, err
+}
+
+func memoryFor(objects []*crud.Object) budget.Bytes {
+	values := 0
+	for _, object := range objects {
+		value.Each(object.Body, func(any) { values++ })
+	}
+	return budget.Found(len(objects), values)
 }
 
 // visit reads the rest of a listed resource, its policy and its children.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/events"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
@@ -30,6 +31,9 @@ func (r result) state() model.DriftState {
 
 func (r result) faults() model.Faults {
 	faults, ok := errors.AsType[model.Faults](r.err)
+	if tooLarge, isTooLarge := errors.AsType[*budget.TooLargeError](r.err); isTooLarge {
+		return model.Faults{model.OverBudget(tooLarge)}
+	}
 	if r.err != nil && !ok {
 		return model.Faults{{Code: model.CodeInternal, Message: r.err.Error()}}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/dm-gateway/gateway/internal/budget"
 )
 
 // Fault is one reason why an operation or plan failed.
@@ -55,6 +57,8 @@ const (
 	CodeOutcomeUnknown    = "OUTCOME_UNKNOWN"
 	CodeProtected         = "RESOURCE_PROTECTED"
 	CodeNoEffect          = "CHANGE_HAD_NO_EFFECT"
+	CodeOverBudget        = "MEMORY_BUDGET_EXCEEDED"
+	CodeCrashed           = "OPERATION_CRASHED"
 )
 
 // Error gives the place, the cause and what to do, on one line.
@@ -100,4 +104,9 @@ func Protected(at Fault, name, why string) Fault {
 	at.Message = name + " is protected: " + why
 	at.Hint = "lift that in an update that keeps the resource, or let the resource go with --delete-policy=ABANDON"
 	return at
+}
+
+// OverBudget is the fault of work that the memory budget can never admit.
+func OverBudget(refusal *budget.TooLargeError) Fault {
+	return Fault{Code: CodeOverBudget, Message: refusal.Error()}
 }

@@ -2,6 +2,7 @@
 package moves
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -22,6 +23,12 @@ type Service struct{ Store *store.Store }
 func (s Service) Move(ctx context.Context, t model.Target, r model.MoveRequest) (report *model.MoveReport, err error) {
 	if err := validate(t, r); err != nil {
 		return nil, err
+	}
+	if from, err := s.Store.Deployment(ctx, t.Project, t.Name); err == nil { // the transaction reports one that is missing
+		load := state.Workload{DeploymentID: from.ID, Manifest: cmp.Or(from.PendingManifest, from.Manifest)}
+		if err := load.Reserve(ctx, s.Store); err != nil {
+			return nil, err
+		}
 	}
 	err = s.Store.Write(ctx, func(tx *store.Tx) error {
 		m := &move{tx: tx, target: t, request: r}

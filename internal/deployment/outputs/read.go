@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -100,6 +101,11 @@ func (r *reader) load(ctx context.Context, p producer) (publication, error) {
 	} else if err != nil {
 		return publication{}, err
 	}
+	done, err := state.ReserveManifest(ctx, r.Store, d, d.Manifest, budget.Decoded)
+	if err != nil {
+		return publication{}, err
+	}
+	defer done()
 	expansion, err := expansionOf(ctx, r.Store, d, d.Manifest)
 	if err != nil {
 		return publication{}, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
@@ -14,6 +15,9 @@ import (
 func (s *Shelf) Approve(ctx context.Context, t model.Target, id string, names []string) (shown *model.SavedPlan, err error) {
 	revision, err := s.revision(ctx, t)
 	if err != nil {
+		return nil, err
+	}
+	if err := state.ReservePlan(ctx, s.Store, t.Project, t.Name, id); err != nil {
 		return nil, err
 	}
 	err = s.Store.Write(ctx, func(tx *store.Tx) error {

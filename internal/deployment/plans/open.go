@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -31,6 +32,9 @@ func (s *Shelf) Open(ctx context.Context, project string, approvals int, page mo
 		} else if err != nil {
 			return nil, "", err
 		}
+		if err := budget.Take(ctx, budget.Decoded(len(data))); err != nil {
+			return nil, "", err
+		}
 		content, err := state.Decode[state.SavedPlan](data)
 		if err != nil {
 			return nil, "", err
@@ -40,9 +44,12 @@ func (s *Shelf) Open(ctx context.Context, project string, approvals int, page mo
 			return nil, "", err
 		}
 		whole := Plan{Row: p.Row, Content: content, Review: p.Review}
+		var kept budget.Bytes
 		if whole.RequireCurrent(revision) == nil {
 			listed = append(listed, whole.listed(revision, approvals))
+			kept = budget.Listed(len(content.Changes), 0)
 		}
+		budget.Return(ctx, budget.Decoded(len(data))-kept)
 	}
 	return listed, next, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -31,6 +32,9 @@ func (s *Shelf) List(ctx context.Context, t model.Target, page model.Page) ([]*m
 	if err != nil {
 		return nil, "", err
 	}
+	if page, err = s.reservePage(ctx, t, page); err != nil {
+		return nil, "", err
+	}
 	rows, next, err := s.Store.Plans(ctx, t.Project, t.Name, store.Page(page))
 	return state.ConvertPage(rows, next, err, func(row *store.Plan) (*model.SavedPlan, error) {
 		p, err := open(row)
@@ -41,10 +45,33 @@ func (s *Shelf) List(ctx context.Context, t model.Target, page model.Page) ([]*m
 	})
 }
 
+// pageBytes ends a page of large plans early.
+const pageBytes = 2 << 20
+
+// reservePage shortens a page to what it has taken memory for.
+func (s *Shelf) reservePage(ctx context.Context, t model.Target, page model.Page) (model.Page, error) {
+	sizes, err := s.Store.PlansSizes(ctx, t.Project, t.Name, store.Page(page))
+	if err != nil {
+		return page, state.OrInvalidToken(err)
+	}
+	total := 0
+	for i, size := range sizes {
+		if i > 0 && total+size > pageBytes {
+			page.Size = i
+			break
+		}
+		total += size
+	}
+	return page, budget.Take(ctx, budget.Decoded(total))
+}
+
 // Get returns one plan to an actor who goes by those names. Its source may hold passwords, so only editors get that.
 func (s *Shelf) Get(ctx context.Context, t model.Target, id string, names []string) (*model.SavedPlan, error) {
 	revision, err := s.revision(ctx, t)
 	if err != nil {
+		return nil, err
+	}
+	if err := state.ReservePlan(ctx, s.Store, t.Project, t.Name, id); err != nil {
 		return nil, err
 	}
 	row, err := s.Store.Plan(ctx, t.Project, t.Name, id)
@@ -65,6 +92,9 @@ func (s *Shelf) Get(ctx context.Context, t model.Target, id string, names []stri
 
 // Discard removes a plan that has not been used. A planner may discard only their own.
 func (s *Shelf) Discard(ctx context.Context, t model.Target, id string) error {
+	if err := state.ReservePlan(ctx, s.Store, t.Project, t.Name, id); err != nil {
+		return err
+	}
 	return s.Store.Write(ctx, func(tx *store.Tx) error {
 		p, err := Lock(tx, t, id)
 		switch {

@@ -55,6 +55,21 @@ func (j *Journal) DeploymentID() int64 { return j.op.DeploymentID }
 // Resumed reports whether an earlier attempt got as far as to begin its steps.
 func (j *Journal) Resumed() bool { return j.resumed }
 
+// Progress counts the steps that have begun, and again those that are complete.
+func (j *Journal) Progress() (count int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, step := range j.steps {
+		if !step.Started.IsZero() {
+			count++
+		}
+		if step.State == model.Completed {
+			count++
+		}
+	}
+	return count
+}
+
 // Failure is the first commit that failed.
 func (j *Journal) Failure() error {
 	j.mu.Lock()

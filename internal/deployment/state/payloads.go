@@ -61,6 +61,14 @@ type OperationResult struct {
 	Warnings []model.Warning `json:"warnings,omitempty"`
 }
 
+// Crashes is what an unfinished operation has in place of its result.
+type Crashes struct {
+	// Progress is the most that the journal has had at the start of an attempt.
+	Progress int `json:"progress,omitempty"`
+	// Processes are those that took the operation up at that point, and have not laid it down.
+	Processes []string `json:"processes,omitempty"`
+}
+
 // SavedPlan is a plan's content. It holds changes, never bodies: they are merged into the live resources at apply time.
 type SavedPlan struct {
 	model.Plan

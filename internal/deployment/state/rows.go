@@ -24,6 +24,14 @@ func OrMissing(err error, project, path string) error {
 	return err
 }
 
+// OrInvalidToken turns the store's ErrPageToken into the refusal that users get.
+func OrInvalidToken(err error) error {
+	if errors.Is(err, store.ErrPageToken) {
+		return model.Invalidf("%v", err)
+	}
+	return err
+}
+
 // NewFingerprint is for a deployment that has just changed.
 func NewFingerprint() string {
 	var random [16]byte
@@ -151,10 +159,8 @@ func Submit(ctx context.Context, s *store.Store, write func(*store.Tx) (*store.O
 
 // ConvertPage turns one page of rows into what callers see.
 func ConvertPage[Row, Item any](rows []Row, next string, err error, convert func(*Row) (Item, error)) ([]Item, string, error) {
-	if errors.Is(err, store.ErrPageToken) {
-		return nil, "", model.Invalidf("%v", err)
-	} else if err != nil {
-		return nil, "", err
+	if err != nil {
+		return nil, "", OrInvalidToken(err)
 	}
 	items := make([]Item, len(rows))
 	for i := range rows {
@@ -185,6 +191,9 @@ func FindOperation(ctx context.Context, s *store.Store, project, name string) (*
 
 // LoadPlan returns the content of a saved plan. It is empty if there is no such plan, as after a preview that failed.
 func LoadPlan(ctx context.Context, s *store.Store, project, deployment, storedID string) (SavedPlan, error) {
+	if err := ReservePlan(ctx, s, project, deployment, PlanID(storedID)); err != nil {
+		return SavedPlan{}, err
+	}
 	row, err := s.Plan(ctx, project, deployment, PlanID(storedID))
 	if errors.Is(err, store.ErrNotFound) {
 		return SavedPlan{}, nil

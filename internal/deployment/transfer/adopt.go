@@ -42,6 +42,9 @@ func (s *Service) Adopt(ctx context.Context, t model.Target, a model.Adoption, d
 	if err != nil {
 		return nil, err
 	}
+	if err := (state.Workload{DeploymentID: before.ID}).Reserve(ctx, s.Store); err != nil {
+		return nil, err
+	}
 	records, err := state.Load(ctx, s.Store, before.ID)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -65,9 +69,62 @@ type archivedRecord struct {
 
 // checksum is the same however the file is laid out.
 func (a *Archive) checksum() (string, error) {
-	content, err := state.Decode[any](a.Content)
-	sum := sha256.Sum256(value.Encode([]any{a.Project, a.Name, content}))
-	return "sha256:" + hex.EncodeToString(sum[:]), err
+	sum := sha256.New()
+	fmt.Fprintf(sum, "[%s,%s,", value.Encode(a.Project), value.Encode(a.Name))
+	err := writeCanonical(sum, a.Content, levelsToResources)
+	fmt.Fprint(sum, "]")
+	return "sha256:" + hex.EncodeToString(sum.Sum(nil)), err
+}
+
+const (
+	// levelsToResources is how deep an archive's content has the resources of its manifests.
+	levelsToResources = 6
+	// smallPart is the length of JSON that is not worth taking apart.
+	smallPart = 64 << 10
+)
+
+// writeCanonical writes what encoding the decoded text would. It takes so many levels apart, to decode little at once.
+func writeCanonical(w io.Writer, text json.RawMessage, levels int) error {
+	var (
+		keys     []string
+		members  []json.RawMessage
+		brackets string
+	)
+	switch whole := levels == 0 || len(text) < smallPart; {
+	case !whole && text[0] == '[':
+		brackets = "[]"
+		if err := json.Unmarshal(text, &members); err != nil {
+			return err
+		}
+	case !whole && text[0] == '{':
+		brackets = "{}"
+		var fields map[string]json.RawMessage
+		if err := json.Unmarshal(text, &fields); err != nil {
+			return err
+		}
+		keys = slices.Sorted(maps.Keys(fields))
+		for _, key := range keys {
+			members = append(members, fields[key])
+		}
+	default:
+		decoded, err := state.Decode[any](text)
+		fmt.Fprintf(w, "%s", value.Encode(decoded))
+		return err
+	}
+	fmt.Fprint(w, brackets[:1])
+	for i, member := range members {
+		if i > 0 {
+			fmt.Fprint(w, ",")
+		}
+		if keys != nil {
+			fmt.Fprintf(w, "%s:", value.Encode(keys[i]))
+		}
+		if err := writeCanonical(w, member, levels-1); err != nil {
+			return err
+		}
+	}
+	fmt.Fprint(w, brackets[1:])
+	return nil
 }
 
 // ParseArchive reads an exported file, and refuses one that is too large, foreign, newer or damaged.

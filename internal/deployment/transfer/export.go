@@ -2,9 +2,11 @@ package transfer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -15,6 +17,9 @@ import (
 // Export returns all that is stored of an idle deployment, but for its operations and its preview.
 // Values of secrets are not in it, nor the key of their hashes.
 func (s *Service) Export(ctx context.Context, t model.Target) (*Archive, error) {
+	if err := s.reserveExport(ctx, t); err != nil {
+		return nil, err
+	}
 	var (
 		a         *Archive
 		content   *archiveContent
@@ -39,20 +44,43 @@ func (s *Service) Export(ctx context.Context, t model.Target) (*Archive, error) 
 		}
 		return errors.Join(s.addRecords(ctx, tx, d, content), content.addClaims(ctx, tx, d), content.addUses(ctx, tx, d))
 	})
-	// A long history takes seconds to decode and encode, for which SQLite's other writers must not wait.
-	if err == nil {
-		err = content.addManifests(manifests)
-	}
 	if err != nil {
 		return nil, err
 	}
 	content.withholdCredentials()
-	a.Content = value.Encode(content)
+	// A long history takes seconds to decode and encode, for which SQLite's other writers must not wait.
+	if a.Content, err = content.encodeWith(manifests); err != nil {
+		return nil, err
+	}
 	if err := (&Meter{Limits: Largest}).add(value.Encode(a)); err != nil {
 		return nil, model.Invalidf("deployment %s could not be restored, since %v; back up the database, or split the deployment", t.Name, err)
 	}
 	a.Checksum, err = a.checksum()
 	return a, err
+}
+
+func (s *Service) reserveExport(ctx context.Context, t model.Target) error {
+	d, err := state.FindDeployment(ctx, s.Store, t.Project, t.Name)
+	if err != nil {
+		return err
+	}
+	records, err := s.Store.RecordsVolume(ctx, d.ID)
+	if err != nil {
+		return err
+	}
+	current := 0
+	for _, name := range []string{d.Manifest, d.PendingManifest} {
+		sizes, err := s.Store.ManifestSizes(ctx, d.ID, name)
+		if err != nil {
+			return err
+		}
+		current += sizes.Total()
+	}
+	history, err := s.Store.HistorySizes(ctx, d.ID)
+	if err != nil {
+		return err
+	}
+	return budget.Take(ctx, budget.Export(records.Bytes+current, min(history.Total()-current, historyLimits.Size)))
 }
 
 // readManifests returns those that there is room for, newest first.
@@ -86,16 +114,21 @@ func (a *archiveContent) readManifests(ctx context.Context, tx *store.Tx, d *sto
 	}
 }
 
-func (a *archiveContent) addManifests(newestFirst []*store.Manifest) error {
+// encodeWith has only one of the manifests decoded at a time.
+func (a *archiveContent) encodeWith(newestFirst []*store.Manifest) (json.RawMessage, error) {
+	var manifests []json.RawMessage
 	for _, row := range slices.Backward(newestFirst) {
 		source, damaged := state.Decode[template.Source](row.Source)
 		expanded, err := state.Decode[*state.Expansion](row.Expansion)
 		if err := errors.Join(damaged, err); err != nil {
-			return err
+			return nil, err
 		}
-		a.Manifests = append(a.Manifests, archivedManifest{Name: row.Name, Created: row.Created.UTC(), Source: source, Expansion: expanded})
+		manifests = append(manifests, value.Encode(archivedManifest{Name: row.Name, Created: row.Created.UTC(), Source: source, Expansion: expanded}))
 	}
-	return nil
+	return value.Encode(struct {
+		*archiveContent
+		Manifests []json.RawMessage `json:"manifests"`
+	}{a, manifests}), nil
 }
 
 func (s *Service) addRecords(ctx context.Context, tx *store.Tx, d *store.Deployment, a *archiveContent) error {

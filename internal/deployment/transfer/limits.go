@@ -1,6 +1,9 @@
 package transfer
 
-import "github.com/dm-gateway/gateway/internal/deployment/model"
+import (
+	"github.com/dm-gateway/gateway/internal/budget"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
+)
 
 // Limits bound an export's JSON, and so the memory that decoding it takes. An object counts as five values.
 type Limits struct {
@@ -59,6 +62,9 @@ func (m *Meter) Write(text []byte) (int, error) {
 	}
 	return len(text), nil
 }
+
+// Memory is what it takes to restore the export that has been written.
+func (m *Meter) Memory() budget.Bytes { return budget.Archive(m.size, m.values) }
 
 // add is Write for whole values.
 func (m *Meter) add(texts ...[]byte) error {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -154,6 +155,13 @@ func (v *Views) Steps(ctx context.Context, project, operation string) ([]model.S
 func (v *Views) StepsJSON(ctx context.Context, project, operation string) ([]json.RawMessage, error) {
 	op, err := state.FindOperation(ctx, v.store, project, operation)
 	if err != nil {
+		return nil, err
+	}
+	volume, err := v.store.StepsVolume(ctx, op.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := budget.Take(ctx, budget.Listed(volume.Rows, volume.Bytes)); err != nil {
 		return nil, err
 	}
 	rows, err := v.store.Steps(ctx, op.ID)

@@ -2,7 +2,9 @@ package view
 
 import (
 	"context"
+	"strings"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -44,6 +46,9 @@ func (v *Views) Manifest(ctx context.Context, project, deployment, name string, 
 	if err != nil {
 		return nil, err
 	}
+	if _, err := state.ReserveManifest(ctx, v.store, d, name, budget.Scanned); err != nil {
+		return nil, err
+	}
 	row, err := state.FindManifest(ctx, v.store, d, name)
 	if err != nil {
 		return nil, err
@@ -62,7 +67,14 @@ func (v *Views) Manifest(ctx context.Context, project, deployment, name string, 
 	layout := expansion.Layout()
 	if detail.Texts || !detail.Sensitive {
 		masker := &manifestMasker{rules: v.rules(ctx, project), hidden: sensitive.Scrubber{}}
-		masked := masker.resources(*expansion.Manifest)
+		for _, stored := range expansion.resources {
+			r, err := stored.open()
+			if err != nil {
+				return nil, err
+			}
+			masker.find(*r)
+		}
+		masker.finish(expansion.Manifest.Layout)
 		layout = masker.layout(layout)
 		if !detail.Sensitive {
 			layout = layout.MapOutputs(func(output template.Output, _ bool) any { return masker.show(output.FinalValue) })
@@ -72,7 +84,7 @@ func (v *Views) Manifest(ctx context.Context, project, deployment, name string, 
 			layout = masker.writtenOutputs(layout)
 		}
 		if detail.Texts {
-			err = addTexts(m, masked, layout)
+			err = addTexts(m, masker, expansion.resources, layout)
 		}
 	}
 	for _, output := range layout.Outputs {
@@ -81,18 +93,18 @@ func (v *Views) Manifest(ctx context.Context, project, deployment, name string, 
 	return m, err
 }
 
-func openManifest(row *store.Manifest) (*model.Manifest, state.Expansion, error) {
+func openManifest(row *store.Manifest) (*model.Manifest, expansion, error) {
 	source, err := state.Decode[template.Source](row.Source)
 	if err != nil {
-		return nil, state.Expansion{}, err
+		return nil, expansion{}, err
 	}
 	m, err := listedManifest(row)
 	if err != nil {
-		return nil, state.Expansion{}, err
+		return nil, expansion{}, err
 	}
 	m.Config = source.Config
 	m.Imports = source.Imports
-	expansion, err := state.Decode[state.Expansion](row.Expansion)
+	expansion, err := openExpansion(row.Expansion)
 	m.Applied = expansion.AppliedAs == row.Name
 	if !m.Applied {
 		m.RollsBackTo = expansion.AppliedAs
@@ -107,13 +119,34 @@ func hideSource(m *model.Manifest) {
 	}
 }
 
-func addTexts(m *model.Manifest, manifest template.Manifest, layout template.Layout) error {
-	config, err := document.MarshalYAML(manifest.Expanded())
-	if err != nil {
+func addTexts(m *model.Manifest, masker *manifestMasker, resources []declared, layout template.Layout) (err error) {
+	if m.ExpandedConfig, err = expandedConfig(masker, resources); err != nil {
 		return err
 	}
 	tree, err := document.MarshalYAML(layout)
-	m.ExpandedConfig = string(config)
 	m.Layout = string(tree)
 	return err
+}
+
+// expandedConfig writes one resource at a time, each as a config of its own, and keeps the first one's heading.
+func expandedConfig(masker *manifestMasker, resources []declared) (string, error) {
+	const heading = "resources:\n"
+	if len(resources) == 0 {
+		return "resources: []\n", nil
+	}
+	var config strings.Builder
+	config.WriteString(heading)
+	for _, stored := range resources {
+		r, err := stored.open()
+		if err != nil {
+			return "", err
+		}
+		alone := template.Manifest{Resources: []template.Resource{masker.resource(*r)}}
+		text, err := document.MarshalYAML(alone.Expanded())
+		if err != nil {
+			return "", err
+		}
+		config.Write(text[len(heading):])
+	}
+	return config.String(), nil
 }

@@ -18,18 +18,21 @@ type manifestMasker struct {
 	scrub func(string) string
 }
 
-func (m *manifestMasker) resources(manifest template.Manifest) template.Manifest {
-	manifest.Resources = slices.Clone(manifest.Resources)
-	for i, r := range manifest.Resources {
-		manifest.Resources[i].Properties = markWritten(m.rules(cmp.Or(r.Type, r.Action)), r.Properties)
-		m.hidden.AddLeaves(manifest.Resources[i].Properties)
-	}
-	m.findIn(manifest.Layout)
+// find is called for each resource, and then finish with the layout, before anything is shown.
+func (m *manifestMasker) find(r template.Resource) { m.hidden.AddLeaves(m.marked(r)) }
+
+func (m *manifestMasker) finish(layout template.Layout) {
+	m.findIn(layout)
 	m.scrub = m.hidden.Func()
-	for i, r := range manifest.Resources {
-		manifest.Resources[i].Properties, _ = m.show(r.Properties).(map[string]any)
-	}
-	return manifest
+}
+
+func (m *manifestMasker) marked(r template.Resource) map[string]any {
+	return markWritten(m.rules(cmp.Or(r.Type, r.Action)), r.Properties)
+}
+
+func (m *manifestMasker) resource(r template.Resource) template.Resource {
+	r.Properties, _ = m.show(m.marked(r)).(map[string]any)
+	return r
 }
 
 func (m *manifestMasker) findIn(layout template.Layout) {

@@ -12,7 +12,10 @@ import (
 // SharedOutputs returns the outputs that other deployments can use. Whatever a viewer may not see in them is Sensitive.
 func (v *Views) SharedOutputs(ctx context.Context, project string, expansion state.Expansion) map[string]any {
 	masker := &manifestMasker{rules: v.rules(ctx, project), hidden: sensitive.Scrubber{}}
-	masker.resources(*expansion.Manifest)
+	for _, r := range expansion.Manifest.Resources {
+		masker.find(r)
+	}
+	masker.finish(expansion.Manifest.Layout)
 	return value.Map(expansion.Layout().Shared(), func(leaf any) any {
 		if !value.IsTyped(leaf) && masker.show(leaf) != leaf {
 			return value.Hide(leaf)

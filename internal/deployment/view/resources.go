@@ -2,14 +2,17 @@ package view
 
 import (
 	"context"
+	"encoding/json"
 	"hash/fnv"
+	"iter"
+	"maps"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
-	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -21,9 +24,11 @@ type Inventory struct {
 
 	views      *Views
 	deployment *store.Deployment
-	updates    map[string]*model.Step
+	// These are by name, and none is decoded. While a replacement is under way two records share a name.
+	records map[string][]store.RecordEntry
+	updates map[string]json.RawMessage
 	// pending has the resources of the manifest that is previewed or has unfinished steps.
-	pending map[string]*template.Resource
+	pending map[string]declared
 }
 
 // Inventory returns a deployment's inventory.
@@ -46,14 +51,25 @@ func (v *Views) Inventory(ctx context.Context, project, deployment string) (*Inv
 			return nil, err
 		}
 	}
-	names, err := v.store.RecordNames(ctx, d.ID)
+	index, err := v.store.RecordIndex(ctx, d.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := budget.Take(ctx, budget.Listed(len(index), 0)); err != nil {
+		return nil, err
+	}
+	in.records = make(map[string][]store.RecordEntry, len(index))
+	for _, entry := range index {
+		in.records[entry.Name] = append(in.records[entry.Name], entry)
+	}
+	names := slices.Collect(maps.Keys(in.records))
 	for name := range in.updates {
 		if in.pending[name] != nil {
 			names = append(names, name)
 		}
 	}
 	in.Names = state.Union(names)
-	return in, err
+	return in, nil
 }
 
 // Resources lists a deployment's whole inventory, by name.
@@ -65,29 +81,76 @@ func (v *Views) Resources(ctx context.Context, project, deployment string) ([]*m
 	return in.Read(ctx, in.Names)
 }
 
-// Read returns the resources with those names, which are sorted. It leaves out any that is not there.
+// Read returns the resources with those names. It leaves out any that is not there.
 func (in *Inventory) Read(ctx context.Context, names []string) ([]*model.Resource, error) {
-	d := in.deployment
-	resources := make([]*model.Resource, 0, len(names))
-	if len(names) == 0 {
-		return resources, nil
+	if err := budget.Take(ctx, budget.Decoded(in.sizeOf(names...))); err != nil {
+		return nil, err
 	}
-	records, err := state.OpenRows(in.views.store.RecordsBetween(ctx, d.ID, names[0], names[len(names)-1]))
+	return in.read(ctx, names)
+}
+
+// batchBytes is how much of what is stored a stream has decoded at once.
+const batchBytes = 64 << 10
+
+// Stream gives all of the resources, for the memory that a few of them take.
+func (in *Inventory) Stream(ctx context.Context) (iter.Seq2[*model.Resource, error], error) {
+	var batches [][]string
+	start, size, largest := 0, 0, 0
+	for i, name := range in.Names {
+		size += in.sizeOf(name)
+		largest = max(largest, size)
+		if size >= batchBytes || i == len(in.Names)-1 {
+			batches = append(batches, in.Names[start:i+1])
+			start = i + 1
+			size = 0
+		}
+	}
+	return func(yield func(*model.Resource, error) bool) {
+		for _, names := range batches {
+			resources, err := in.read(ctx, names)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, r := range resources {
+				if !yield(r, nil) {
+					return
+				}
+			}
+		}
+	}, budget.Take(ctx, budget.Decoded(largest))
+}
+
+func (in *Inventory) sizeOf(names ...string) (size int) {
+	for _, name := range names {
+		size += len(in.updates[name]) + len(in.pending[name])
+		for _, entry := range in.records[name] {
+			size += entry.Size
+		}
+	}
+	return size
+}
+
+func (in *Inventory) read(ctx context.Context, names []string) ([]*model.Resource, error) {
+	d := in.deployment
+	recorded, err := in.newestRecords(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	// While a replacement is under way two records share a name, and the newer one is shown.
-	slices.SortFunc(records, func(a, b *state.Record) int { return a.Created.Compare(b.Created) })
-	recorded := make(map[string]*state.Record, len(records))
-	for _, r := range records {
-		recorded[r.Name] = r
-	}
 	rules := in.views.rules(ctx, d.Project)
 	protection := in.views.Protection(ctx, d.Project)
+	resources := make([]*model.Resource, 0, len(names))
 	for _, name := range names {
+		update, err := state.Decode[*model.Step](in.updates[name])
+		if err != nil {
+			return nil, err
+		}
+		declared, err := in.pending[name].open()
+		if err != nil {
+			return nil, err
+		}
 		var r model.Resource
-		record, declared, update := recorded[name], in.pending[name], in.updates[name]
-		switch {
+		switch record := recorded[name]; {
 		case record != nil:
 			r = resourceOf(record, d.Manifest, rules(record.Type))
 			r.Protection = protection(record)
@@ -107,65 +170,28 @@ func (in *Inventory) Read(ctx context.Context, names []string) ([]*model.Resourc
 	return resources, nil
 }
 
+func (in *Inventory) newestRecords(ctx context.Context, names []string) (map[string]*state.Record, error) {
+	var ids []string
+	for _, name := range names {
+		for _, entry := range in.records[name] {
+			ids = append(ids, entry.ID)
+		}
+	}
+	records, err := state.OpenRows(in.views.store.RecordsByID(ctx, in.deployment.ID, ids))
+	slices.SortFunc(records, func(a, b *state.Record) int { return a.Created.Compare(b.Created) })
+	byName := make(map[string]*state.Record, len(records))
+	for _, r := range records {
+		byName[r.Name] = r
+	}
+	return byName, err
+}
+
 func resourceOf(r *state.Record, manifest string, rule sensitive.Rule) model.Resource {
 	return model.Resource{
 		Name: r.Name, Type: r.Type, FullName: r.FullName(), URL: r.URL, ServingURL: r.ServingURL, Manifest: manifest, DependsOn: r.DependsOn,
 		Properties: value.Show(markWritten(rule, r.Config())), FinalProperties: value.Show(rule.Mark(r.Properties)), AccessControl: r.AccessControl,
 		Acquired: r.Unowned, Unfinished: r.Unfinished(), Created: r.Created, Updated: r.Updated,
 	}
-}
-
-// pendingUpdates has the changes of the preview, or the unfinished steps of the operation that the status comes from.
-func (v *Views) pendingUpdates(ctx context.Context, d *model.Deployment) (_ map[string]*model.Step, err error) {
-	var steps []model.Step
-	if d.Preview != nil {
-		var saved state.SavedPlan
-		saved, err = state.LoadPlan(ctx, v.store, d.Project, d.Name, d.Preview.Plan)
-		for _, change := range saved.Changes {
-			steps = append(steps, model.Step{Change: change, State: model.InPreview})
-		}
-	} else if d.Cause != nil {
-		steps, err = v.Steps(ctx, d.Project, d.Cause.Name)
-	}
-	updates := map[string]*model.Step{}
-	for _, step := range slices.Backward(steps) {
-		if step.State != model.Completed {
-			updates[step.Resource] = &step
-		}
-	}
-	return updates, err
-}
-
-// pendingResources has the pending manifest's resources by name.
-func (v *Views) pendingResources(ctx context.Context, d *store.Deployment) (map[string]*template.Resource, error) {
-	if d.PendingManifest == "" {
-		return nil, nil
-	}
-	row, err := state.FindManifest(ctx, v.store, d, d.PendingManifest)
-	if err != nil {
-		return nil, err
-	}
-	expansion, err := state.Decode[state.Expansion](row.Expansion)
-	if err != nil || expansion.Manifest == nil {
-		return nil, err
-	}
-	byName := make(map[string]*template.Resource, len(expansion.Manifest.Resources))
-	for _, declared := range slices.Backward(expansion.Manifest.Resources) {
-		byName[declared.Name] = &declared
-	}
-	return byName, nil
-}
-
-func dependenciesOf(declared *template.Resource) []string {
-	if declared == nil {
-		return nil
-	}
-	var referenced []string
-	references, _ := template.References([]any{declared.Properties, declared.AccessControl})
-	for _, ref := range references {
-		referenced = append(referenced, ref.Resource)
-	}
-	return state.Union(declared.DependsOn, referenced)
 }
 
 // resourceID is a stable number, which Deployment Manager's clients require.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -71,6 +72,11 @@ func (v *Views) appliedBefore(ctx context.Context, d *store.Deployment) (string,
 }
 
 func (v *Views) opened(ctx context.Context, d *store.Deployment, name string) (*model.Manifest, error) {
+	done, err := state.ReserveManifest(ctx, v.store, d, name, budget.Scanned)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	row, err := state.FindManifest(ctx, v.store, d, name)
 	if err != nil {
 		return nil, err

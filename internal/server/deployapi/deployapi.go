@@ -3,7 +3,6 @@
 package deployapi
 
 import (
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -106,8 +105,12 @@ func (a api) rollbackTarget(c *rest.Call) (any, error) {
 }
 
 func (a api) resources(c *rest.Call) (any, error) {
-	resources, err := a.service.Resources(c.Ctx, c.Project, c.Param("name"))
-	return rest.List("resources", resources, ""), err
+	inventory, err := a.service.Inventory(c.Ctx, c.Project, c.Param("name"))
+	if err != nil {
+		return nil, err
+	}
+	resources, err := inventory.Stream(c.Ctx)
+	return rest.StreamOf(struct{}{}, "resources", resources), err
 }
 
 func (a api) operation(c *rest.Call) (any, error) {
@@ -123,12 +126,10 @@ func (a api) operation(c *rest.Call) (any, error) {
 	}
 	ctx, cancel := c.Patience.Within(c.Ctx, wait)
 	defer cancel()
-	var answer struct {
-		*model.Operation
-		Steps []json.RawMessage `json:"steps,omitzero"`
+	op, err := a.service.Wait(ctx, c.Project, c.Param("operation"))
+	if err != nil || !withSteps {
+		return op, err
 	}
-	if answer.Operation, err = a.service.Wait(ctx, c.Project, c.Param("operation")); err == nil && withSteps {
-		answer.Steps, err = a.service.StepsJSON(c.Ctx, c.Project, answer.Name)
-	}
-	return answer, err
+	steps, err := a.service.StepsJSON(c.Ctx, c.Project, op.Name)
+	return rest.StreamOf(op, "steps", rest.Each(steps)), err
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/migrate"
@@ -97,10 +98,8 @@ func (a api) adopt(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, 
 func (a api) restore(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report, error) {
 	limits := transfer.LimitsFor(t.Actor)
 	data, err := readExport(c, limits)
-	if _, refused := errors.AsType[*model.RequestError](err); refused {
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, rest.Invalid("the request's body cannot be read: %v", err)
 	}
 	archive, err := transfer.ParseArchive(data, limits)
 	if err != nil {
@@ -115,24 +114,33 @@ func (a api) restore(c *rest.Call, t model.Target, dryRun bool) (*migrate.Report
 
 // readExport measures the body before it keeps any of it unpacked, so a refusal costs no more memory than was sent.
 func readExport(c *rest.Call, limits transfer.Limits) ([]byte, error) {
-	var sent, unpacked bytes.Buffer
-	body := io.TeeReader(http.MaxBytesReader(nil, c.Body, int64(limits.Size)+1), &sent)
-	meter := &transfer.Meter{Limits: limits}
-	if c.Header.Get("Content-Encoding") != "gzip" {
-		_, err := io.Copy(meter, body)
-		return sent.Bytes(), err
-	}
-	size, err := unpack(meter, body)
+	sent, err := c.ReadBody(int64(limits.Size))
 	if err != nil {
 		return nil, err
 	}
-	unpacked.Grow(int(size) + bytes.MinRead)
-	_, err = unpack(&unpacked, &sent)
+	meter := &transfer.Meter{Limits: limits}
+	if c.Header.Get("Content-Encoding") != "gzip" {
+		if _, err := meter.Write(sent); err != nil {
+			return nil, err
+		}
+		return sent, budget.Take(c.Ctx, meter.Memory())
+	}
+	size, err := unpack(meter, sent)
+	if _, refused := errors.AsType[*model.RequestError](err); refused {
+		return nil, err
+	} else if err != nil {
+		return nil, rest.Invalid("the request's body cannot be read: %v", err)
+	}
+	if err := budget.Take(c.Ctx, meter.Memory()); err != nil {
+		return nil, err
+	}
+	unpacked := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = unpack(unpacked, sent)
 	return unpacked.Bytes(), err
 }
 
-func unpack(to io.Writer, packed io.Reader) (size int64, err error) {
-	from, err := gzip.NewReader(packed)
+func unpack(to io.Writer, packed []byte) (size int64, err error) {
+	from, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return 0, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 )
@@ -29,7 +30,8 @@ type Route struct {
 	Costly bool
 	// BoundsBody marks a handler that has a limit of its own in place of MaxBody.
 	BoundsBody bool
-	// Handle returns a Reply, or any other value to be sent as JSON.
+	// Handle returns a Reply, a Stream, or any other value to be sent as JSON. If it outgrows its memory it is run again,
+	// as package budget describes.
 	Handle func(*Call) (any, error)
 }
 
@@ -57,6 +59,8 @@ type Call struct {
 	Audit Audit
 
 	query url.Values
+	// body is kept for a handler that is run again.
+	body []byte
 }
 
 // Audit is what the audit log says of a write besides its caller, path and outcome.
@@ -140,13 +144,37 @@ func (c *Call) Flag(name string, absent bool) (bool, error) {
 	}
 }
 
-// ReadJSON returns the body, which is one JSON value. An empty body counts as {}.
-func (c *Call) ReadJSON() ([]byte, error) {
-	data, err := io.ReadAll(c.Body)
+// ReadBody returns the body, or the start of it that is one byte past a limit. A body that the memory budget could
+// never admit is refused.
+func (c *Call) ReadBody(limit int64) ([]byte, error) {
+	if c.body != nil {
+		return c.body, nil
+	}
+	longest, length := budget.LongestBody(budget.Largest(c.Ctx)), min(c.ContentLength, limit)
+	if length > longest {
+		return nil, budget.Take(c.Ctx, budget.Body(int(length), 0))
+	}
+	data, err := io.ReadAll(io.LimitReader(c.Body, min(limit, longest)+1))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, TooLarge()
 	} else if err != nil {
 		return nil, Invalid("the request's body cannot be read: %v", err)
+	}
+	if int64(len(data)) > longest {
+		return nil, budget.Take(c.Ctx, budget.Body(len(data), 0))
+	}
+	c.body = data
+	return data, nil
+}
+
+// ReadJSON returns the body, which is one JSON value. An empty body counts as {}.
+func (c *Call) ReadJSON() ([]byte, error) {
+	data, err := c.ReadBody(MaxBody)
+	if err != nil {
+		return nil, err
+	}
+	if err := budget.Take(c.Ctx, budget.Body(len(data), document.CountTokens(data))); err != nil {
+		return nil, err
 	}
 	text, problems := document.DecodeText("body", data)
 	if problems != nil {

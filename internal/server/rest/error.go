@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/dm-gateway/gateway/internal/access"
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -84,6 +85,10 @@ func ErrorOf(err error) *Error {
 	if faults, ok := errors.AsType[model.Faults](err); ok {
 		return InvalidArgument.Errorf("%v", err).With(faultsDetail{"gateway.Faults", faults})
 	}
+	if tooLarge, ok := errors.AsType[*budget.TooLargeError](err); ok {
+		fault := model.OverBudget(tooLarge)
+		return ContentTooLarge.Errorf("%s: %v", fault.Code, fault).With(faultsDetail{"gateway.Faults", model.Faults{fault}})
+	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
 		return InvalidArgument.Errorf("%v", err).With(badRequestOf(problems))
 	}
@@ -136,7 +141,7 @@ func codeOf(err error) Code {
 		return Aborted
 	case errors.Is(err, store.ErrFull):
 		return StorageFull
-	case errors.Is(err, store.ErrUnavailable), errors.Is(err, template.ErrBusy):
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, template.ErrBusy), errors.Is(err, budget.ErrBusy):
 		return Unavailable
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, crud.ErrTimeout):
 		return DeadlineExceeded

@@ -1,0 +1,71 @@
+package template
+
+import (
+	"context"
+
+	"github.com/dm-gateway/gateway/internal/budget"
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+// Memory is the least that it takes to deploy a source. What its templates make is known only once they run.
+func (s Source) Memory() budget.Bytes {
+	imported := 0
+	for _, file := range s.Imports {
+		imported += len(file.Content)
+	}
+	return budget.Config(document.SizeOfText(s.Config)) + budget.Body(imported, 0)
+}
+
+// meter takes from the memory budget as an expansion grows.
+type meter struct {
+	// paid is the size that has been taken for. A text is paid for before it is parsed, by an estimate.
+	paid, parsed int
+}
+
+func (m *meter) start(ctx context.Context, source Source) error {
+	m.paid = document.SizeOfText(source.Config)
+	return budget.Take(ctx, source.Memory())
+}
+
+// expect is for a reply that is about to be parsed.
+func (m *meter) expect(ctx context.Context, reply renderReply) error {
+	size := document.SizeOfText(string(reply.Value))
+	if reply.Text != nil {
+		size = document.SizeOfText(*reply.Text)
+	}
+	return m.payFor(ctx, m.parsed+size)
+}
+
+// add is for a config or a template's result that has been parsed.
+func (m *meter) add(ctx context.Context, body *document.Node, resources int) error {
+	m.parsed += body.Size()
+	if err := m.payFor(ctx, m.parsed); err != nil {
+		return err
+	}
+	return budget.Take(ctx, budget.Resources(resources))
+}
+
+func (m *meter) payFor(ctx context.Context, size int) error {
+	more := max(size-m.paid, 0)
+	m.paid += more
+	return budget.Take(ctx, budget.Config(more))
+}
+
+// acquireWorker is pool.acquire for a worker whose memory counts as the work's own.
+func (x *expansion) acquireWorker(ctx context.Context) (*worker, error) {
+	if err := budget.Take(ctx, budget.Child); err != nil {
+		return nil, err
+	}
+	w, err := x.expander.pool.acquire(ctx, x.env.Project, x.expander.wallTime)
+	if err != nil {
+		return nil, err
+	}
+	stopWatching, release := budget.WatchChild(ctx, int(w.pid)), w.release
+	w.release = func() {
+		release()
+		w.kill()
+		stopWatching()
+		budget.Return(ctx, budget.Child)
+	}
+	return w, nil
+}

@@ -1,0 +1,51 @@
+package template
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync/atomic"
+	"testing"
+
+	"github.com/dm-gateway/gateway/internal/budget"
+)
+
+func TestTemplatesCountAgainstTheMemoryBudget(t *testing.T) {
+	requirePython(t)
+	expander := NewExpander(Options{TrustTemplates: true})
+	t.Cleanup(expander.Close)
+	expand := func(limit budget.Bytes, body string) (heapLimit budget.Bytes, err error) {
+		var last atomic.Int64
+		memory, err := budget.New(budget.Options{Limit: limit, LimitHeap: func(left budget.Bytes) { last.Store(int64(left)) }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		source := Source{
+			Config:  "resources: [{name: a, type: a.py}]",
+			Imports: []Import{{Name: "a.py", Content: "def GenerateConfig(context):\n  " + body + "\n"}},
+		}
+		err = memory.Run(t.Context(), budget.Claim{}, func(ctx context.Context) error {
+			_, err := expander.Expand(ctx, source, Env{})
+			return err
+		})
+		return budget.Bytes(last.Load()), err
+	}
+	isRefusal := func(err error) bool {
+		_, ok := errors.AsType[*budget.TooLargeError](err)
+		return ok
+	}
+	const many = "return {'resources': [{'name': 'r%d' % i, 'type': 't'} for i in range(10000)]}"
+	if _, err := expand(budget.Smallest, many); !isRefusal(err) {
+		t.Errorf("a large result got %v", err)
+	}
+	if _, err := expand(1024*budget.MiB, many); err != nil {
+		t.Errorf("with room, a large result got %v", err)
+	}
+	if runtime.GOOS != "linux" {
+		return
+	}
+	heapLimit, err := expand(budget.Smallest, "kept = b'x' * (100 << 20)\n  while True: pass")
+	if !isRefusal(err) || heapLimit != 0 && heapLimit != budget.Smallest {
+		t.Errorf("a large worker got %v, and left the heap %v", err, heapLimit)
+	}
+}
