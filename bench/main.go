@@ -53,6 +53,7 @@ func scenarios() []scenario {
 		{"records", measureRecords}, {"renames", measureRenames}, {"team", measureTeamFeatures},
 		{"templates", measureTemplates}, {"growth", measureGrowth}, {"stored", measureStored}, {"quota", measureQuota},
 		{"shapes", measureShapes}, {"history", measureHistory}, {"discover", measureDiscovery},
+		{"estimates", measureEstimates}, {"bursts", measureBursts},
 	}
 }
 

@@ -58,6 +58,8 @@ type server struct {
 	url  string
 	pid  int
 	stop func()
+	// log is the file that has its standard error.
+	log string
 	// token, if set, is sent in place of the one that may do everything.
 	token string
 }
@@ -82,6 +84,7 @@ func (l *lab) start(args ...string) *server {
 	out, err := cmd.StdoutPipe()
 	l.check(err)
 	s := l.background(cmd)
+	s.log = log.Name()
 	greeting, _ := bufio.NewReader(out).ReadString('\n')
 	go io.Copy(io.Discard, out) //nolint:errcheck // it ends with the process
 	var serving bool
