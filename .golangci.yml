@@ -133,6 +133,7 @@ linters:
             - github.com/dm-gateway/gateway/internal/crud
             - github.com/dm-gateway/gateway/internal/merge
             - github.com/dm-gateway/gateway/internal/provider
+            - github.com/dm-gateway/gateway/internal/mapping
             - github.com/dm-gateway/gateway/internal/upstream
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
