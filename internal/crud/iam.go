@@ -25,8 +25,11 @@ func (c *Client) policyRead(ctx context.Context, r Resource) (_ Resource, _ *pro
 	if err != nil {
 		return r, nil, "", err
 	}
-	key = fmt.Sprint(request.URL, request.Header, request.Sign, request.BasicAuth)
-	return r, request, key, c.admit(ctx, r, request)
+	return r, request, flightKey(request), c.admit(ctx, r, request)
+}
+
+func flightKey(read *provider.Request) string {
+	return fmt.Sprint(read.URL, read.Header, read.Sign, read.BasicAuth)
 }
 
 func (c *Client) readPolicy(ctx context.Context, r Resource, request *provider.Request) (*Policy, error) {

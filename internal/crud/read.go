@@ -151,29 +151,43 @@ func (c *Client) listPage(ctx context.Context, r Resource, opts provider.ListOpt
 }
 
 // findInList reads a resource of a collection that has no get. Only a whole list shows that it is gone.
-func (c *Client) findInList(ctx context.Context, r Resource) (*Object, error) {
+func (c *Client) findInList(ctx context.Context, r Resource) (found *Object, err error) {
+	err = c.readWholeList(ctx, r, 0, func(object *Object) bool {
+		if r.Type.IsSubject(r.subject(), object.Body) {
+			object.Identity = r.Identity
+			found = object
+		}
+		return found == nil
+	})
+	if err == nil && found == nil {
+		err = notFound(r)
+	}
+	return found, err
+}
+
+// readWholeList visits each object until visit returns false. Short of that, a list with a part missing is an error.
+func (c *Client) readWholeList(ctx context.Context, r Resource, pageSize int, visit func(*Object) bool) error {
 	var unreachable []string
 	for token, seen := "", map[string]bool{}; !seen[token]; {
-		page, err := c.listPage(ctx, r, provider.ListOptions{Token: token})
+		page, err := c.listPage(ctx, r, provider.ListOptions{Token: token, Size: pageSize})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, object := range page.Objects {
-			if r.Type.IsSubject(r.subject(), object.Body) {
-				object.Identity = r.Identity
-				return object, nil
+			if !visit(object) {
+				return nil
 			}
 		}
 		seen[token], token, unreachable = true, page.NextPageToken, append(unreachable, page.Unreachable...)
 		if token == "" && len(unreachable) == 0 {
-			return nil, notFound(r)
+			return nil
 		}
 	}
 	cause := "its pages go round in a circle"
 	if len(unreachable) > 0 {
 		cause = strings.Join(unreachable, ", ") + " did not answer"
 	}
-	return nil, &upstream.Error{
+	return &upstream.Error{
 		Kind: upstream.Unavailable, Status: http.StatusServiceUnavailable, Code: "UNAVAILABLE",
 		Message: fmt.Sprintf("the list that would hold %s is incomplete: %s", r.Identity, cause),
 	}

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"slices"
+	"strings"
 )
 
 // entry is one element of a list, by its index in each version, or none.
@@ -77,10 +78,13 @@ func (m *merger) pairDeclared(n node, v versions, byKey bool) []entry {
 func (m *merger) findKeyed(n node, v versions, p *pairing, declared []any) {
 	p.byKey(v.key, declared)
 	p.byKey(v.key, p.left)
-	keyField := n.items().child(v.key)
 	p.byContent(func(seen, live any) bool {
-		name := asObject(seen)[v.key]
-		return name != nil && m.satisfies(keyField, name, asObject(live)[v.key])
+		for field := range strings.SplitSeq(v.key, keySeparator) {
+			if name := asObject(seen)[field]; name == nil || !m.satisfies(n.items().child(field), name, asObject(live)[field]) {
+				return false
+			}
+		}
+		return true
 	})
 	p.byKey(n.secondKey(), p.left)
 	if len(declared) == len(v.live) {

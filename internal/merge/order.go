@@ -37,7 +37,7 @@ func (m *merger) reorders(n node, v versions, entries []entry, merged []outcome)
 func names(v versions, entries []entry) []any {
 	list := make([]any, len(entries))
 	for i, e := range entries {
-		list[i] = asObject(v.desired[e.desired])[v.key]
+		list[i] = keyValue(v.desired[e.desired], v.key)
 	}
 	return list
 }

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"slices"
+	"strings"
 )
 
 // maxCandidates bounds the search for one element's partner, which keeps pairing linear.
@@ -42,13 +43,31 @@ func indexesWhere(n int, holds func(int) bool) []int {
 	return indexes
 }
 
-// keyOf returns an element's key, or "".
+// keySeparator joins the fields of a key that has several.
+const keySeparator = ","
+
+// keyOf returns an element's key, or "" if it lacks any part of that.
 func keyOf(element any, key string) string {
+	if first, rest, several := strings.Cut(key, keySeparator); several {
+		head, tail := keyOf(element, first), keyOf(element, rest)
+		if head == "" || tail == "" {
+			return ""
+		}
+		return head + " " + tail
+	}
 	value := asObject(element)[key]
 	if value == nil || isObject(value) || isList(value) {
 		return ""
 	}
 	return spell(value)
+}
+
+// keyValue is an element's key as a value to show. That of one field keeps its type.
+func keyValue(element any, key string) any {
+	if strings.Contains(key, keySeparator) && keyOf(element, key) != "" {
+		return keyOf(element, key)
+	}
+	return asObject(element)[key]
 }
 
 // keyed reports whether each element has a key of its own.

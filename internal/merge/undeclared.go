@@ -77,7 +77,9 @@ func (m *merger) liveElements(n node) (elements []node, ok bool) {
 
 func (m *merger) elementRemainder(list, element node) map[string]any {
 	rest := cloneObject(m.remainder(element))
-	put(rest, list.listKey(), asObject(element.live)[list.listKey()])
+	for name := range strings.SplitSeq(list.listKey(), keySeparator) {
+		put(rest, name, asObject(element.live)[name])
+	}
 	return rest
 }
 
@@ -253,7 +255,7 @@ func (s *survey) list(n node, d Departure) {
 	}
 	p := pairRemainders(n.field, rests, baseline)
 	for j, element := range elements {
-		here := d.element(j, asObject(element.live)[key], at(baseline, p.partner[j]))
+		here := d.element(j, keyValue(element.live, key), at(baseline, p.partner[j]))
 		switch {
 		case element.desired != nil:
 			found++

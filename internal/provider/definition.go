@@ -121,6 +121,7 @@ type Override struct {
 	RegionalHost   *string           `json:"regionalHost,omitzero"`
 	Each           *string           `json:"each,omitzero"`
 
+	Batch         *Batch         `json:"batch,omitzero"`
 	SecretVersion *SecretVersion `json:"secretVersion,omitzero"`
 
 	Shutdown *Shutdown `json:"shutdown,omitzero"`

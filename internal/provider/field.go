@@ -43,7 +43,7 @@ func (f *Field) Child(key string) *Field {
 	if added := child.marked().added; added != nil {
 		child.schema = added
 	}
-	if child.schema == nil {
+	if child.schema == nil && !child.marked().listsMembers {
 		return nil
 	}
 	child.rules = f.rules

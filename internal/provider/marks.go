@@ -19,6 +19,8 @@ type marks struct {
 	bookkeeping []string
 	// added is the schema of a field that only the create request has.
 	added *discovery.Field
+	// listsMembers is set for the list that `each` names, which no description has.
+	listsMembers bool
 }
 
 func (m *marks) at(path document.Path) *marks {
@@ -50,6 +52,11 @@ func (t *Type) newField() *Field {
 	t.markCreateInputs(root.marks)
 	t.markRoutes(root.marks)
 	t.markBookkeeping(root)
+	if t.Each() != "" {
+		list := root.marks.at(document.Path{}.Field(t.Each()))
+		list.listsMembers = true
+		list.unordered = new(true)
+	}
 	for path, key := range t.rules.ListKeys {
 		root.marks.at(pathOf(path)).listKey = key
 	}

@@ -199,6 +199,7 @@ func (c *ruleCompiler) checkOverride(path string, o *Override) {
 		c.report(path+".collection", "is required")
 	}
 	c.checkShutdown(path+".shutdown", o.Shutdown)
+	c.checkBatch(path+".batch", o.Batch)
 	c.oneOf(path+".kind", orZero(o.Kind), "switch", "typeProvider")
 	for _, verb := range slices.Sorted(maps.Keys(o.MethodMap)) {
 		c.oneOf(path+".methodMap", verb, "create", "get", "list", "update", "delete", "undelete", "getIamPolicy", "setIamPolicy")

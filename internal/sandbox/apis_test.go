@@ -136,6 +136,13 @@ func TestDNSChangesAreAtomic(t *testing.T) {
 	c.get(zone+"/changes/"+id).has("status", "done")
 	c.ok("PATCH", zone+"/rrsets/www.example.com./A", `{"ttl": 5}`).has("rrdatas 0", "10.0.0.1", "name", "www.example.com.")
 	c.refuses("POST", zone+"/changes", `{"deletions": [`+set+`]}`, 412, "conditionNotMet")
+	alias, changed := `{"name": "www.example.com.", "type": "CNAME", "rrdatas": ["example.org."]}`, strings.Replace(set, "60", "5", 1)
+	c.refuses("POST", zone+"/changes", `{"additions": [`+alias+`]}`, 400, "cnameResourceRecordSetConflict")
+	c.refuses("POST", zone+"/changes", `{"deletions": [`+changed+`, `+alias+`]}`, 404, "notFound")
+	c.refuses("POST", zone+"/changes", `{"additions": [`+strings.Repeat(set+",", 1000)+set+`]}`, 403, "additions per change")
+	c.refuses("POST", zone+"/changes", `{"deletions": [`+strings.Repeat(set+",", 1000)+set+`]}`, 403, "deletions per change")
+	c.refuses("POST", zone+"/changes", `{"additions": [{"rrdatas": ["`+strings.Repeat("x", 100001)+`"]}]}`, 403, "rrdata size")
+	c.ok("POST", zone+"/changes", `{"deletions": [`+changed+`], "additions": [`+alias+`]}`)
 	c.refuses("DELETE", zone, "", 400, "containerNotEmpty")
 	c.get(zone+"/operations/"+c.ok("PATCH", zone, `{"description": "d"}`).at("id")).has("status", "done")
 }

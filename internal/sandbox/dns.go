@@ -7,6 +7,12 @@ import (
 	"strings"
 )
 
+// These are a project's default quotas for one change.
+const (
+	maxSetsPerChange   = 1000
+	maxRrdataPerChange = 100000
+)
+
 func dnsBehaviour() *behaviour {
 	return &behaviour{
 		legacy: true, envelope: withReasons,
@@ -68,10 +74,62 @@ func listRecordSets(c *call) (any, error) {
 	return c.page(keys, func(r *record) object { return r.Body })
 }
 
+func checkChangeSize(change object) error {
+	additions, deletions := children(change, "additions"), children(change, "deletions")
+	size := 0
+	for _, set := range slices.Concat(additions, deletions) {
+		for _, rrdata := range list(set, "rrdatas") {
+			size += len(text(rrdata))
+		}
+	}
+	exceeds := func(quota string) error {
+		return failure(codeDenied, "The change would exceed quota for %s per change.", quota).withReason("quotaExceeded")
+	}
+	switch {
+	case len(additions) > maxSetsPerChange:
+		return exceeds("additions")
+	case len(deletions) > maxSetsPerChange:
+		return exceeds("deletions")
+	case size > maxRrdataPerChange:
+		return exceeds("total rrdata size")
+	}
+	return nil
+}
+
+// checkAliases refuses edits that would leave a CNAME beside another record set of its name. A nil edit deletes.
+func (c *call) checkAliases(zone string, edits map[string]*record) error {
+	types := map[string][]string{}
+	note := func(set object) { types[text(set, "name")] = append(types[text(set, "name")], text(set, "type")) }
+	for _, r := range edits {
+		if r != nil {
+			note(r.Body)
+		}
+	}
+	for _, key := range c.store.members(c.key(zone + "/rrsets")) {
+		set := c.store.records[key].Body
+		if types[text(set, "name")] == nil {
+			continue
+		}
+		if _, edited := edits[zone+"/rrsets/"+lastSegment(key)]; !edited {
+			note(set)
+		}
+	}
+	for name, held := range types {
+		if len(held) > 1 && slices.Contains(held, "CNAME") {
+			return invalid("The DNS name '%s' may have either one CNAME resource record set or resource record sets of other types, but not both.",
+				name).withReason("cnameResourceRecordSetConflict")
+		}
+	}
+	return nil
+}
+
 // createChange applies all of a change's deletions and additions, or none.
 func createChange(c *call) (any, error) {
 	zone := parentPath(c.path)
 	if _, err := c.find(zone); err != nil {
+		return nil, err
+	}
+	if err := checkChangeSize(c.body); err != nil {
 		return nil, err
 	}
 	edits := map[string]*record{}
@@ -81,7 +139,7 @@ func createChange(c *call) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !reflect.DeepEqual(pick(r.Body, "ttl", "rrdatas"), pick(set, "ttl", "rrdatas")) {
+		if !reflect.DeepEqual(pick(r.Body, "ttl", "rrdatas", "routingPolicy"), pick(set, "ttl", "rrdatas", "routingPolicy")) {
 			return nil, conditionNotMet("Precondition not met for 'entity.change.deletions': the record set differs.")
 		}
 		edits[path] = nil
@@ -98,6 +156,9 @@ func createChange(c *call) (any, error) {
 	}
 	if len(edits) == 0 {
 		return nil, invalid("The 'entity.change' parameter is required but was missing.").withReason("required")
+	}
+	if err := c.checkAliases(zone, edits); err != nil {
+		return nil, err
 	}
 	for path, r := range edits {
 		c.store.put(c.key(path), r)

@@ -131,7 +131,10 @@ func (s *Service) listMembers(ctx context.Context, client *crud.Client, project 
 				}
 				declared, _ := client.Declare(ctx, crud.Resource{Type: t, Project: project, Deployment: d.Name, Name: r.Name, Properties: value.Plain(r.Properties)})
 				for _, member := range declared.Members {
-					members[member.Key()] = !slices.Contains(r.UnownedMembers, member.Key())
+					members[member.Key()] = true
+				}
+				for _, key := range r.UnownedMembers {
+					delete(members, key)
 				}
 			}
 		}

@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
@@ -10,6 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // A recordList is a resource of a type that may stand for a list of others, as DNS record sets do with `records`.
@@ -33,7 +33,8 @@ func (k recordList) Match(want *engine.Want, records *state.Index) search {
 func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Record) (engine.Step, error) {
 	listed := *want
 	listed.Replace = false // some members may be others'
-	unowned := k.unownedMembers(ctx, &listed, have)
+	have, attempted := k.withAttempted(ctx, &listed, have)
+	unowned := k.unownedMembers(ctx, &listed, have, attempted)
 	listed.Resource.Spared = spared(want.Context, unowned)
 	if want.Node.DeletePolicy.Keeps() || have != nil && have.DeletePolicy == model.PreventDeletion {
 		listed.Resource.Spared = func(provider.Identity) bool { return true }
@@ -41,25 +42,60 @@ func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Rec
 	return k.plan(ctx, &listed, have, func(r *state.Record) { r.UnownedMembers = unowned })
 }
 
-// unownedMembers returns the keys of the members that existed before the list had them.
-func (k recordList) unownedMembers(ctx context.Context, want *engine.Want, have *state.Record) (keys []string) {
+// withAttempted is for a list whose last write may have landed in part. The members that only that write had count
+// as applied, so that they are read and deleted. It also returns the keys of all that write's members.
+func (k recordList) withAttempted(ctx context.Context, want *engine.Want, have *state.Record) (_ *state.Record, attempted []string) {
+	if have == nil || len(have.Unconfirmed) == 0 || want.Recalled {
+		return have, nil
+	}
+	last := want.Resource
+	last.Properties = value.Plain(have.Properties)
+	declared, _ := k.cloud.Declare(ctx, last) // it was declared when it was sent
+	field := want.Type.Each()
+	items, _ := declared.Body[field].([]any)
+	applied, _ := have.Applied[field].([]any)
+	appliedKeys, _ := want.Resource.MemberKeys(ctx, want.Resource.Applied)
+	known := setOf(appliedKeys)
+	for _, member := range want.Members {
+		known[member.Key()] = true
+	}
+	var strays []any
+	for i, member := range declared.Members {
+		attempted = append(attempted, member.Key())
+		if !known[member.Key()] {
+			strays = append(strays, items[i])
+		}
+	}
+	if len(strays) == 0 {
+		return have, attempted
+	}
+	amended := *have
+	amended.Applied = map[string]any{field: slices.Concat(applied, strays)}
+	want.Resource.Applied = value.Plain(amended.Applied)
+	return &amended, attempted
+}
+
+// unownedMembers returns the keys of the members that existed before the list had them. What a failed write
+// attempted is ours, since what it found was recorded before it went out.
+func (k recordList) unownedMembers(ctx context.Context, want *engine.Want, have *state.Record, attempted []string) (keys []string) {
 	if want.Policy.Create == model.AcquireOnly && len(want.Members) > 0 {
 		return nil
 	}
 	if have != nil {
 		keys = slices.Clone(have.UnownedMembers)
 	}
-	// What a failed write may have added is ours; what it found was recorded before it went out.
-	if len(want.Members) == 0 || !want.Resource.Identity.Known() || have != nil && len(have.Unconfirmed) > 0 {
+	if len(want.Members) == 0 || !want.Resource.Identity.Known() {
 		return keys
 	}
 	live, _ := k.cloud.Read(ctx, want.Resource, have) // the plan meets any error again
 	if live == nil {
 		return keys
 	}
-	applied := k.memberKeys(ctx, want.Resource, want.Resource.Applied)
-	for _, key := range k.memberKeys(ctx, want.Resource, live.Body) {
-		if !slices.Contains(applied, key) && !slices.Contains(keys, key) {
+	applied, _ := want.Resource.MemberKeys(ctx, want.Resource.Applied) // the read has been through both
+	found, _ := want.Resource.MemberKeys(ctx, live.Body)
+	known := setOf(slices.Concat(applied, attempted, keys))
+	for _, key := range found {
+		if !known[key] {
 			keys = append(keys, key)
 			want.Warnf(model.WarnAcquired, "%s was not made by this deployment, so it will never be deleted", key)
 		}
@@ -67,25 +103,19 @@ func (k recordList) unownedMembers(ctx context.Context, want *engine.Want, have 
 	return keys
 }
 
-// memberKeys lists the members in a body of the list. One that cannot be read lists none.
-func (k recordList) memberKeys(ctx context.Context, list crud.Resource, body map[string]any) (keys []string) {
-	field := list.Type.Each()
-	if body[field] == nil {
-		return nil
+func setOf(keys []string) map[string]bool {
+	set := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
 	}
-	list.Properties = maps.Clone(list.Properties)
-	list.Properties[field] = body[field]
-	declared, _ := k.cloud.Declare(ctx, list)
-	for _, member := range declared.Members {
-		keys = append(keys, member.Key())
-	}
-	return keys
+	return set
 }
 
 // spared names the members that must stay: those that are not ours, and those that have moved to another resource.
-func spared(plan engine.Context, unowned []string) func(provider.Identity) bool {
+func spared(plan engine.Context, unownedKeys []string) func(provider.Identity) bool {
+	unowned := setOf(unownedKeys)
 	return func(member provider.Identity) bool {
-		return plan.Policy.Delete == model.AbandonResources || slices.Contains(unowned, member.Key()) || plan.Declared.Has(member.Key())
+		return plan.Policy.Delete == model.AbandonResources || unowned[member.Key()] || plan.Declared.Has(member.Key())
 	}
 }
 

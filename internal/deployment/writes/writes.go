@@ -16,6 +16,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/grants"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -104,6 +105,9 @@ func (j *Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) 
 		later[name] = want.Body[name]
 	}
 	r.Unconfirmed = state.PathTexts(compare.Paths(merge.Diff(map[string]any{}, later)))
+	if len(want.Members) > 0 { // a long list takes several calls too
+		r.Unconfirmed = append(r.Unconfirmed, document.Path{}.Field(want.Type.Each()).String())
+	}
 
 	resource := want.Resource
 	if !want.Identity.Known() || r.RequestedKey != "" { // the server will name it anew
