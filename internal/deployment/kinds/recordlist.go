@@ -39,7 +39,11 @@ func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Rec
 	if want.Node.DeletePolicy.Keeps() || have != nil && have.DeletePolicy == model.PreventDeletion {
 		listed.Resource.Spared = func(provider.Identity) bool { return true }
 	}
-	return k.plan(ctx, &listed, have, func(r *state.Record) { r.UnownedMembers = unowned })
+	step, err := k.plan(ctx, &listed, have, func(r *state.Record) { r.UnownedMembers = unowned })
+	if len(want.Members) > 0 && want.Type.Batch() != nil {
+		step.NoPrecondition = false // a batch names each member as it was read
+	}
+	return step, err
 }
 
 // withAttempted is for a list whose last write may have landed in part. The members that only that write had count
