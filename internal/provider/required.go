@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -57,9 +56,16 @@ func (t *Type) locators() (names []string) {
 	for _, s := range t.address.slots {
 		serverMade := s.key == idKey && t.kind != Grant && t.takesResource()
 		if defaults[s.key] == "" && !serverMade && len(s.sources) > 0 {
-			noun := singular(s.kind)
-			names = append(names, cmp.Or(append(filter(s.sources, func(source string) bool { return source == noun }), s.sources[0])...))
+			names = append(names, s.plainestSource())
 		}
 	}
 	return names
+}
+
+// plainestSource prefers the noun before the slot to a name such as servicesId, unless the path has only a letter there.
+func (s *slot) plainestSource() string {
+	if noun := singular(s.kind); len(noun) > 1 && slices.Contains(s.sources, noun) {
+		return noun
+	}
+	return s.sources[0]
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // asText matches the text that the gateway takes for a value of each type.
-var asText = map[string]string{"integer": `^-?[0-9]+$`, "number": `^-?[0-9.]+$`, "boolean": `^([Tt]rue|[Ff]alse|TRUE|FALSE)$`}
+var asText = map[string]string{"integer": `^-?[0-9]+$`, "number": `^-?[0-9.]+$`, "boolean": `^(true|false|True|False|TRUE|FALSE)$`}
 
 // fromType gives a type's properties: its body's fields, flat or wrapped, and its parameters.
 func (b builder) fromType(d *provider.Description) *Schema {

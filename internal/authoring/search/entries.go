@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dm-gateway/gateway/internal/authoring/snippet"
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/provider"
 )
@@ -26,6 +27,7 @@ type entry struct {
 	// names are the collection's last part, and then its keywords.
 	names, parents    []phrase
 	grant, hasExample bool
+	depth             int
 	worth             float64
 }
 
@@ -39,7 +41,7 @@ func newEntry(a *api, collection string, creatable bool, keywords []string) *ent
 		parts = []string{collection}
 	}
 	last := len(parts) - 1
-	e := &entry{api: a, collection: collection, grant: parts[last] == grantName, worth: a.worth + perParent*float64(last)}
+	e := &entry{api: a, collection: collection, grant: parts[last] == grantName, depth: last, worth: a.worth + perParent*float64(last)}
 	for _, name := range append([]string{parts[last]}, keywords...) {
 		e.names = append(e.names, phraseOf(name))
 	}
@@ -104,7 +106,24 @@ func openEntries(p *provider.Provider) (entries []*entry) {
 	return entries
 }
 
-// markSuperseded lowers each type that a more current version of its API has too: the one with an example, or else the newest.
+// markCommon raises the types that have an example, in every version of their API.
+func markCommon(entries []*entry) {
+	worth := map[string]float64{}
+	shown := map[string]bool{}
+	for rank, example := range slices.Backward(snippet.Examples()) {
+		worth[snippet.Unversioned(example.Type)] = ifCommon + perRankBelow*float64(rank)
+		shown[example.Type] = true
+	}
+	for _, e := range entries {
+		name := provider.Name{Provider: e.api.provider, Collection: e.collection}.String()
+		if common, ok := worth[snippet.Unversioned(name)]; ok {
+			e.hasExample = shown[name]
+			e.worth += common - perParent*float64(e.depth) // its place among the common types counts, however deep it lies
+		}
+	}
+}
+
+// markSuperseded lowers each type that a more current version of its API has too.
 func markSuperseded(entries []*entry) {
 	type key struct{ api, name, parent string }
 	keyOf := func(e *entry) key {
@@ -116,8 +135,7 @@ func markSuperseded(entries []*entry) {
 	}
 	current := map[key]*entry{}
 	for _, e := range entries {
-		best := current[keyOf(e)]
-		if best == nil || e.hasExample || !best.hasExample && compareVersions(e.api.version, best.api.version) > 0 {
+		if best := current[keyOf(e)]; best == nil || e.supersedes(best) {
 			current[keyOf(e)] = e
 		}
 	}
@@ -126,6 +144,14 @@ func markSuperseded(entries []*entry) {
 			e.worth += ifSuperseded
 		}
 	}
+}
+
+// supersedes prefers a version that has an example, and then the newer.
+func (e *entry) supersedes(other *entry) bool {
+	if e.hasExample != other.hasExample {
+		return e.hasExample
+	}
+	return compareVersions(e.api.version, other.api.version) > 0
 }
 
 // compareVersions puts any stable version after every preview, and v10 after v9.

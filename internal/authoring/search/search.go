@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dm-gateway/gateway/internal/authoring/snippet"
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/provider"
 )
@@ -91,26 +90,6 @@ func (x *Index) read(apis []discovery.Entry) ([]*entry, error) {
 	markCommon(entries)
 	markSuperseded(entries)
 	return entries, err
-}
-
-// markCommon raises the types that have an example, in every version of their API.
-func markCommon(entries []*entry) {
-	type key struct{ api, collection string }
-	worth := map[key]float64{}
-	shown := map[string]bool{}
-	for rank, example := range snippet.Examples() {
-		shown[example.Type] = true
-		name, collection, _ := strings.Cut(strings.TrimPrefix(example.Type, "gcp-types/"), ":")
-		name, _, _ = strings.Cut(name, "-")
-		worth[key{name, collection}] = ifCommon + perRankBelow*float64(rank)
-	}
-	for _, e := range entries {
-		if common, ok := worth[key{e.api.name, e.collection}]; ok {
-			e.hasExample = shown["gcp-types/"+e.api.provider+":"+e.collection]
-			// Its place among the common types counts, however deep it lies.
-			e.worth += common - perParent*float64(strings.Count(strings.TrimPrefix(e.collection, "virtual."), "."))
-		}
-	}
 }
 
 // Opener opens a provider that is not in the catalog.

@@ -47,6 +47,10 @@ func TestWhatPeopleMeanComesFirst(t *testing.T) {
 		"run v1 job":              "run-v1:namespaces.jobs",
 		"compute beta instance":   "compute-beta:instances",
 		"cloudrun services":       "run-v2:projects.locations.services",
+		"function":                "cloudfunctions-v2:projects.locations.functions",
+		"cloud run":               "run-v2:projects.locations.services",
+		"gke":                     "container-v1:projects.locations.clusters",
+		"vm":                      "compute-v1:instances",
 		"projects":                "cloudresourcemanager-v3:projects",
 
 		"dataflow job":           "dataflow-v1b3:projects.locations.jobs|dataflow-v1b3:projects.jobs",

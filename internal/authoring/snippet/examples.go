@@ -3,10 +3,12 @@ package snippet
 import (
 	"embed"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider"
 )
 
 // A file has one API's examples, with --- between them. Each is a config whose last resource has the type that it
@@ -16,7 +18,33 @@ import (
 var exampleFiles embed.FS
 
 // Example is a config that was written for a common type, with whatever that depends on.
-type Example struct{ Type, Config string }
+type Example struct {
+	Type, Config string
+	// fields are the properties of its last resource.
+	fields []string
+}
+
+// Unversioned is a built-in type's name without its API's version.
+func Unversioned(typeName string) string {
+	name, collection, _ := strings.Cut(typeName, ":")
+	return name[:strings.LastIndex(name, "-")+1] + ":" + collection
+}
+
+// exampleFor falls back on the example for another version of the API, if this one has all of its fields.
+func exampleFor(d *provider.Description) (config string) {
+	lacks := func(field string) bool {
+		return !slices.Contains(d.Parameters, field) && (d.Schema == nil || d.Schema.Properties[field] == nil)
+	}
+	for _, example := range Examples() {
+		if example.Type == d.Type {
+			return example.Config
+		}
+		if config == "" && Unversioned(example.Type) == Unversioned(d.Type) && !slices.ContainsFunc(example.fields, lacks) {
+			config = strings.ReplaceAll(example.Config, example.Type+"\n", d.Type+"\n")
+		}
+	}
+	return config
+}
 
 // Examples returns those of the common types, the most used first. Callers must not change the result.
 func Examples() []Example { return examples() }
@@ -31,8 +59,9 @@ var examples = sync.OnceValue(func() (all []Example) {
 				panic(problems) // a test reads them all
 			}
 			resources := root.Get("resources").Items
-			shown, _ := resources[len(resources)-1].Get("type").Text()
-			all = append(all, Example{shown, config})
+			last := resources[len(resources)-1]
+			shown, _ := last.Get("type").Text()
+			all = append(all, Example{shown, config, last.Get("properties").Keys()})
 		}
 	}
 	return all

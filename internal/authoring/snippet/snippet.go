@@ -20,10 +20,8 @@ const maxDepth = 6
 
 // For returns a type's snippet, or "" if a config cannot make such a resource.
 func For(d *provider.Description) string {
-	for _, example := range Examples() {
-		if example.Type == d.Type {
-			return example.Config
-		}
+	if config := exampleFor(d); config != "" {
+		return config
 	}
 	key := "type"
 	switch d.Kind {
@@ -43,7 +41,7 @@ func For(d *provider.Description) string {
 	} else {
 		s.addFields(d)
 	}
-	return fmt.Sprintf("resources:\n- name: example\n  %s: %s\n  properties:\n%s", key, d.Type, s.text.String())
+	return fmt.Sprintf("resources:\n# Made from the API's description, which may not mark every field that is needed.\n- name: example\n  %s: %s\n  properties:\n%s", key, d.Type, s.text.String())
 }
 
 // skeleton has what a type's description calls required, with the other fields as comments.

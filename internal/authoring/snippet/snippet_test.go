@@ -1,6 +1,7 @@
 package snippet_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,7 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
-func served(g *gatewaytest.Gateway, typeName string) string {
+func served(g *gatewaytest.Client, typeName string) string {
 	name, collection, _ := strings.Cut(strings.TrimPrefix(typeName, "gcp-types/"), ":")
 	var described provider.Description
 	g.OK(http.MethodGet, "providers/"+name+"/"+url.PathEscape(collection)+":describe", nil).Into(&described)
@@ -25,13 +26,23 @@ func TestEachCommonTypesSnippetDeploys(t *testing.T) {
 	if count := len(snippet.Examples()); count < 40 {
 		t.Errorf("only %d types have an example", count)
 	}
+	// Deployment Manager's configs mostly have these versions, which borrow another's example.
+	types := []string{
+		"gcp-types/cloudresourcemanager-v1:virtual.projects.iamMemberBinding", "gcp-types/compute-beta:instances", "gcp-types/container-v1beta1:projects.locations.clusters",
+		"gcp-types/sqladmin-v1beta4:instances", "gcp-types/sqladmin-v1beta4:databases", "gcp-types/sqladmin-v1beta4:users",
+	}
 	for _, example := range snippet.Examples() {
-		t.Run(strings.TrimPrefix(example.Type, "gcp-types/"), func(t *testing.T) {
+		types = append(types, example.Type)
+	}
+	gateway := gatewaytest.Start(t, gatewaytest.Options{})
+	for i, typeName := range types {
+		t.Run(strings.TrimPrefix(typeName, "gcp-types/"), func(t *testing.T) {
 			t.Parallel()
-			g := gatewaytest.Start(t, gatewaytest.Options{})
-			config := served(g, example.Type)
-			if config != example.Config {
-				t.Fatalf("the type's snippet is not its example:\n%s", config)
+			g := gateway.As(t, gateway.Options.App.Token)
+			g.Project = fmt.Sprint("project-", i)
+			config := served(g, typeName)
+			if !strings.Contains(config, "- name: example-") || !strings.Contains(config, "type: "+typeName+"\n") {
+				t.Fatalf("the snippet is no example of the type:\n%s", config)
 			}
 			g.Deploy("pasted", config)
 			var plan model.Plan
@@ -45,12 +56,13 @@ func TestEachCommonTypesSnippetDeploys(t *testing.T) {
 }
 
 func TestOtherTypesMarkWhatMustBeFilledIn(t *testing.T) {
-	g := gatewaytest.Start(t, gatewaytest.Options{})
+	g := gatewaytest.Start(t, gatewaytest.Options{}).Client
 	for typeName, want := range map[string][]string{
 		"eventarc-v1:triggers":                     {"    location: us-central1\n", "    destination: {}  # FILL_IN\n", "    # labels: {}\n"},
 		"privateca-v1:caPools":                     {"    tier: FILL_IN  # ENTERPRISE | DEVOPS\n"},
 		"networkservices-v1:tlsRoutes":             {"    rules:\n    - action:\n        destinations:\n        - serviceName: FILL_IN\n      matches: []  # FILL_IN\n"},
 		"bigtableadmin-v2:tables":                  {"    instance: FILL_IN\n"},
+		"storage-v1:notifications":                 {"    bucket: FILL_IN\n", "    topic: FILL_IN\n"},
 		"compute-v1:vpnTunnels":                    {"    region: us-central1\n"},
 		"run-v2:virtual.services.iamMemberBinding": {"    location: us-central1\n", "    service: FILL_IN\n", "    role: roles/FILL_IN\n"},
 		"compute-v1:compute.instances.stop":        {"  action: gcp-types/compute-v1:compute.instances.stop\n", "    zone: us-central1-a\n"},

@@ -326,7 +326,7 @@ collectionOverrides:
   keywords: [firewall rule]
 - collection: instanceGroupManagers|regionInstanceGroupManagers
   keywords: [managed instance group, MIG]
-- collection: globalForwardingRules|forwardingRules
+- collection: globalForwardingRules|forwardingRules|backendServices|regionBackendServices|urlMaps|targetHttpsProxies|targetHttpProxies|targetPools
   keywords: [load balancer]
 - collection: forwardingRules
   keywords: [internal load balancer]

@@ -30,3 +30,22 @@ resources:
         maxRetries: 1
         containers:
         - image: us-docker.pkg.dev/cloudrun/container/job
+---
+resources:
+- name: example-runner
+  type: gcp-types/iam-v1:projects.serviceAccounts
+  properties:
+    accountId: example-runner
+# Only callers with roles/run.invoker get in.
+- name: example-service
+  type: gcp-types/run-v1:namespaces.services
+  properties:
+    location: us-central1
+    apiVersion: serving.knative.dev/v1
+    kind: Service
+    spec:
+      template:
+        spec:
+          serviceAccountName: $(ref.example-runner.email)
+          containers:
+          - image: us-docker.pkg.dev/cloudrun/container/hello
