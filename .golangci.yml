@@ -15,7 +15,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
-    # Imports point down the table in docs/architecture.md. Each rule lists all of our packages
+    # Imports point down the table in docs/about/architecture.md. Each rule lists all of our packages
     # that one package may import; tests may import any.
     depguard:
       rules:
@@ -24,7 +24,7 @@ linters:
           files: ["**/internal/cli/**", "!$test"]
           deny: &ours
             - pkg: github.com/dm-gateway/gateway/internal
-              desc: imports point down the table in docs/architecture.md
+              desc: imports point down the table in docs/about/architecture.md
           allow:
             - github.com/dm-gateway/gateway/internal/authoring
             - github.com/dm-gateway/gateway/internal/cli

@@ -1,5 +1,5 @@
 // Command bench measures the gateway against its speed targets, beside OpenTofu, httputil.ReverseProxy and nginx.
-// The upstream is always `gateway sandbox`. It runs on Linux; docs/speed.md has the method and the figures.
+// The upstream is always `gateway sandbox`. It runs on Linux; docs/about/speed.md has the method and the figures.
 package main
 
 import (

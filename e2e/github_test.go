@@ -32,7 +32,7 @@ func TestTheGitHubWorkflowPlansCommentsAndApplies(t *testing.T) {
 	t.Parallel()
 	testenv.Require(t, "jq")
 	const planToken, applyToken, reviewerToken = "the-token-of-pull-requests", "the-token-of-merges", "the-token-of-a-reviewer"
-	page := string(readFile(t, filepath.Join(testenv.Root(t), "docs", "github.md")))
+	page := string(readFile(t, filepath.Join(testenv.Root(t), "docs", "how-to", "github.md")))
 	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1)
 	scriptOf := func(workflow, job string) string {
 		root, problems := document.Parse(job, []byte(workflow))
@@ -74,7 +74,7 @@ func TestTheGitHubWorkflowPlansCommentsAndApplies(t *testing.T) {
 	if printed := run("! (\n"+merge+")", applyToken); !strings.Contains(printed, "APPROVAL_REQUIRED") || len(g.Writes()) > 0 {
 		t.Fatalf("a merge with no approval wrote %v, and printed:\n%s", g.Writes(), printed)
 	}
-	run(codeBlocks(t, "docs/github.md", "sh"), reviewerToken, "PLAN="+ids[0])
+	run(codeBlocks(t, "docs/how-to/github.md", "sh"), reviewerToken, "PLAN="+ids[0])
 	run(merge, applyToken)
 	g.OK("GET", "providers/pubsub-v1/topics/orders", nil).Has("properties.labels.push", "second")
 	g.OK("GET", "deployments/shop", nil).Has("operation.provenance.approvals[*].by", "token:reviewer").

@@ -13,7 +13,7 @@ import (
 func TestRecipesOfTheAPIPagePrintWhatItShows(t *testing.T) {
 	t.Parallel()
 	testenv.Require(t, "jq")
-	script := codeBlocks(t, "docs/api.md", "sh")
+	script := codeBlocks(t, "docs/reference/api.md", "sh")
 	var shown strings.Builder
 	for line := range strings.Lines(script) {
 		if output, ok := strings.CutPrefix(line, "#> "); ok {

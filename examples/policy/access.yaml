@@ -1,4 +1,4 @@
-# Who may be given what. docs/policy.md explains these files.
+# Who may be given what. docs/operate/policy.md explains these files.
 rules:
 - name: no-public-access
   match: grant

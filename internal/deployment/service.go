@@ -1,5 +1,5 @@
 // Package deployment accepts requests about deployments, queues them as operations, and runs those. The packages
-// below it do the work; docs/architecture.md follows an update through them.
+// below it do the work; docs/about/architecture.md follows an update through them.
 package deployment
 
 import (
