@@ -46,7 +46,7 @@ export async function savedPlanPage({ project, name, id, signal }) {
       show({ ...plan, state: "GONE", caller: {} });
       return "done";
     }
-    return "idle";
+    return plan.state === "USED" || plan.state === "EXPIRED" ? "done" : "idle";
   });
   // What a plan would do never changes, so that is drawn once.
   return [crumbs(["Review", links.review()], [project, links.deployments(project)]), heading, contentView(plan)];
