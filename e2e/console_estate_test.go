@@ -42,7 +42,7 @@ func TestConsoleShowsTheEstate(t *testing.T) {
 	g.Apply("uploads", model.Request{Source: consoleSource("resources:\n" + consoleBucket)})
 	tab.want(".tile strong", "5", "1", "1", "1", "0", "4")
 	tab.want("tbody tr:nth-child(-n+3) :is(.name, .badge)",
-		"uploads", "Failed", "Not checked", "queue", "Ready", "Drifted", "base", "Ready", "Not checked", "Stale")
+		"uploads", "Failed", "Drift unknown", "queue", "Ready", "Drifted", "base", "Ready", "Drift unknown", "Stale")
 	tab.want(".node[data-tone=warn] :is(strong, .state)", "base", "Stale")
 	tab.click(".node[data-name=base]")
 	tab.want(".panel .chip", "network", "zone: stale", "site", "zone")
@@ -73,8 +73,10 @@ func TestConsoleReadsALargeEstateInTwoRequests(t *testing.T) {
 	tab.want("h1", "Projects")
 	tab.click("#nav-estate")
 	tab.want(".tile:first-child strong, .node .links", "600", "60 links")
-	tab.filter("app-598")
-	tab.want("tbody .name", "app-598")
+	tab.filter("app-590")
+	tab.want("tbody .name", "app-590")
+	tab.click("tbody button")
+	tab.want(".panel :is(h2, button.chip)", "app-590", "network")
 
 	asked := consoleRun(tab, chromedp.Evaluate[[]string](`[...new Set(performance.getEntriesByType("resource").map(({ name }) => name))]`))
 	asked = slices.DeleteFunc(asked, func(address string) bool {
@@ -136,7 +138,7 @@ func TestConsoleFindsOwnersAndMarksWhatIsProtected(t *testing.T) {
 	search("//pubsub.googleapis.com/projects/elsewhere/topics/events")
 	tab.want(owners, "audit")
 	search("a&b=#%")
-	tab.want(owners, "No deployment that you may view owns it")
+	tab.want(owners, "No deployment that you may view owns a resource of that name")
 	search("shop-uploads")
 	tab.want(owners, "protected", "shop")
 

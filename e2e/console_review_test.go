@@ -205,6 +205,26 @@ func TestConsoleDestroysByAPlanAndKeepsItsTextAsText(t *testing.T) {
 	tab.want(".empty h2", "No plan is waiting")
 }
 
+func TestConsoleAppliesAPreviewAndNamesItsActions(t *testing.T) {
+	const deletion = "gcp-types/pubsub-v1:pubsub.projects.topics.delete"
+	g := consoleGateway(t)
+	g.OK(http.MethodPost, "providers/pubsub-v1/topics", `{"name": "stray"}`)
+	config := "resources:\n- {name: tidy, action: '" + deletion + "', properties: {topic: projects/test-project/topics/stray}}"
+	g.Apply("shop", model.Request{Source: consoleSource(config), Preview: true})
+
+	tab := openConsole(t, g)
+	tab.signIn()
+	tab.visit("/deployments/shop/plan")
+	tab.click("main a[href*='/plans/']")
+	tab.wantPart(".facts a", "manifest-")
+	tab.click("#apply")
+	tab.want(".actions :is(strong, code)", "tidy", deletion)
+	tab.click("#confirm")
+	tab.want(".title .badge", "Succeeded")
+	tab.wantWrites("POST deployments/shop:apply")
+	g.Call(http.MethodGet, "providers/pubsub-v1/topics/stray", nil).Want(http.StatusNotFound)
+}
+
 // otherSite tries what a page can: a frame, a form, and calls with and without a preflight.
 const otherSite = `(async (page, apply, body) => {
 	const loaded = (element) => new Promise((resolve) => { element.onload = resolve; });

@@ -130,7 +130,9 @@ func TestAPlanTellsEachCallerWhatTheyCanDo(t *testing.T) {
 func TestSearchForOwners(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, g *gatewaytest.Gateway, viewer *gatewaytest.Client) {
 		inProject(g.Client, "apples").Deploy("shop", "resources:\n"+topicNamed("all-orders", "")+
-			topicNamed("queue", "properties: {name: Orders}, metadata: {deletePolicy: PREVENT}"))
+			topicNamed("queue", "properties: {name: Orders}, metadata: {deletePolicy: PREVENT}")+
+			"- {name: robot, type: 'gcp-types/iam-v1:projects.serviceAccounts', properties: {accountId: shop-runner}}\n"+
+			"- {name: net, type: 'gcp-types/compute-v1:networks', properties: {name: main}}\n")
 		inProject(g.Client, "berries").Deploy("secret", "resources:\n"+topicNamed("orders", ""))
 		search := func(c *gatewaytest.Client, query string) gatewaytest.Reply {
 			return c.Call("GET", "/v1/owners?query="+url.QueryEscape(query), nil)
@@ -138,6 +140,7 @@ func TestSearchForOwners(t *testing.T) {
 		for query, want := range map[string]string{
 			" orders ": "queue,all-orders", "QUEUE": "queue", "projects/apples/topics/all-orders": "all-orders",
 			"//pubsub.googleapis.com/projects/apples/topics/Orders/": "queue", "projects/berries/topics/orders": "", "%": "", "' OR 1=1": "",
+			"shop-runner@apples.iam.gserviceaccount.com": "robot", "https://www.googleapis.com/compute/v1/projects/apples/global/networks/main": "net",
 		} {
 			search(viewer, query).Want(200).Has("owners[*].resource", want)
 		}

@@ -12,7 +12,7 @@ import { outputGraph } from "./uses.js";
 const DRIFT = {
   IN_SYNC: { label: "In sync", tone: "good" },
   DRIFTED: { label: "Drifted", tone: "warn" },
-  UNKNOWN: { label: "Unknown", tone: "wait" },
+  UNKNOWN: { label: "Drift unknown", tone: "wait" },
 };
 
 // The groups that the tiles count and choose. Rows come in the order of the first one with a tone that they are in.
@@ -31,8 +31,8 @@ function rankOf(row) {
 }
 
 function rowOf(deployment) {
-  const { project, name, status, drift, stale = false, uses = [], updated } = deployment;
-  return { name: `${project}/${name}`, project, deployment: name, state: status, status: deploymentStatus(deployment), drift, stale, uses, updated };
+  const { project, name, status, drift, stale = false, uses = [] } = deployment;
+  return { name: `${project}/${name}`, project, deployment: name, state: status, status: deploymentStatus(deployment), drift, stale, uses };
 }
 
 export const estateHeading = (current) => [
@@ -46,7 +46,7 @@ export async function estatePage({ query, signal }) {
   const tiles = h("div.tiles", { role: "group", "aria-label": "Show only" });
   const showTiles = liveList(tiles, (tile) => tileView(tile, choose), ({ key }) => key);
   const graph = outputGraph();
-  const list = deploymentsTable();
+  const list = deploymentsTable(graph);
 
   function choose(key) {
     chosen = GROUPS.find((group) => group.key === key);
@@ -59,9 +59,9 @@ export async function estatePage({ query, signal }) {
   }
   await watch(signal, async () => {
     const { items } = await getPages("/deployments", "deployments", signal);
-    rows = items.map(rowOf);
-    graph.show(rows);
-    rows.sort((a, b) => rankOf(a) - rankOf(b));
+    const latest = items.map(rowOf);
+    graph.show(latest);
+    rows = latest.map((row) => ({ ...row, inGraph: graph.has(row.name) })).sort((a, b) => rankOf(a) - rankOf(b));
     draw();
   });
   return [estateHeading("Overview"), tiles, graph.element, list.element];
@@ -74,7 +74,7 @@ const tileView = ({ key, label, tone, size, pressed }, choose) =>
 const staleSources = ({ project, uses }) =>
   [...new Set(uses.filter(({ stale }) => stale).map((use) => (use.project === project ? use.deployment : `${use.project}/${use.deployment}`)))];
 
-function deploymentsTable() {
+function deploymentsTable(graph) {
   return filteredTable({
     label: "Filter by name, project or state",
     text: (d) => [d.name, d.status.label, DRIFT[d.drift.state].label, d.stale && "stale"].join(" "),
@@ -83,10 +83,11 @@ function deploymentsTable() {
       Deployment: (d) => [h("a.name", { href: links.deployment(d.project, d.deployment) }, d.deployment), " ", h("span.muted.nowrap", d.project)],
       State: (d) => badge(d.status),
       Drift: ({ project, deployment, drift }) => h("a.drift", { href: links.deployment(project, deployment, "drift") },
-        badge(drift.checkTime ? DRIFT[drift.state] : { ...DRIFT.UNKNOWN, label: "Not checked" }), timeView(drift.checkTime)),
+        badge(DRIFT[drift.state]), timeView(drift.checkTime)),
       Inputs: (d) => (d.stale
         ? [badge({ label: "Stale", tone: "warn" }), h("span.muted.small", ` from ${staleSources(d).join(", ")}`)]
-        : d.uses.length > 0 && h("span.muted", "Up to date")),
+        : d.uses.length > 0 && h("span.muted", "Inputs up to date")),
+      Graph: (d) => d.inGraph && h("button.chip.nowrap", { type: "button", onclick: () => graph.goTo(d.name) }, "Find in graph"),
     },
   });
 }

@@ -32,7 +32,7 @@ export async function ownersPage({ query, signal }) {
     try {
       const { owners, truncated } = await get(`/owners?${new URLSearchParams({ query: text })}`, current);
       fill(summary, truncated ? `The first ${owners.length}; type more of the name` : count(owners.length, "resource"));
-      fill(result, owners.length > 0 ? table(COLUMNS, owners).element : empty("No deployment that you may view owns it",
+      fill(result, owners.length > 0 ? table(COLUMNS, owners).element : empty("No deployment that you may view owns a resource of that name",
         h("p", "A resource that was only acquired has no owner.")));
     } catch (error) {
       if (current.aborted) return;

@@ -124,7 +124,7 @@ function contentView(plan) {
 function settingsView({ project, deployment, kind, manifest, description, labels, changedOutputs }) {
   return facts(
     ["The deployment itself", kind === "DESTROY" && "Is deleted, with its manifests and plans"],
-    ["Goes back to", kind === "ROLLBACK" && manifest && h("a", { href: links.deployment(project, deployment, "manifests", { to: manifest }) }, manifest)],
+    ["Applies the manifest", manifest && h("a", { href: links.deployment(project, deployment, "manifests", { to: manifest }) }, manifest)],
     ["Sets the description", description !== undefined && (description || "(none)")],
     ["Sets the labels", labels && (labels.length > 0 ? h("div.chips", labelChips({ labels })) : "(none)")],
     ["Outputs that may change", changedOutputs && chips(changedOutputs)]);

@@ -27,14 +27,16 @@ function nodesOf(rows) {
   const namesakes = Map.groupBy(linked.values(), ({ deployment }) => deployment);
   const nameOf = (id) => (namesakes.get(linked.get(id).deployment).length > 1 ? id : linked.get(id).deployment);
   return [...linked].map(([id, { project, deployment, status, uses: own }]) => ({
-    name: nameOf(id), type: project, project, deployment, status,
+    id, name: nameOf(id), type: project, project, deployment, status,
     inputs: own.map((use) => ({ other: nameOf(sourceOf(use)), output: use.output, stale: use.stale })),
     dependsOn: own.map((use) => nameOf(sourceOf(use))),
   }));
 }
 
+/** Its has and goTo take a deployment as PROJECT/NAME. */
 export function outputGraph() {
   let nodes = [];
+  let names = new Map();
   let selected;
   const graph = new Graph((name) => {
     selected = name;
@@ -54,11 +56,16 @@ export function outputGraph() {
   }
   function show(rows) {
     nodes = nodesOf(rows);
+    names = new Map(nodes.map(({ id, name }) => [id, name]));
     element.hidden = nodes.length === 0;
     graph.show(nodes);
     showSelected();
   }
-  return { element, show };
+  function goTo(id) {
+    element.scrollIntoView({ block: "nearest" });
+    graph.goTo(names.get(id));
+  }
+  return { element, show, goTo, has: (id) => names.has(id) };
 }
 
 function panelView({ project, deployment, status, inputs, consumers }, graph) {
