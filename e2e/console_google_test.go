@@ -105,8 +105,8 @@ func TestConsoleSignsInWithGooglesTokens(t *testing.T) {
 		"ya29.made-up", "ya29.lesser", idToken[:strings.LastIndex(idToken, ".")] + ".AAAA",
 		signedIDToken(t, key, "https://other.example", time.Hour), signedIDToken(t, key, "https://gateway.example", -time.Hour),
 	} {
-		tab.do(chromedp.Reload())
-		tab.want("h1, [role=alert]", "Sign in", "")
+		tab.want("h1", "Sign in")
+		consoleRun(tab, chromedp.Evaluate[string](`document.querySelector("[role=alert]").textContent = ""`))
 		tab.paste(refused)
 		tab.press("\r")
 		tab.want("[role=alert]", "The gateway does not accept this token.")
