@@ -28,6 +28,7 @@ linters:
           allow:
             - github.com/dm-gateway/gateway/internal/authoring
             - github.com/dm-gateway/gateway/internal/cli
+            - github.com/dm-gateway/gateway/internal/doctor
             - github.com/dm-gateway/gateway/internal/app
             - github.com/dm-gateway/gateway/internal/server
             - github.com/dm-gateway/gateway/internal/migrate
@@ -50,6 +51,15 @@ linters:
           deny: *ours
           allow:
             - github.com/dm-gateway/gateway/internal/console
+        doctor:
+          list-mode: lax
+          files: ["**/internal/doctor/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/dm-gateway/gateway/internal/app
+            - github.com/dm-gateway/gateway/internal/store
+            - github.com/dm-gateway/gateway/internal/template
+            - github.com/dm-gateway/gateway/internal/upstream
         app:
           list-mode: lax
           files: ["**/internal/app/**", "!$test"]

@@ -1,10 +1,12 @@
-FROM golang:1.26-bookworm AS build
+FROM golang:1.26.8-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY cmd cmd
 COPY internal internal
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/gateway ./cmd/gateway
+# The builder has no repository to tell the version from, so `make image` passes it.
+ARG VERSION
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w -X github.com/dm-gateway/gateway/internal/cli.version=$VERSION" -o bin/gateway ./cmd/gateway
 
 FROM debian:bookworm-slim
 RUN apt-get update \

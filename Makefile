@@ -1,8 +1,11 @@
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
-BUILD := CGO_ENABLED=0 go build -trimpath -ldflags='-s -w'
+# The latest tag and the distance from it, or else the commit.
+export VERSION := $(shell git describe --tags --match 'v*' --always --dirty 2>/dev/null)
+IMAGE := dm-gateway
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags="-s -w -X github.com/dm-gateway/gateway/internal/cli.version=$$VERSION"
 WITH_PYTHON := GATEWAY_PYTHON=$$(scripts/find-python) && export GATEWAY_PYTHON
 
-.PHONY: build run test crash lint dist bench
+.PHONY: build run test crash lint dist image bench
 
 build:
 	$(BUILD) -o bin/gateway ./cmd/gateway
@@ -26,6 +29,8 @@ lint:
 	ruff check
 	ruff format --check
 	mypy
+	shellcheck .ci/run scripts/*
+	scripts/lint-workflows
 
 dist:
 	rm -rf dist
@@ -36,6 +41,9 @@ dist:
 	  rm -r dist/$$platform; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
+
+image:
+	docker build --build-arg VERSION --tag $(IMAGE) .
 
 bench: build
 	@$(WITH_PYTHON) && go run ./bench $(ARGS)

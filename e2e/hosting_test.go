@@ -186,6 +186,30 @@ func dockerfileLines(t *testing.T, instruction string) (arguments []string) {
 	return arguments
 }
 
+// The builder's image downloads no other Go, so it must be the one that go.mod asks for.
+func TestHostingImageIsBuiltWithTheModulesGo(t *testing.T) {
+	t.Parallel()
+	needed := regexp.MustCompile(`(?m)^go (\S+)$`).FindSubmatch(hostingFile(t, "go.mod"))[1]
+	if builder := dockerfileLines(t, "FROM")[0]; !strings.HasPrefix(builder, "golang:"+string(needed)+"-") {
+		t.Errorf("go.mod needs Go %s, and the Dockerfile builds with %s", needed, builder)
+	}
+}
+
+// The linker ignores -X for a variable that does not exist, so a rename would silently leave releases without a version.
+func TestHostingReleasesSetTheVersion(t *testing.T) {
+	t.Parallel()
+	stamp := regexp.MustCompile(`-X github.com/dm-gateway/gateway/(\S+)\.(\w+)=\$+VERSION`)
+	for _, recipe := range []string{"Makefile", "Dockerfile"} {
+		match := stamp.FindStringSubmatch(string(hostingFile(t, recipe)))
+		if match == nil {
+			t.Fatalf("the %s sets no version", recipe)
+		}
+		if !strings.Contains(string(hostingFile(t, match[1]+"/version.go")), "\nvar "+match[2]+" string\n") {
+			t.Errorf("the %s sets %s.%s, which does not exist", recipe, match[1], match[2])
+		}
+	}
+}
+
 // dockerfileBuild runs the build command on just the files that are copied for it, and returns the program.
 // Compiling takes a minute, so without GATEWAY_TEST_IMAGE go only lists its steps, and the tests' own binary stands in.
 func dockerfileBuild(t *testing.T) string {

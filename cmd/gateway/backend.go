@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -28,6 +29,17 @@ func (b *backend) addFlags(flags *pflag.FlagSet) {
 	b.settings.addFlags(flags, "sandbox-")
 }
 
+// Sandboxed reports whether the flags choose the stand-in for Google.
+func (b *backend) Sandboxed() bool { return b.sandboxed }
+
+// forgetsState reports whether a command would keep real deployments on a CI runner's disk.
+func (b *backend) forgetsState() bool {
+	return os.Getenv("CI") != "" && !b.sandboxed && b.options.State == "" && !b.options.UniformOnly
+}
+
+var errForgetsState = errors.New("CI is set, and a fresh runner would forget every deployment kept in the default state; " +
+	"give a --state that lasts, or a --server")
+
 func (b *backend) check() error {
 	switch {
 	case b.sandboxed && b.options.Upstream != "":
@@ -44,9 +56,8 @@ type gateway struct {
 	standIn *sandbox.Sandbox
 }
 
-// open completes the options with the state's place and the stand-in, and starts the App.
-func (b *backend) open(ctx context.Context) (_ *gateway, err error) {
-	var standInFile string
+// placeState completes the options with the state's place, and returns that of the stand-in's resources.
+func (b *backend) placeState() (standInFile string, err error) {
 	switch {
 	case b.options.UniformOnly:
 	case b.sandboxed:
@@ -54,6 +65,12 @@ func (b *backend) open(ctx context.Context) (_ *gateway, err error) {
 	case b.options.State == "":
 		b.options.State, err = inDataFolder("state.db")
 	}
+	return standInFile, err
+}
+
+// open starts the App, with the stand-in if one is wanted.
+func (b *backend) open(ctx context.Context) (*gateway, error) {
+	standInFile, err := b.placeState()
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -27,12 +26,15 @@ func newInProcess() *inProcess {
 	p.options.InProcess = true
 	p.flags.SortFlags = false
 	p.addFlags(p.flags)
-	p.flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = strings.HasPrefix(flag.Name, "sandbox-") })
+	hideSandboxSettings(p.flags)
 	return p
 }
 
+func hideSandboxSettings(flags *pflag.FlagSet) {
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = strings.HasPrefix(flag.Name, "sandbox-") })
+}
+
 func (p *inProcess) Flags() *pflag.FlagSet { return p.flags }
-func (p *inProcess) Sandboxed() bool       { return p.sandboxed }
 
 func (p *inProcess) Open(ctx context.Context, need cli.Need) (http.Handler, func() error, error) {
 	if err := p.check(); err != nil {
@@ -46,9 +48,8 @@ func (p *inProcess) Open(ctx context.Context, need cli.Need) (http.Handler, func
 			p.options.Sandbox = http.NotFoundHandler()
 		}
 	}
-	if os.Getenv("CI") != "" && !p.sandboxed && p.options.State == "" && !p.options.UniformOnly {
-		return nil, nil, errors.New("CI is set, and a fresh runner would forget every deployment kept in the default state; " +
-			"give a --state that lasts, or a --server")
+	if p.forgetsState() {
+		return nil, nil, errForgetsState
 	}
 	g, err := p.open(ctx)
 	if err != nil {

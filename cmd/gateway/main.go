@@ -9,5 +9,5 @@ import (
 
 func main() {
 	tuneCollector()
-	os.Exit(cli.Main(newInProcess(), serveCommand(), sandboxCommand()))
+	os.Exit(cli.Main(newInProcess(), newInstallation(), serveCommand(), sandboxCommand()))
 }

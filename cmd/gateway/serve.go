@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/dm-gateway/gateway/internal/access"
@@ -20,6 +21,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/console"
 	"github.com/dm-gateway/gateway/internal/store"
 )
+
+const defaultAddress = "127.0.0.1:8080"
 
 // service is the serve command.
 type service struct {
@@ -48,7 +51,11 @@ Each flag is also a variable, such as GATEWAY_ALLOW_HOST. GATEWAY_TOKEN is a bea
 			return s.run(cmd.Context(), cmd.OutOrStdout())
 		},
 	}
-	flags := cmd.Flags()
+	s.addFlags(cmd.Flags())
+	return cmd
+}
+
+func (s *service) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.address, "listen", "", "`HOST:PORT` to serve at (default 127.0.0.1:8080, or :$PORT)")
 	flags.StringVar(&s.options.AccessFile, "access", "", "`file` that says who may call, and in which projects")
 	flags.BoolVar(&s.options.TrustTemplates, "trust-templates", false, "run Python templates even where the system cannot confine them")
@@ -58,8 +65,7 @@ Each flag is also a variable, such as GATEWAY_ALLOW_HOST. GATEWAY_TOKEN is a bea
 	flags.StringVar(&s.options.Webhook, "webhook", "", "`URL` that is sent events, signed with GATEWAY_WEBHOOK_SECRET")
 	flags.StringVar(&s.options.PublicURL, "public-url", "", "`URL` at which people reach the gateway, for links in events (default: where it listens)")
 	flags.TextVar(&s.logLevel, "log-level", zapcore.InfoLevel, "least `level` that is logged: debug, info, warn, error")
-	s.addFlags(flags)
-	return cmd
+	s.backend.addFlags(flags)
 }
 
 func (s *service) setRetention(text string) (err error) {
@@ -91,13 +97,20 @@ func parseTime(text string) (span time.Duration, err error) {
 }
 
 func (s *service) run(ctx context.Context, out io.Writer) error {
-	if err := errors.Join(s.check(), s.checkLasting(), s.checkWatching()); err != nil {
+	if err := s.check(); err != nil {
 		return err
 	}
-	if err := s.findToken(); err != nil {
+	if err := s.readSecrets(); err != nil {
 		return err
 	}
-	listener, err := listen(ctx, s.address, "127.0.0.1:8080")
+	if s.tokenFile != "" {
+		token, err := access.LoadOrCreateToken(s.tokenFile)
+		if err != nil {
+			return err
+		}
+		s.options.Token = token
+	}
+	listener, err := listen(ctx, s.address, defaultAddress)
 	if err != nil {
 		return err
 	}
@@ -105,7 +118,6 @@ func (s *service) run(ctx context.Context, out io.Writer) error {
 	log := newLog(s.logLevel)
 	defer log.Sync() //nolint:errcheck // there is nowhere to report it
 	s.options.Log, s.options.Console = log, console.Handler()
-	s.options.WebhookSecret = os.Getenv("GATEWAY_WEBHOOK_SECRET")
 	s.options.PublicURL = cmp.Or(s.options.PublicURL, urlOf(listener))
 	s.options.Memory = limitMemory()
 	g, err := s.open(ctx)
@@ -116,6 +128,10 @@ func (s *service) run(ctx context.Context, out io.Writer) error {
 	err = g.Serve(ctx, listener)
 	log.Info("shut down")
 	return errors.Join(err, g.closeStandIn())
+}
+
+func (s *service) check() error {
+	return errors.Join(s.backend.check(), s.checkLasting(), s.checkWatching())
 }
 
 // checkLasting refuses a state that Cloud Run would lose with the instance.
@@ -134,15 +150,14 @@ func (s *service) checkWatching() error {
 	return nil
 }
 
-// findToken sees to it that real credentials are never open to every caller.
-func (s *service) findToken() (err error) {
+// readSecrets chooses a token file where real credentials would otherwise be open to every caller.
+func (s *service) readSecrets() (err error) {
+	s.options.WebhookSecret = os.Getenv("GATEWAY_WEBHOOK_SECRET")
 	s.options.Token = os.Getenv("GATEWAY_TOKEN")
 	if s.options.Token != "" || s.options.AccessFile != "" || s.sandboxed {
 		return nil
 	}
-	if s.tokenFile, err = inDataFolder("token"); err == nil {
-		s.options.Token, err = access.LoadOrCreateToken(s.tokenFile)
-	}
+	s.tokenFile, err = inDataFolder("token")
 	return err
 }
 

@@ -144,19 +144,18 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 }
 
 func (a *App) startDeployments(ctx context.Context, opts Options, parts server.Options) (err error) {
-	var sender *webhook.Sender
-	if opts.Webhook != "" {
-		sender, err = webhook.NewSender(webhook.Options{
-			URL: opts.Webhook, Secret: opts.WebhookSecret, Console: opts.PublicURL, Log: a.log, Metrics: parts.Metrics,
-		})
-		if err != nil {
-			return err
-		}
+	sender, err := a.newSender(opts, parts.Metrics)
+	if err != nil {
+		return err
 	}
 	if a.store, err = store.Open(ctx, opts.State); err != nil {
 		return err
 	}
-	if err := a.requireSameCloud(ctx, opts.Sandbox != nil); err != nil {
+	recorded, err := a.store.Cloud(ctx, opts.cloud())
+	if err != nil {
+		return err
+	}
+	if err := opts.requireCloud(recorded); err != nil {
 		return err
 	}
 	a.expander = template.NewExpander(template.Options{TrustTemplates: opts.TrustTemplates || opts.InProcess, KeepWarm: !opts.InProcess})
@@ -168,17 +167,14 @@ func (a *App) startDeployments(ctx context.Context, opts Options, parts server.O
 	return err
 }
 
-// requireSameCloud keeps a real state from recording what was done only to the stand-in, and the reverse.
-func (a *App) requireSameCloud(ctx context.Context, sandboxed bool) error {
-	cloud, refusal := "google", "this --state is a sandbox's; add --sandbox, or choose another"
-	if sandboxed {
-		cloud, refusal = "sandbox", "this --state is not a sandbox's; leave out --sandbox, or choose another"
+// newSender returns nil if there is no webhook.
+func (a *App) newSender(opts Options, metrics prometheus.Registerer) (*webhook.Sender, error) {
+	if opts.Webhook == "" {
+		return nil, nil
 	}
-	recorded, err := a.store.Cloud(ctx, cloud)
-	if err == nil && recorded != cloud {
-		return errors.New(refusal)
-	}
-	return err
+	return webhook.NewSender(webhook.Options{
+		URL: opts.Webhook, Secret: opts.WebhookSecret, Console: opts.PublicURL, Log: a.log, Metrics: metrics,
+	})
 }
 
 // drain makes waiting requests answer, and hands running operations over to whichever process comes next.

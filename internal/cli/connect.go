@@ -15,12 +15,16 @@ import (
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
-// Local is a gateway that runs in this process when no server is named.
-type Local interface {
-	// Flags configure it.
+// Settings configure a gateway on this machine.
+type Settings interface {
 	Flags() *pflag.FlagSet
 	// Sandboxed reports whether the flags choose the stand-in for Google.
 	Sandboxed() bool
+}
+
+// Local is a gateway that runs in this process when no server is named.
+type Local interface {
+	Settings
 	// Open starts it, or as much of it as is needed.
 	Open(ctx context.Context, need Need) (handler http.Handler, shut func() error, err error)
 }
@@ -63,7 +67,7 @@ func (p *program) connected(cmd *cobra.Command, run func(ctx context.Context, ap
 }
 
 func (p *program) withClient(cmd *cobra.Command, use func(*client) error) error {
-	server, err := p.chooseServer()
+	server, err := p.chooseServer(p.local)
 	if err != nil {
 		return misuse(cmd, err)
 	}
@@ -96,9 +100,9 @@ func (p *program) withClient(cmd *cobra.Command, use func(*client) error) error 
 
 // chooseServer returns the server to call, or "" for this process. A flag wins over a variable, so that
 // --sandbox never reaches the server that GATEWAY_SERVER names.
-func (p *program) chooseServer() (string, error) {
+func (p *program) chooseServer(local Settings) (string, error) {
 	var given, inherited string
-	p.local.Flags().VisitAll(func(flag *pflag.Flag) {
+	local.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
 			given = "--" + flag.Name
 		} else if os.Getenv(variableOf(flag)) != "" {
@@ -111,8 +115,8 @@ func (p *program) chooseServer() (string, error) {
 		return "", fmt.Errorf("%s is for running in this process, so it cannot go with --server", given)
 	case p.server != "":
 		return p.server, nil
-	case server == "" || p.local.Sandboxed():
-		return "", FlagsFromEnvironment(p.local.Flags())
+	case server == "" || local.Sandboxed():
+		return "", FlagsFromEnvironment(local.Flags())
 	case given != "" || inherited != "":
 		return "", fmt.Errorf("%s is for running in this process, but GATEWAY_SERVER names a server; unset one", cmp.Or(given, inherited))
 	}

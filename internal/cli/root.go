@@ -14,9 +14,9 @@ import (
 
 // The exit codes.
 const (
-	exitOK      = 0
-	exitFailed  = 1
-	exitChanges = 2
+	exitOK     = 0
+	exitFailed = 1
+	exitFound  = 2
 )
 
 // errChanges ends a command that has found and printed changes.
@@ -36,6 +36,7 @@ const (
 // program is what the commands of one run share.
 type program struct {
 	local          Local
+	installation   Installation
 	stdin          *os.File
 	stdout, stderr *screen
 
@@ -69,13 +70,14 @@ func (p *program) commands() []*cobra.Command {
 		p.schemaCommand(),
 		p.validateCommand(),
 		p.expandCommand(),
+		p.doctorCommand(),
 		p.versionCommand(),
 	}
 }
 
 // Main runs the command that the process's arguments name, and returns the exit code.
-func Main(local Local, more ...*cobra.Command) int {
-	p := &program{local: local, stdin: os.Stdin, stdout: newScreen(os.Stdout), stderr: newScreen(os.Stderr)}
+func Main(local Local, installation Installation, more ...*cobra.Command) int {
+	p := &program{local: local, installation: installation, stdin: os.Stdin, stdout: newScreen(os.Stdout), stderr: newScreen(os.Stderr)}
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)
@@ -88,8 +90,8 @@ func Main(local Local, more ...*cobra.Command) int {
 	switch {
 	case err == nil:
 		return exitOK
-	case errors.Is(err, errChanges):
-		return exitChanges
+	case errors.Is(err, errChanges), errors.Is(err, errUnfit):
+		return exitFound
 	case errors.Is(err, errReported):
 		return exitFailed
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):

@@ -8,7 +8,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// build says what this binary was made from. The Go tool stamps it from the repository's tags.
+// version is set by the linker in the Makefile and the Dockerfile. Without it, the Go tool's own stamp is used.
+var version string
+
+// build says what this binary was made from.
 type build struct {
 	Version  string `json:"version"`
 	Go       string `json:"go"`
@@ -20,6 +23,7 @@ func currentBuild() build {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.Version = cmp.Or(info.Main.Version, b.Version)
 	}
+	b.Version = cmp.Or(version, b.Version)
 	return b
 }
 

@@ -37,20 +37,26 @@ func migrationScript(name string) (string, error) {
 }
 
 // format returns the number of the last migration that the database has had.
-func (s *Store) format(ctx context.Context) (int, error) {
-	once := s.reader
-	once.retries = false
-	return one(ctx, once, column[int], `SELECT coalesce(max(version_id), 0) FROM goose_db_version`)
+func (r reader) format(ctx context.Context) (int, error) {
+	r.retries = false
+	return one(ctx, r, column[int], `SELECT coalesce(max(version_id), 0) FROM goose_db_version`)
+}
+
+// LatestFormat is the format to which Open brings a database.
+func LatestFormat() int { return len(migrationNames()) }
+
+func newerFormat(format int) error {
+	return fmt.Errorf("the state database has format %d and this gateway knows formats up to %d: use a newer gateway", format, LatestFormat())
 }
 
 func (s *Store) upgrade(ctx context.Context) error {
-	latest := len(migrationNames())
+	latest := LatestFormat()
 	format, err := s.format(ctx) // a new database has no such table, and goose reports whatever else is wrong
 	switch {
 	case errors.Is(err, ErrUnavailable):
 		return err
 	case format > latest:
-		return fmt.Errorf("the state database has format %d and this gateway knows formats up to %d: use a newer gateway", format, latest)
+		return newerFormat(format)
 	case format == latest:
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 // Strings are sent as bytes, which SQLite never finds equal to text.
 const selectSetting = `SELECT value FROM settings WHERE name = CAST($1 AS TEXT)`
 
+const cloudSetting = "cloud"
+
 // HashKey returns this database's random key for hashing secrets.
 func (s *Store) HashKey(ctx context.Context) ([]byte, error) {
 	return s.setting(ctx, "hash_key", randomKey())
@@ -23,7 +25,7 @@ func (t *Tx) HashKey(ctx context.Context) ([]byte, error) {
 
 // Cloud returns the name of the cloud whose resources this database records. A new database takes the given one.
 func (s *Store) Cloud(ctx context.Context, proposed string) (string, error) {
-	cloud, err := s.setting(ctx, "cloud", []byte(proposed))
+	cloud, err := s.setting(ctx, cloudSetting, []byte(proposed))
 	return string(cloud), err
 }
 

@@ -35,10 +35,17 @@ type sqliteBackend struct {
 	wipe *time.Timer
 }
 
+// checkIsPath refuses a mistyped connection string, which must not become a file's name, nor be quoted: it may hold a password.
+func checkIsPath(state string) error {
+	if state == "" || strings.Contains(state, ":/") || strings.Contains(state, "password=") || strings.HasPrefix(state, "host=") {
+		return errors.New("the state must be a file's path or a postgres:// URL")
+	}
+	return nil
+}
+
 func openSQLite(ctx context.Context, path string) (backend, error) {
-	// A mistyped connection string must not become a file's name, nor be quoted: it may hold a password.
-	if path == "" || strings.Contains(path, ":/") || strings.Contains(path, "password=") || strings.HasPrefix(path, "host=") {
-		return nil, errors.New("the state must be a file's path or a postgres:// URL")
+	if err := checkIsPath(path); err != nil {
+		return nil, err
 	}
 	path, err := createPrivateFile(path)
 	if err != nil {
@@ -106,7 +113,9 @@ func (b *sqliteBackend) migrate(ctx context.Context) error {
 	return runMigrations(ctx, goose.DialectSQLite3, b.db, b.dialect, nil)
 }
 
-func (b *sqliteBackend) classify(err error) *databaseError {
+func (b *sqliteBackend) classify(err error) *databaseError { return classifySQLite(err) }
+
+func classifySQLite(err error) *databaseError {
 	kind := errFailed
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch primary := e.Code() & 0xff; primary {

@@ -18,6 +18,7 @@ const pythonStartTime = time.Minute
 // interpreter is a Python that has what the worker needs.
 type interpreter struct {
 	Executable string   `json:"executable"`
+	Version    string   `json:"version"`
 	Path       []string `json:"path"`
 	Missing    []string `json:"missing"`
 }
@@ -40,10 +41,19 @@ func findPython(ctx context.Context) (interpreter, error) {
 	if tried == nil {
 		tried = []string{"there is no python3 on PATH"}
 	}
-	return interpreter{}, fmt.Errorf("templates need Python 3.9 or later with Jinja2, PyYAML and six, but %s. "+
-		"Install them with `apt-get install python3-jinja2 python3-yaml python3-six` or `python3 -m pip install jinja2 pyyaml six`, "+
-		"or set GATEWAY_PYTHON to a Python that has them", strings.Join(tried, "; "))
+	return interpreter{}, &NoPythonError{
+		Cause: "templates need Python 3.9 or later with Jinja2, PyYAML and six, but " + strings.Join(tried, "; "),
+	}
 }
+
+// PythonHint says how to get a Python that runs templates.
+const PythonHint = "Install them with `apt-get install python3-jinja2 python3-yaml python3-six` or " +
+	"`python3 -m pip install jinja2 pyyaml six`, or set GATEWAY_PYTHON to a Python that has them"
+
+// NoPythonError says what each Python that was tried lacks.
+type NoPythonError struct{ Cause string }
+
+func (e *NoPythonError) Error() string { return e.Cause + ". " + PythonHint }
 
 // pythonCandidates lists every python3 on PATH, with shims last because they are slow to start.
 func pythonCandidates() []string {

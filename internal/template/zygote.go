@@ -30,6 +30,7 @@ type confinement struct {
 // zygote is a Python process that has loaded the libraries and forks a worker for each expansion, which takes a
 // millisecond where starting Python takes a hundred. No user's data ever reaches it. See worker/zygote.py.
 type zygote struct {
+	python  interpreter
 	command *exec.Cmd
 	stderr  bytes.Buffer
 	mutex   sync.Mutex
@@ -46,7 +47,7 @@ func startZygote(ctx context.Context, python interpreter, limits confinement) (*
 	if err != nil {
 		return nil, err
 	}
-	z := &zygote{control: control, command: exec.Command(python.Executable, "-S", "-s", "-B", "-X", "utf8", "-c", boot)}
+	z := &zygote{python: python, control: control, command: exec.Command(python.Executable, "-S", "-s", "-B", "-X", "utf8", "-c", boot)}
 	// A fixed seed keeps the order of a set, and so a template's result, the same after a restart.
 	z.command.Env = []string{"PYTHONHASHSEED=0", "TZ=UTC"}
 	z.command.Dir, z.command.ExtraFiles = "/", []*os.File{remote}

@@ -15,4 +15,5 @@ missing = [package for module, package in NEEDED.items() if find_spec(module) is
 if sys.hexversion < 0x03090000:
     missing.append("version 3.9")
 path = [os.path.abspath(folder) for folder in sys.path]
-print(json.dumps({"executable": os.path.abspath(sys.executable), "path": path, "missing": missing}))
+version = sys.version.split()[0]
+print(json.dumps({"executable": os.path.abspath(sys.executable), "version": version, "path": path, "missing": missing}))
