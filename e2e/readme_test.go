@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,11 +69,23 @@ func anchorsOf(page []byte) (anchors []string) {
 	return anchors
 }
 
-func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
+// allPages returns the pages at the top of the checkout, and those at any depth under docs.
+func allPages(t *testing.T) []string {
+	t.Helper()
 	root := testenv.Root(t)
-	top, _ := filepath.Glob(filepath.Join(root, "*.md"))
-	docs, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	for _, page := range append(top, docs...) {
+	pages, err := filepath.Glob(filepath.Join(root, "*.md"))
+	mustSucceed(t, err)
+	mustSucceed(t, filepath.WalkDir(filepath.Join(root, "docs"), func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
+		}
+		return err
+	}))
+	return pages
+}
+
+func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
+	for _, page := range allPages(t) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(string(readFile(t, page)), -1) {
 			name, anchor := cmp.Or(link[1], filepath.Base(page)), link[2]
 			target := filepath.Join(filepath.Dir(page), name)
