@@ -18,8 +18,15 @@ var binary struct {
 }
 
 // Binary builds cmd/gateway, once, and returns its path. A package that uses it calls Main from TestMain.
+// GATEWAY_TEST_BINARY names a binary to test in its place, such as one from a release's archive.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if chosen := os.Getenv("GATEWAY_TEST_BINARY"); chosen != "" {
+		if !filepath.IsAbs(chosen) {
+			t.Fatalf("GATEWAY_TEST_BINARY is %s, but it must be an absolute path", chosen)
+		}
+		return chosen
+	}
 	root := testenv.Root(t)
 	binary.once.Do(func() {
 		if binary.folder, binary.err = os.MkdirTemp("", "gateway-test-"); binary.err != nil {
