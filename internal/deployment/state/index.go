@@ -12,7 +12,6 @@ import (
 
 // Index finds a deployment's records as they were when a plan began. It never changes.
 type Index struct {
-	records  []*Record
 	declared func(name string) bool
 	ids      map[string]bool
 
@@ -28,7 +27,7 @@ type Index struct {
 // NewIndex is given which names the config declares.
 func NewIndex(records []*Record, declared func(name string) bool) *Index {
 	x := &Index{
-		records: records, declared: declared, ids: make(map[string]bool, len(records)),
+		declared: declared, ids: make(map[string]bool, len(records)),
 		byName:         groupBy(records, func(r *Record) string { return r.Name }),
 		byKey:          groupBy(records, func(r *Record) string { return r.Key }),
 		byRequestedKey: groupBy(records, func(r *Record) string { return r.RequestedKey }),
@@ -102,9 +101,6 @@ func bodyKey(family string, body map[string]any) string {
 	}
 	return family + " " + string(value.Encode(body))
 }
-
-// All returns every record.
-func (x *Index) All() []*Record { return x.records }
 
 // Has reports whether a record is this deployment's.
 func (x *Index) Has(recordID string) bool { return x.ids[recordID] }
