@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/dm-gateway/gateway/internal/cli"
+	"github.com/dm-gateway/gateway/internal/cli/session"
 )
 
 // handoverTime lets an operation that was resumed and is still running record its calls under way.
@@ -36,15 +36,15 @@ func hideSandboxSettings(flags *pflag.FlagSet) {
 
 func (p *inProcess) Flags() *pflag.FlagSet { return p.flags }
 
-func (p *inProcess) Open(ctx context.Context, need cli.Need) (http.Handler, func() error, error) {
+func (p *inProcess) Open(ctx context.Context, need session.Need) (http.Handler, func() error, error) {
 	if err := p.check(); err != nil {
 		return nil, nil, err
 	}
-	if need != cli.NeedsAll && !p.sandboxed && p.options.State == "" && p.options.Providers == "" {
+	if need != session.NeedsAll && !p.sandboxed && p.options.State == "" && p.options.Providers == "" {
 		// The built-in types are embedded, and their published descriptions are public.
 		p.options.UniformOnly = true
 		p.options.Anonymous = true
-		if need == cli.NeedsTypes && p.options.Upstream == "" {
+		if need == session.NeedsTypes && p.options.Upstream == "" {
 			p.options.Sandbox = http.NotFoundHandler()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/dm-gateway/gateway/internal/cli"
+	"github.com/dm-gateway/gateway/internal/cli/session"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -23,7 +23,7 @@ func sandboxCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:     "sandbox",
-		GroupID: cli.GroupServe,
+		GroupID: session.GroupServe,
 		Short:   "Serve the stand-in for Google's APIs alone",
 		Long:    "Serve the offline stand-in for Google's APIs. A call for https://HOST/PATH goes to /HOST/PATH, as --upstream sends it.",
 		Example: `  gateway sandbox --listen 127.0.0.1:8081 --latency 50ms --rollout 2s

@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/dm-gateway/gateway/internal/access"
-	"github.com/dm-gateway/gateway/internal/cli"
+	"github.com/dm-gateway/gateway/internal/cli/session"
 	"github.com/dm-gateway/gateway/internal/console"
 	"github.com/dm-gateway/gateway/internal/store"
 )
@@ -37,7 +37,7 @@ func serveCommand() *cobra.Command {
 	s := &service{}
 	cmd := &cobra.Command{
 		Use:     "serve",
-		GroupID: cli.GroupServe,
+		GroupID: session.GroupServe,
 		Short:   "Serve the uniform API, Deployment Manager's API and the console",
 		Long: `Serve the uniform API, Deployment Manager's API and the console.
 Each flag is also a variable, such as GATEWAY_ALLOW_HOST. GATEWAY_TOKEN is a bearer token with every right.`,
@@ -45,7 +45,7 @@ Each flag is also a variable, such as GATEWAY_ALLOW_HOST. GATEWAY_TOKEN is a bea
   gateway serve --listen :8080 --state postgres://gateway@db/gateway --access access.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cli.FlagsFromEnvironment(cmd.Flags()); err != nil {
+			if err := session.FlagsFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
 			return s.run(cmd.Context(), cmd.OutOrStdout())
@@ -186,5 +186,5 @@ func (s *service) greet(out io.Writer, listener net.Listener) {
 	fmt.Fprintf(out, "\nThis is the sandbox: nothing reaches Google. Create a Cloud Run service in it:\n\n"+
 		`  curl -X PUT '%s/v1/projects/%s/providers/run-v2/services/hello?location=us-central1'%s -H 'Content-Type: application/json' `+
 		`-d '{"properties": {"template": {"containers": [{"image": "us-docker.pkg.dev/cloudrun/container/hello"}]}}}'`+"\n\n",
-		url, cli.SandboxProject, signIn)
+		url, session.SandboxProject, signIn)
 }

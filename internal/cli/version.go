@@ -6,6 +6,9 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/dm-gateway/gateway/internal/cli/session"
+	"github.com/dm-gateway/gateway/internal/cli/tty"
 )
 
 // version is set by the linker in the Makefile and the Dockerfile. Without it, the Go tool's own stamp is used.
@@ -27,16 +30,16 @@ func currentBuild() build {
 	return b
 }
 
-func (p *program) versionCommand() *cobra.Command {
+func versionCommand(p *session.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
-		Args:  arguments(0, 0),
+		Args:  session.Arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			b := currentBuild()
-			return p.answer(b, []line{{plain.of("gateway %s (%s, %s)", b.Version, b.Go, b.Platform)}})
+			return p.Answer(b, []tty.Line{{tty.Plain.Textf("gateway %s (%s, %s)", b.Version, b.Go, b.Platform)}})
 		},
 	}
-	p.outputFlag(cmd)
+	p.OutputFlag(cmd)
 	return cmd
 }
