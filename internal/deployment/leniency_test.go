@@ -73,3 +73,23 @@ func TestFirewallsRegionIsDroppedWithAWarning(t *testing.T) {
 	w.warns(w.apply(firewall("sourceRanges: [192.0.2.0/24], region: us-east1")), "region")
 	w.isSettled(firewall("sourceRanges: [192.0.2.0/24], region: us-east1"))
 }
+
+func TestAListInsideAListOfStringsIsTakenAsItsItems(t *testing.T) {
+	w := newWorld(t)
+	firewall := func(ranges string) model.Request {
+		return config(`- {name: ssh, type: compute.v1.firewall, properties: {allowed: [{IPProtocol: tcp}], sourceRanges: ` + ranges + `}}`)
+	}
+	w.refuses(firewall("[[]]"), model.CodeConditionNotMet, "sourceRanges[0]: must be a string")
+	w.warns(w.apply(firewall("[[10.0.0.0/8, 192.0.2.0/24], 198.51.100.0/24]")), "sourceRanges[0]: is a list inside a list")
+	w.equal("ranges", w.live("compute.googleapis.com/compute/v1/projects/"+project+"/global/firewalls/ssh", "sourceRanges"),
+		"[10.0.0.0/8 192.0.2.0/24 198.51.100.0/24]")
+	w.isSettled(firewall("[10.0.0.0/8, 192.0.2.0/24, 198.51.100.0/24]"))
+}
+
+func TestALegacyHealthCheckMayHaveTheNewOnesBlock(t *testing.T) {
+	w := newWorld(t)
+	request := config(`- {name: probe, type: compute.v1.httpHealthCheck, properties: {httpHealthCheck: {port: 80}}}`)
+	w.warns(w.apply(request), "httpHealthCheck.port: is ignored")
+	w.isSettled(request)
+	w.destroy()
+}

@@ -240,14 +240,25 @@ func conform(schema *discovery.Field, value any) any {
 		}
 		return object
 	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = conform(schema.Items(), item)
+		list := make([]any, 0, len(value))
+		for _, item := range value {
+			if isNestedList(schema, item) {
+				list = append(list, conform(schema, item).([]any)...)
+			} else {
+				list = append(list, conform(schema.Items(), item))
+			}
 		}
 		return list
 	}
 	converted, _ := convertScalar(schema.Type(), schema.Format(), value)
 	return converted
+}
+
+// isNestedList reports whether an item of a list of strings is such a list itself. Published templates put brackets
+// around a property that holds a list. An empty one is still a mistake, since a rule with no condition allows more.
+func isNestedList(list *discovery.Field, item any) bool {
+	inner, _ := item.([]any)
+	return len(inner) > 0 && list.Items().Type() == "string"
 }
 
 var (

@@ -211,7 +211,12 @@ func (v *validation) check(path document.Path, field *Field, value any) {
 	case []any:
 		if fits = want == "array"; fits {
 			for i, item := range value {
-				v.check(path.Item(i), field.Items(), item)
+				if isNestedList(field.described(), item) {
+					v.doubtful = append(v.doubtful, problemAt(path.Item(i), "is a list inside a list of strings, and is taken as its items"))
+					v.check(path.Item(i), field, item)
+				} else {
+					v.check(path.Item(i), field.Items(), item)
+				}
 			}
 		}
 	default:

@@ -45,6 +45,7 @@ definitions:
       deletePolicy:
         enum: [PREVENT, ABANDON, DELETE]
         description: PREVENT refuses whatever would delete the resource. ABANDON leaves it in place. DELETE lets its data go with no preview.
+      draw: {type: [string, number], description: "On a template instance. Each new value makes it draw its random values anew."}
       allowReplace: {type: [boolean], description: Lets a change that cannot be made in place delete the resource and make another.}
       ignoreChanges: {type: [array, string], description: Paths whose live values stay as they are.}
       exact: {type: [array, string], description: Paths on which each apply undoes outside changes and additions.}

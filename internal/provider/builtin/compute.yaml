@@ -215,7 +215,7 @@ collectionOverrides:
   inputOnly: [iap.oauth2ClientSecret, securitySettings.awsV4Authentication.accessKey]
   ignoredProperties: ["backends[*].name"]
 - collection: httpHealthChecks|httpsHealthChecks
-  ignoredProperties: [proxyHeader]
+  ignoredProperties: [proxyHeader, httpHealthCheck.port]
 - collection: targetSslProxies|targetTcpProxies
   updates:
   - {fields: [service], method: setBackendService}
