@@ -33,6 +33,8 @@ const (
 	perArchiveByte, perArchiveValue = 8, 120
 	// A resource that a discovery finds is kept, declared and written.
 	perFoundValue = 600
+	// A leaf of a manifest is kept under two paths, to be compared with those of other runs.
+	perLeaf = 400
 )
 
 // Body is a request's JSON.
@@ -74,3 +76,6 @@ func Archive(bytes, values int) Bytes {
 
 // Found is resources that a discovery has listed.
 func Found(count, values int) Bytes { return Resources(count) + Bytes(values)*perFoundValue }
+
+// Leaves is for a manifest that is compared with others, leaf by leaf.
+func Leaves(count int) Bytes { return Bytes(count) * perLeaf }

@@ -131,9 +131,9 @@ func TestValuesThatFormat1DrewStay(t *testing.T) {
 }
 
 // reimported hands the deployment to the gateway as Deployment Manager would have it, after an edit of its texts.
-func (w world) reimported(edit *strings.Replacer) *model.ImportReport {
+func (w world) reimported(edit *strings.Replacer, sourceEdit ...string) *model.ImportReport {
 	manifest := w.manifest()
-	foreign := transfer.Foreign{Manifest: "manifest-1", Created: time.Now(), Source: *w.edited().Source, Made: map[string]transfer.Made{}}
+	foreign := transfer.Foreign{Manifest: "manifest-1", Created: time.Now(), Source: *w.edited(sourceEdit...).Source, Made: map[string]transfer.Made{}}
 	w.editExpansion(func(e *state.Expansion) {
 		foreign.Layout = edit.Replace(string(value.Encode(e.Manifest.Layout)))
 		slices.Reverse(e.Manifest.Resources)
@@ -165,6 +165,13 @@ func TestADrawnPasswordThatAnImportWasNotToldStays(t *testing.T) {
 	w.equal("values", w.drawn(), drawn)
 	w.equal("output", w.manifest().Outputs[0].Value, value.Redacted)
 	w.warns(&model.Operation{Warnings: w.plan(w.edited(newLogin...)).Warnings}, "could not be matched with an earlier one")
+}
+
+func TestAnEarlierConfigThatNoLongerExpandsIsToldOf(t *testing.T) {
+	w := newWorld(t)
+	w.apply(w.edited())
+	w.reimported(strings.NewReplacer(), "range", "xrange")
+	w.warns(&model.Operation{Warnings: w.plan(w.edited()).Warnings}, "the earlier config no longer expands")
 }
 
 func TestTimeMovesBesideKeptValues(t *testing.T) {

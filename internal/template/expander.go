@@ -71,6 +71,7 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 	if err := x.meter.payFor(ctx, x.meter.parsed+x.substitutedSize); err != nil {
 		return nil, err
 	}
+	manifest.memory = x.meter.taken
 	switch {
 	case x.problems.list == nil:
 		return manifest, nil

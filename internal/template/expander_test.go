@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -391,7 +392,7 @@ echo é
 	for _, file := range clean.Imports {
 		saved.Imports = append(saved.Imports, Import{Name: file.Name, Content: asSaved(file.Content)})
 	}
-	if diff := cmp.Diff(expand(t, clean), expand(t, saved)); diff != "" {
+	if diff := cmp.Diff(expand(t, clean), expand(t, saved), cmpopts.IgnoreUnexported(Manifest{})); diff != "" {
 		t.Error(diff)
 	}
 }

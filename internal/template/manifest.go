@@ -5,6 +5,7 @@
 package template
 
 import (
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
@@ -54,6 +55,8 @@ type Manifest struct {
 	BoundOutputs []BoundOutput `json:"boundOutputs,omitempty"`
 	// Streams are those that templates drew random values from.
 	Streams []Stream `json:"-"`
+
+	memory budget.Bytes
 }
 
 // Resource is one resource or action, with references to other resources still in place.

@@ -20,11 +20,12 @@ func (s Source) Memory() budget.Bytes {
 type meter struct {
 	// paid is the size that has been taken for. A text is paid for before it is parsed, by an estimate.
 	paid, parsed int
+	taken        budget.Bytes
 }
 
 func (m *meter) start(ctx context.Context, source Source) error {
 	m.paid = document.SizeOfText(source.Config)
-	return budget.Take(ctx, source.Memory())
+	return m.take(ctx, source.Memory())
 }
 
 // expect is for a reply that is about to be parsed.
@@ -42,13 +43,24 @@ func (m *meter) add(ctx context.Context, body *document.Node, resources int) err
 	if err := m.payFor(ctx, m.parsed); err != nil {
 		return err
 	}
-	return budget.Take(ctx, budget.Resources(resources))
+	return m.take(ctx, budget.Resources(resources))
 }
 
 func (m *meter) payFor(ctx context.Context, size int) error {
 	more := max(size-m.paid, 0)
 	m.paid += more
-	return budget.Take(ctx, budget.Config(more))
+	return m.take(ctx, budget.Config(more))
+}
+
+func (m *meter) take(ctx context.Context, size budget.Bytes) error {
+	m.taken += size
+	return budget.Take(ctx, size)
+}
+
+// Discard gives the budget back what it would have taken to deploy a manifest.
+func (m *Manifest) Discard(ctx context.Context) {
+	budget.Return(ctx, m.memory)
+	m.memory = 0
 }
 
 // acquireWorker is pool.acquire for a worker whose memory counts as the work's own.

@@ -3,12 +3,37 @@ package template
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"sync/atomic"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/budget"
 )
+
+func TestADiscardedManifestGivesItsMemoryBack(t *testing.T) {
+	memory, err := budget.New(budget.Options{Limit: budget.Smallest, LimitHeap: func(budget.Bytes) {}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := Source{Config: "resources:\n"}
+	for i := range 500 {
+		source.Config += fmt.Sprintf("- {name: r%d, type: t}\n", i)
+	}
+	err = memory.Run(t.Context(), budget.Claim{}, func(ctx context.Context) error {
+		for range 40 {
+			manifest, err := sharedExpander.Expand(ctx, source, Env{})
+			if err != nil {
+				return err
+			}
+			manifest.Discard(ctx)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
 
 func TestTemplatesCountAgainstTheMemoryBudget(t *testing.T) {
 	requirePython(t)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -40,33 +41,46 @@ func newCarry(now *runner, manifest *template.Manifest, t model.Target) *carry {
 
 // from decides the leaves that rest on one manifest's draws, and that no other has decided.
 func (c *carry) from(ctx context.Context, earlier Earlier) error {
-	err := c.compare(ctx, earlier)
-	if _, failed := errors.AsType[model.Faults](err); failed {
-		c.unread = true
-		return nil
-	}
-	return err
-}
-
-func (c *carry) compare(ctx context.Context, earlier Earlier) error {
 	then, err := c.runnerOf(ctx, earlier)
 	if err != nil {
 		return err
 	}
-	m, err := recall(ctx, then, earlier.Manifest)
-	if err != nil || len(m.probes) == 0 {
+	again, err := then.run(ctx)
+	// An imported config may never have worked here. Any other failure may pass, and must not cost a password.
+	if faults, ok := errors.AsType[model.Faults](err); ok && faults[0].Code == model.CodeExpansion {
+		c.unread = true
+		return nil
+	} else if err != nil {
+		return err
+	}
+	again.Discard(ctx)
+	if len(again.Streams) == 0 {
+		return nil
+	}
+	// The manifest, and a plain run and a probe of each config, are held at once.
+	held := budget.Leaves(5 * len(c.leaves))
+	defer budget.Return(ctx, held)
+	if err := budget.Take(ctx, held); err != nil {
+		return err
+	}
+	m, err := recall(ctx, then, again, earlier.Manifest)
+	if err != nil {
 		return err
 	}
 	if c.target.Actor.Untrusted {
 		m.forgetHidden(earlier.Visible)
 	}
+	return c.decide(ctx, m)
+}
+
+func (c *carry) decide(ctx context.Context, m *memory) error {
 	runs := []map[position]leaf{c.leaves}
 	for _, name := range m.probes {
 		probed, err := c.now.probe(ctx, name, m.streams)
 		if err != nil {
 			return err
 		}
-		runs = append(runs, leavesOf(probed))
+		runs = append(runs, probed)
 	}
 	for at, l := range c.leaves {
 		versions := versionsAt(runs, at)

@@ -58,6 +58,7 @@ func Expand(ctx context.Context, x config.Expander, r Request) (state.Expansion,
 	drawn := &state.Draws{Seed: cmp.Or(storedSeed(history), now.seed), Time: env.Time, User: env.Username}
 	// A template can print its keys, so a planner's keeps the seed that was made up for it.
 	if drawn.Seed != now.seed && !r.Target.Actor.Untrusted {
+		manifest.Discard(ctx)
 		now.seed = drawn.Seed
 		if manifest, err = now.run(ctx); err != nil {
 			return state.Expansion{}, err
@@ -93,10 +94,21 @@ type runner struct {
 	seed     string
 }
 
-func (r *runner) run(ctx context.Context) (*template.Manifest, error) { return r.probe(ctx, "", nil) }
+func (r *runner) run(ctx context.Context) (*template.Manifest, error) {
+	return r.runVaried(ctx, "", nil)
+}
 
-// probe is run with other values in some streams. Probes of one name have the same ones.
-func (r *runner) probe(ctx context.Context, name string, varied map[template.Stream]bool) (*template.Manifest, error) {
+// probe gives the leaves of a run with other values in some streams. Probes of one name have the same ones.
+func (r *runner) probe(ctx context.Context, name string, varied map[template.Stream]bool) (map[position]leaf, error) {
+	manifest, err := r.runVaried(ctx, name, varied)
+	if err != nil {
+		return nil, err
+	}
+	defer manifest.Discard(ctx)
+	return leavesOf(manifest), nil
+}
+
+func (r *runner) runVaried(ctx context.Context, name string, varied map[template.Stream]bool) (*template.Manifest, error) {
 	env := r.env
 	env.Key = func(stream template.Stream) string {
 		if varied[stream] {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
@@ -61,12 +62,17 @@ func mayHaveDrawn(e state.Expansion) bool { return isExpanded(e) && (e.Draws != 
 
 // open returns nothing for a manifest that is not wanted.
 func (a Archive) open(ctx context.Context, t model.Target, d *store.Deployment, name string, wanted func(state.Expansion) bool) ([]Earlier, error) {
+	done, err := state.ReserveManifest(ctx, a.Store, d, name, budget.Decoded)
+	if err != nil {
+		return nil, err
+	}
 	row, err := a.Store.Manifest(ctx, d.ID, name)
 	if err != nil {
 		return nil, err
 	}
 	expansion, err := state.Decode[state.Expansion](row.Expansion)
 	if err != nil || !wanted(expansion) {
+		done()
 		return nil, err
 	}
 	earlier := Earlier{Manifest: expansion.Manifest, Draws: state.Draws{Time: row.Created.Unix()}}

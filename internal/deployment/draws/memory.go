@@ -30,13 +30,9 @@ type drawn[T any] struct {
 	versions []T
 }
 
-// recall finds which leaves of a manifest were drawn.
-func recall(ctx context.Context, then *runner, manifest *template.Manifest) (*memory, error) {
+// recall finds which leaves of a manifest were drawn. It is given the plain run of its config too.
+func recall(ctx context.Context, then *runner, again, manifest *template.Manifest) (*memory, error) {
 	m := &memory{streams: map[template.Stream]bool{}, leaves: map[string]drawn[any]{}}
-	again, err := then.run(ctx)
-	if err != nil || len(again.Streams) == 0 {
-		return m, err
-	}
 	for _, stream := range again.Streams {
 		m.streams[stream] = true
 	}
@@ -76,11 +72,11 @@ func (m *memory) probe(ctx context.Context, then *runner, plain, actual map[posi
 	runs := []map[position]leaf{plain}
 	for i := 0; i == 0 || i < maxProbes && len(unexplained) > 0; i++ {
 		name := "/" + strconv.Itoa(i)
-		probed, err := then.probe(ctx, name, m.streams)
+		leaves, err := then.probe(ctx, name, m.streams)
 		if err != nil {
 			return nil, err
 		}
-		leaves, before := leavesOf(probed), len(unexplained)
+		before := len(unexplained)
 		maps.DeleteFunc(unexplained, func(at position, _ bool) bool { return leaves[at].value != plain[at].value })
 		if i == 0 || len(unexplained) < before {
 			m.probes = append(m.probes, name)
