@@ -1,4 +1,4 @@
-# The gateway's own hosting. Edit the properties, then follow docs/operate/operations.md.
+# The gateway's own hosting. Edit the properties, then follow docs/operate/hosting.md.
 imports:
 - path: hosting.py
 

@@ -10,10 +10,13 @@ import (
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
-func TestRecipesOfTheAPIPagePrintWhatItShows(t *testing.T) {
+func TestRecipesOfTheAPIPagesPrintWhatTheyShow(t *testing.T) {
 	t.Parallel()
 	testenv.Require(t, "jq")
-	script := codeBlocks(t, "docs/reference/api.md", "sh")
+	var script string
+	for _, page := range []string{"api.md", "uniform-api.md", "deployments-api.md"} {
+		script += codeBlocks(t, "docs/reference/"+page, "sh")
+	}
 	var shown strings.Builder
 	for line := range strings.Lines(script) {
 		if output, ok := strings.CutPrefix(line, "#> "); ok {

@@ -24,7 +24,7 @@ func runSQL(t *testing.T, state, script string, args ...any) {
 	mustSucceed(t, err)
 }
 
-// backUp copies the state of a running gateway, as docs/operate/operations.md says to.
+// backUp copies the state of a running gateway, as docs/operate/backup.md says to.
 func backUp(t *testing.T, state string) (backup string) {
 	backup = filepath.Join(t.TempDir(), "backup.db")
 	runSQL(t, state, "VACUUM INTO $1", backup)

@@ -14,7 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
-// TestMeasureCosts prints the figures in docs/operate/operations.md: GATEWAY_TEST_MEASURE=200 go test ./e2e -run MeasureCosts -v.
+// TestMeasureCosts prints the figures in docs/operate/sizing.md: GATEWAY_TEST_MEASURE=200 go test ./e2e -run MeasureCosts -v.
 func TestMeasureCosts(t *testing.T) {
 	count := numberFromEnvironment(t, "GATEWAY_TEST_MEASURE", 0)
 	if count == 0 {

@@ -11,7 +11,7 @@ import (
 )
 
 // Definition is Deployment Manager's TypeProvider resource with the gateway's own keys. Built-in files,
-// operators' files, the REST API and configs share it. docs/reference/providers.md explains each key.
+// operators' files, the REST API and configs share it. docs/reference/provider-files.md explains each key.
 type Definition struct {
 	Name                            string      `json:"name,omitempty"`
 	Description                     string      `json:"description,omitempty"`
