@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/gates"
 	"github.com/dm-gateway/gateway/internal/deployment/kinds"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -116,13 +118,18 @@ func (s *Service) answer(ctx context.Context, t model.Target, q question) (a ans
 	}
 	a.secrets = e.Cloud.Secrets
 	in := engine.Input{Config: config.Empty(), Policy: q.command.policy, Destroy: q.command.verb == destroy}
-	if !in.Destroy {
-		if a.expansion, err = s.expandStored(ctx, t, q.manifest); err != nil {
-			return a, err
-		}
-		in.Config = e.Load(ctx, a.expansion)
-	}
-	if in.Records, err = state.Load(ctx, s.store, q.deployment.ID); err != nil {
+	var unloaded error
+	parallel.Together(
+		func() { in.Records, unloaded = state.Load(ctx, s.store, q.deployment.ID) },
+		func() {
+			if in.Destroy {
+				return
+			}
+			if a.expansion, err = s.expandStored(ctx, t, q.manifest); err == nil {
+				in.Config = e.Load(ctx, a.expansion)
+			}
+		})
+	if err := cmp.Or(err, unloaded); err != nil {
 		return a, err
 	}
 	if in.Links, err = s.outputs.Link(ctx, t, in.Config); err != nil {
