@@ -136,6 +136,7 @@ func (a *applier) applyRemovals(ctx context.Context, nodes []run) []run {
 	runs := make([]run, len(records))
 	order := removalOrder(records)
 	goesWithParent := make([]bool, len(records))
+	plannedParents := newParents(a.planned[len(nodes):])
 	order.Walk(func(i int) bool {
 		if ctx.Err() != nil {
 			return false
@@ -154,13 +155,20 @@ func (a *applier) applyRemovals(ctx context.Context, nodes []run) []run {
 			step = replan(nil)
 		}
 		runs[i] = a.executeFresh(ctx, step, step != planned[r], replan)
-		goesWithParent[i] = runs[i].refusedByAPI() && slices.ContainsFunc(records, func(parent *state.Record) bool {
-			return !needed[parent.Name] && planned[parent].deletesParentOf(r)
+		goesWithParent[i] = runs[i].refusedByAPI() && slices.ContainsFunc(plannedParents.of(r), func(parent *Step) bool {
+			return !needed[parent.Resource] && a.pairs.nodes[parent.Record] == nil
 		})
 		return runs[i].done || goesWithParent[i]
 	})
+	var removed []*Step
+	for _, run := range runs {
+		if run.done {
+			removed = append(removed, run.step)
+		}
+	}
+	removedParents := newParents(removed)
 	for i, child := range records {
-		if goesWithParent[i] && slices.ContainsFunc(runs, func(parent run) bool { return parent.done && parent.step.deletesParentOf(child) }) {
+		if goesWithParent[i] && len(removedParents.of(child)) > 0 {
 			runs[i] = a.wentWithParent(*runs[i].step)
 		}
 	}

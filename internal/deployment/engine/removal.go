@@ -24,15 +24,6 @@ func (p *planner) planRemovals(ctx context.Context, nodeSteps []*Step, gotThroug
 	return steps
 }
 
-// refuseUnreadParents keeps the contents of a resource from being deleted while nothing tells whether it is protected.
-func refuseUnreadParents(steps []*Step) {
-	for _, parent := range steps {
-		if len(parent.Faults) > 0 && slices.ContainsFunc(steps, func(child *Step) bool { return child.Removes() && parent.deletesParentOf(child.Record) }) {
-			parent.Refusals = parent.Faults
-		}
-	}
-}
-
 // untaken lists by name the records that no node has taken, and tells which names must stay all the same.
 func (p *planner) untaken(nodeSteps []*Step, gotThrough func(*Step) bool) (untaken []*state.Record, needed map[string]bool) {
 	untaken = slices.DeleteFunc(slices.Clone(p.in.Records), func(r *state.Record) bool { return p.pairs.nodes[r] != nil })

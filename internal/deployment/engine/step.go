@@ -107,11 +107,6 @@ func (s *Step) Destroys() bool { return s.Action == model.Delete || s.Action == 
 // Removes reports whether the step takes away something that exists, which an action does by running.
 func (s *Step) Removes() bool { return (s.Destroys() || s.removal && s.Action == model.Run) && !s.Gone }
 
-func (s *Step) deletesParentOf(child *state.Record) bool {
-	return s != nil && s.removal && s.Action == model.Delete && s.Subject != nil && !s.Gone &&
-		child.Kind == state.KindResource && state.Encloses(s.Record.Identity, child.Identity)
-}
-
 // Target names what the step works on: in its own API, if it has a name there.
 func (s *Step) Target() string { return cmp.Or(s.FullName, s.Resource) }
 

@@ -3,7 +3,6 @@ package state
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -21,10 +20,21 @@ func DeletionKeys(id provider.Identity) (itself, contents string) {
 		return wholeProjectKey, wholeProjectKey
 	}
 	id = id.InProject("-")
-	return "protect:" + id.Key(), contentsKey(id.API, id.Name)
+	return "protect:" + id.Key(), "protect:" + ContainerKey(id)
 }
 
-func contentsKey(api, name string) string { return "protect:" + api + " " + name }
+// ContainerKey is how the resources that lie in this one know it.
+func ContainerKey(id provider.Identity) string { return id.API + " " + id.Name }
+
+// ContainerKeys has the ContainerKey of whatever may enclose a resource.
+func ContainerKeys(id provider.Identity) (keys []string) {
+	for at, char := range id.Name {
+		if char == '/' {
+			keys = append(keys, id.API+" "+id.Name[:at])
+		}
+	}
+	return keys
+}
 
 func isProject(id provider.Identity) bool { return id.Name == "projects/"+cmp.Or(id.ID, id.Project) }
 
@@ -34,11 +44,6 @@ func ProjectOf(id provider.Identity) string {
 		return cmp.Or(id.ID, id.Project)
 	}
 	return id.Project
-}
-
-// Encloses reports whether deleting one resource takes another with it, as a database goes with its instance.
-func Encloses(outer, inner provider.Identity) bool {
-	return outer.API == inner.API && outer.Known() && strings.HasPrefix(inner.Name, outer.Name+"/")
 }
 
 func (r *Record) protectionKeys() []string {
@@ -52,11 +57,8 @@ func (r *Record) protectionKeys() []string {
 	if itself, _ := DeletionKeys(r.Identity); r.DeletePolicy == model.PreventDeletion {
 		keys = append(keys, itself)
 	}
-	name := r.Identity.InProject("-").Name
-	for at, char := range name {
-		if char == '/' {
-			keys = append(keys, contentsKey(r.Identity.API, name[:at]))
-		}
+	for _, container := range ContainerKeys(r.Identity.InProject("-")) {
+		keys = append(keys, "protect:"+container)
 	}
 	return keys
 }
