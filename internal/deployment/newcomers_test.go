@@ -158,3 +158,18 @@ func TestALateAccountIsNotForgottenAsGone(t *testing.T) {
 		w.nothingIsLeft()
 	})
 }
+
+func TestALateAccountIsNotReportedAsDeleted(t *testing.T) {
+	for name, isInOrder := range map[string]func(world){
+		"drift": func(w world) { w.equal("drift", len(w.drift()), 0) },
+		"plan":  func(w world) { w.equal("changes", len(w.plan(config(account)).Changes), 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			onFakeClock(t, slowCloud(7*time.Second), func(w world) {
+				w.apply(config(account))
+				w.restart()
+				isInOrder(w)
+			})
+		})
+	}
+}

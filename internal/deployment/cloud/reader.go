@@ -124,8 +124,18 @@ func (c *Reader) ReadFresh(ctx context.Context, resource crud.Resource, r *state
 // ReadSettled is Read for a caller that will forget a resource which is gone. One that is still in its type's
 // settling time may only be late, and so is looked for until that is over.
 func (c *Reader) ReadSettled(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
+	return c.readUntilAged(ctx, resource, r, resource.Type.SettleTime())
+}
+
+// ReadPatiently is Read for a caller that will report a resource which is gone, or make it again. Nothing is lost if
+// that is wrong, so it waits out only the usual delay, which is about a tenth of the worst.
+func (c *Reader) ReadPatiently(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
+	return c.readUntilAged(ctx, resource, r, resource.Type.SettleTime()/10)
+}
+
+func (c *Reader) readUntilAged(ctx context.Context, resource crud.Resource, r *state.Record, age time.Duration) (*crud.Object, error) {
 	live, err := c.Read(ctx, resource, r)
-	for err == nil && live == nil && r.State() == state.Present && time.Since(r.Created) < resource.Type.SettleTime() {
+	for err == nil && live == nil && r.State() == state.Present && time.Since(r.Created) < age {
 		if err := upstream.Pause(ctx, settlingPause); err != nil {
 			return nil, err
 		}

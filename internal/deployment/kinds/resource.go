@@ -118,7 +118,7 @@ func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Recor
 			return engine.Step{}, err
 		}
 	}
-	live, err := k.cloud.Read(ctx, want.Resource, have)
+	live, err := k.cloud.ReadPatiently(ctx, want.Resource, have)
 	switch {
 	case cloud.IsUnreadable(err) && !have.Made() && want.Policy.Create != model.AcquireOnly:
 		job.Unread = true // nothing is lost by trying: if it does exist, the create is refused
