@@ -111,9 +111,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) (err error) {
 	if opts.Memory.Limit > 0 {
 		opts.Memory.Metrics = parts.Metrics
-		if parts.Budget, err = budget.New(opts.Memory); err != nil {
-			return err
-		}
+		parts.Budget = budget.New(opts.Memory)
 	}
 	a.upstream, err = upstream.New(ctx, upstream.Options{
 		Upstream: opts.Upstream, Handler: opts.Sandbox, Anonymous: opts.Anonymous, AllowHosts: opts.AllowHosts, TokenHosts: opts.TokenHosts,

@@ -25,9 +25,6 @@ const (
 // String rounds up, and is a value for GOMEMLIMIT.
 func (b Bytes) String() string { return fmt.Sprintf("%dMiB", (b+MiB-1)/MiB) }
 
-// Smallest is the least limit that leaves room for work.
-const Smallest = 2 * idle
-
 // What the process does not need for itself is divided among the lanes, in so many parts each.
 const (
 	bodyParts, requestParts, operationParts, largeParts = 1, 2, 1, 12
@@ -50,7 +47,7 @@ func (e *TooLargeError) Error() string {
 
 // Options configure a Budget.
 type Options struct {
-	// Limit is for the process and its children together. It is at least Smallest.
+	// Limit is for the process and its children together.
 	Limit Bytes
 	// LimitHeap, if set, is told how much of that the children leave to the process, whenever that changes.
 	LimitHeap func(Bytes)
@@ -72,11 +69,8 @@ type Budget struct {
 }
 
 // New returns a Budget with nothing reserved.
-func New(opts Options) (*Budget, error) {
-	if opts.Limit < Smallest {
-		return nil, fmt.Errorf("the memory budget of %v is too small; set GOMEMLIMIT, or the container's limit, to give at least %v", opts.Limit, Smallest)
-	}
-	part := (opts.Limit - idle) / allParts
+func New(opts Options) *Budget {
+	part := (opts.Limit - min(idle, opts.Limit/2)) / allParts
 	b := &Budget{
 		options: opts,
 		bodies:  lane{size: bodyParts * part}, requests: lane{size: requestParts * part},
@@ -85,7 +79,7 @@ func New(opts Options) (*Budget, error) {
 	if opts.Metrics != nil {
 		b.register(opts.Metrics)
 	}
-	return b, nil
+	return b
 }
 
 // Check refuses work of a size that could never be admitted.

@@ -24,10 +24,7 @@ type rig struct {
 
 func onFakeClock(t *testing.T, test func(rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		b, err := New(Options{Limit: limit})
-		if err != nil {
-			t.Fatal(err)
-		}
+		b := New(Options{Limit: limit})
 		test(rig{t, b, time.Now()})
 		time.Sleep(24 * time.Hour)
 		for _, l := range []*lane{&b.bodies, &b.requests, &b.operations, &b.large} {
@@ -122,8 +119,8 @@ func TestRefusalNamesABudgetThatIsEnough(t *testing.T) {
 		if !ok || time.Since(r.began) > 0 {
 			t.Fatalf("after %v: %v", time.Since(r.began), err)
 		}
-		enough, _ := New(Options{Limit: refusal.Needed})
-		short, _ := New(Options{Limit: refusal.Needed - MiB})
+		enough := New(Options{Limit: refusal.Needed})
+		short := New(Options{Limit: refusal.Needed - MiB})
 		if enough.Check(200*MiB) != nil || short.Check(200*MiB) == nil {
 			t.Errorf("%v is not the least that is enough", refusal.Needed)
 		}

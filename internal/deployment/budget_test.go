@@ -15,11 +15,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
-// limitMemory restarts the gateway with the smallest budget.
+// limitMemory restarts the gateway with a small budget.
 func (w world) limitMemory() {
-	var err error
-	w.memory, err = budget.New(budget.Options{Limit: budget.Smallest})
-	w.check(err)
+	w.memory = budget.New(budget.Options{Limit: 128 * budget.MiB})
 	w.restart()
 }
 

@@ -19,9 +19,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
-func startWithSmallestBudget(t *testing.T) *gatewaytest.Gateway {
+func startWithSmallBudget(t *testing.T) *gatewaytest.Gateway {
 	t.Parallel()
-	return gatewaytest.Start(t, gatewaytest.Options{App: app.Options{Memory: budget.Options{Limit: budget.Smallest}}})
+	return gatewaytest.Start(t, gatewaytest.Options{App: app.Options{Memory: budget.Options{Limit: 128 * budget.MiB}}})
 }
 
 // paddedTopics is a request for so many topics, with a comment of so many bytes.
@@ -42,7 +42,7 @@ func memoryMetric(t *testing.T, g *gatewaytest.Gateway, name string) (size float
 }
 
 func TestRequestsThatCanNeverFitAreRefused(t *testing.T) {
-	g := startWithSmallestBudget(t)
+	g := startWithSmallBudget(t)
 	for _, padding := range []int{4 << 20, 9 << 20} { // too large as a config, and as a body
 		for _, verb := range []string{"plan", "apply"} {
 			g.Call(http.MethodPost, "deployments/big:"+verb, paddedTopics(1, padding)).
@@ -53,7 +53,7 @@ func TestRequestsThatCanNeverFitAreRefused(t *testing.T) {
 }
 
 func TestAPlanWaitsForMemoryAndKeepsItsBody(t *testing.T) {
-	g := startWithSmallestBudget(t)
+	g := startWithSmallBudget(t)
 	reading, proceed := make(chan struct{}), make(chan struct{})
 	hold := sync.OnceFunc(func() {
 		close(reading)
@@ -77,7 +77,7 @@ func TestAPlanWaitsForMemoryAndKeepsItsBody(t *testing.T) {
 
 func TestLargeReadsAreWholeAndTakeLittleMemory(t *testing.T) {
 	const count = 400
-	g := startWithSmallestBudget(t)
+	g := startWithSmallBudget(t)
 	request := paddedTopics(count, 0)
 	op := g.Deploy("big", request.Source.Config)
 	g.Stop()

@@ -11,16 +11,15 @@ import (
 	"github.com/dm-gateway/gateway/internal/budget"
 )
 
+const smallBudget = 128 * budget.MiB
+
 func TestADiscardedManifestGivesItsMemoryBack(t *testing.T) {
-	memory, err := budget.New(budget.Options{Limit: budget.Smallest, LimitHeap: func(budget.Bytes) {}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	memory := budget.New(budget.Options{Limit: smallBudget, LimitHeap: func(budget.Bytes) {}})
 	source := Source{Config: "resources:\n"}
 	for i := range 500 {
 		source.Config += fmt.Sprintf("- {name: r%d, type: t}\n", i)
 	}
-	err = memory.Run(t.Context(), budget.Claim{}, func(ctx context.Context) error {
+	err := memory.Run(t.Context(), budget.Claim{}, func(ctx context.Context) error {
 		for range 40 {
 			manifest, err := sharedExpander.Expand(ctx, source, Env{})
 			if err != nil {
@@ -41,10 +40,7 @@ func TestTemplatesCountAgainstTheMemoryBudget(t *testing.T) {
 	t.Cleanup(expander.Close)
 	expand := func(limit budget.Bytes, body string) (heapLimit budget.Bytes, err error) {
 		var last atomic.Int64
-		memory, err := budget.New(budget.Options{Limit: limit, LimitHeap: func(left budget.Bytes) { last.Store(int64(left)) }})
-		if err != nil {
-			t.Fatal(err)
-		}
+		memory := budget.New(budget.Options{Limit: limit, LimitHeap: func(left budget.Bytes) { last.Store(int64(left)) }})
 		source := Source{
 			Config:  "resources: [{name: a, type: a.py}]",
 			Imports: []Import{{Name: "a.py", Content: "def GenerateConfig(context):\n  " + body + "\n"}},
@@ -60,7 +56,7 @@ func TestTemplatesCountAgainstTheMemoryBudget(t *testing.T) {
 		return ok
 	}
 	const many = "return {'resources': [{'name': 'r%d' % i, 'type': 't'} for i in range(10000)]}"
-	if _, err := expand(budget.Smallest, many); !isRefusal(err) {
+	if _, err := expand(smallBudget, many); !isRefusal(err) {
 		t.Errorf("a large result got %v", err)
 	}
 	if _, err := expand(1024*budget.MiB, many); err != nil {
@@ -69,8 +65,8 @@ func TestTemplatesCountAgainstTheMemoryBudget(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		return
 	}
-	heapLimit, err := expand(budget.Smallest, "kept = b'x' * (100 << 20)\n  while True: pass")
-	if !isRefusal(err) || heapLimit != 0 && heapLimit != budget.Smallest {
+	heapLimit, err := expand(smallBudget, "kept = b'x' * (100 << 20)\n  while True: pass")
+	if !isRefusal(err) || heapLimit != 0 && heapLimit != smallBudget {
 		t.Errorf("a large worker got %v, and left the heap %v", err, heapLimit)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 )
@@ -17,6 +18,9 @@ func (c *Checker) Last(ctx context.Context, t model.Target) (*model.LastDrift, e
 	stored, err := c.Store.Drift(ctx, d.ID)
 	if err != nil {
 		return nil, state.OrMissing(err, t.Project, "deployments/"+t.Name)
+	}
+	if err := budget.Take(ctx, budget.Decoded(len(stored.Report))); err != nil {
+		return nil, err
 	}
 	report, err := state.Decode[model.DriftReport](stored.Report)
 	if err != nil {
@@ -35,6 +39,9 @@ func (c *Checker) Last(ctx context.Context, t model.Target) (*model.LastDrift, e
 func (c *Checker) withhold(ctx context.Context, deploymentID int64, t model.Target, changes []model.Change) error {
 	if len(changes) == 0 || t.Actor.Everywhere {
 		return nil
+	}
+	if err := (state.Workload{DeploymentID: deploymentID}).Reserve(ctx, c.Store); err != nil {
+		return err
 	}
 	records, err := state.Load(ctx, c.Store, deploymentID)
 	if err != nil {
