@@ -45,7 +45,6 @@ func (i *installation) Examine(ctx context.Context) (doctor.Report, error) {
 		i.options.Sandbox = standIn
 	}
 	i.options.PublicURL = cmp.Or(i.options.PublicURL, "http://"+defaultAddress)
-	i.options.Memory = limitMemory()
 	machine.Options = i.options
 	return doctor.Examine(ctx, machine.Checks()), nil
 }
