@@ -5,13 +5,16 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 )
 
 // A bundle is one declaration that stands for a list of resources, as Deployment Manager's record sets do with
 // `records`. Each member is an item of the list laid over the other properties.
 
-func (r Resource) isBundle() bool { return r.Type.Each() != "" && r.Properties[r.Type.Each()] != nil }
+func (r Resource) isBundle() bool {
+	return r.Type.Traits().Each() != "" && r.Properties[r.Type.Traits().Each()] != nil
+}
 
 // A member is one resource of a bundle, located.
 type member struct {
@@ -23,27 +26,27 @@ type member struct {
 
 func (r Resource) withItem(item map[string]any) Resource {
 	r.Properties = maps.Clone(r.Properties)
-	r.Identity = provider.Identity{}
+	r.Identity = address.Identity{}
 	r.Applied = nil
-	delete(r.Properties, r.Type.Each())
+	delete(r.Properties, r.Type.Traits().Each())
 	maps.Copy(r.Properties, item)
 	return r
 }
 
 // members returns the resources that a body's list stands for.
 func (r Resource) members(ctx context.Context, body map[string]any) ([]member, error) {
-	items, _ := body[r.Type.Each()].([]any)
+	items, _ := body[r.Type.Traits().Each()].([]any)
 	members := make([]member, len(items))
 	listed := make(map[string]bool, len(items))
 	for i, item := range items {
 		fields, _ := item.(map[string]any)
-		located, err := r.withItem(fields).located(ctx, provider.ForExisting)
+		located, err := r.withItem(fields).located(ctx, address.ForExisting)
 		if err != nil {
 			return nil, err
 		}
 		m := member{Resource: located, key: located.Identity.Key(), body: fields}
 		if listed[m.key] && m.Identity.Known() {
-			return nil, provider.Invalid("%s lists %s twice", r.Type.Each(), m.Identity)
+			return nil, fault.Invalid("%s lists %s twice", r.Type.Traits().Each(), m.Identity)
 		}
 		listed[m.key] = true
 		members[i] = m
@@ -84,8 +87,8 @@ func (r Resource) locatedBundle(ctx context.Context) (Resource, error) {
 	if r.Identity.Known() {
 		return r, nil
 	}
-	id, err := r.Type.Locate(ctx, r.withItem(nil).subject(), provider.ForList)
-	id.Collection, id.ID = id.Collection+"."+r.Type.Each(), r.Deployment+"/"+r.Name
+	id, err := r.Type.Locator().Locate(ctx, r.withItem(nil).subject(), address.ForList)
+	id.Collection, id.ID = id.Collection+"."+r.Type.Traits().Each(), r.Deployment+"/"+r.Name
 	id.Name = r.Name
 	r.Identity = id
 	return r, err
@@ -93,7 +96,7 @@ func (r Resource) locatedBundle(ctx context.Context) (Resource, error) {
 
 // declared is the member as it stands in the bundle's body: its own body, and the fields that tell it from the others.
 func (m member) declared(ctx context.Context) (map[string]any, error) {
-	body, err := m.Type.Desired(ctx, m.subject())
+	body, err := m.Type.Properties().Desired(ctx, m.subject())
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +109,9 @@ func (m member) declared(ctx context.Context) (map[string]any, error) {
 	return item, nil
 }
 
-func declareBundle(ctx context.Context, r Resource) (body map[string]any, ids []provider.Identity, err error) {
-	if _, isList := r.Properties[r.Type.Each()].([]any); !isList {
-		return map[string]any{r.Type.Each(): r.Properties[r.Type.Each()]}, nil, nil // a reference
+func declareBundle(ctx context.Context, r Resource) (body map[string]any, ids []address.Identity, err error) {
+	if _, isList := r.Properties[r.Type.Traits().Each()].([]any); !isList {
+		return map[string]any{r.Type.Traits().Each(): r.Properties[r.Type.Traits().Each()]}, nil, nil // a reference
 	}
 	members, err := r.members(ctx, r.Properties)
 	items := []any{}
@@ -119,7 +122,7 @@ func declareBundle(ctx context.Context, r Resource) (body map[string]any, ids []
 		}
 		items, ids = append(items, item), append(ids, m.Identity)
 	}
-	return map[string]any{r.Type.Each(): items}, ids, err
+	return map[string]any{r.Type.Traits().Each(): items}, ids, err
 }
 
 // finish returns a function that awaits the result of a write.

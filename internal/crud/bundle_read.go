@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
 // fewMembers are read one by one, all at once. That costs the same however much else their list has.
@@ -33,13 +33,13 @@ func (r Resource) bundleOf(members []member) *Object {
 	for i, m := range members {
 		items[i] = m.body
 	}
-	return &Object{Identity: r.Identity, Body: map[string]any{r.Type.Each(): items}, State: Ready}
+	return &Object{Identity: r.Identity, Body: map[string]any{r.Type.Traits().Each(): items}, State: Ready}
 }
 
 // readMembers returns those that exist, in the same order, each with its live body.
 func (c *Client) readMembers(ctx context.Context, members []member) (found []member, err error) {
 	read := c.getEach
-	if len(members) > fewMembers && members[0].Type.Batch() != nil {
+	if len(members) > fewMembers && members[0].Type.Binding().Batch() != nil {
 		read = c.findEachInLists
 	}
 	bodies, err := read(ctx, members)
@@ -90,7 +90,7 @@ func (c *Client) findEachInLists(ctx context.Context, members []member) ([]map[s
 				return nil, err
 			}
 		}
-		bodies[i] = lists[key][m.Type.Batch().Fold(m.key)]
+		bodies[i] = lists[key][m.Type.Binding().Batch().Fold(m.key)]
 	}
 	return bodies, nil
 }
@@ -98,13 +98,13 @@ func (c *Client) findEachInLists(ctx context.Context, members []member) ([]map[s
 // list addresses the list that holds the member.
 func (m member) list() Resource {
 	list := m.Resource
-	list.Identity = m.Type.ListHolding(m.Identity)
+	list.Identity = m.Type.Listing().ListHolding(m.Identity)
 	return list
 }
 
 // listingRead builds the read of a list's first page. The key is equal for reads that may be shared.
-func listingRead(ctx context.Context, list Resource) (_ *provider.Request, key string, err error) {
-	request, err := list.Type.ListRequest(ctx, list.subject(), provider.ListOptions{Size: list.Type.Batch().MaxItems})
+func listingRead(ctx context.Context, list Resource) (_ *wire.Request, key string, err error) {
+	request, err := list.Type.Requests().List(ctx, list.subject(), wire.ListOptions{Size: list.Type.Binding().Batch().MaxItems})
 	if err != nil {
 		return nil, "", err
 	}
@@ -135,7 +135,7 @@ func (c *Client) forgetListing(ctx context.Context, list Resource) {
 
 // readListing takes a list whose parent is gone for empty.
 func (c *Client) readListing(ctx context.Context, list Resource) (listing, error) {
-	batch, bodies := list.Type.Batch(), listing{}
+	batch, bodies := list.Type.Binding().Batch(), listing{}
 	err := c.readWholeList(ctx, list, batch.MaxItems, func(object *Object) bool {
 		bodies[batch.Fold(object.Identity.Key())] = object.Body
 		return true

@@ -10,7 +10,8 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -73,7 +74,7 @@ func (c *Client) deleteBundle(ctx context.Context, r Resource, opts WriteOptions
 	if err != nil {
 		return nil, err
 	}
-	return &Pending{Identity: r.Identity, Verb: provider.Delete, outcome: &outcome{}}, nil
+	return &Pending{Identity: r.Identity, Verb: binding.Delete, outcome: &outcome{}}, nil
 }
 
 // staleIfOvertaken turns the news that one member has come or gone since the read into a conflict. It would otherwise
@@ -111,7 +112,7 @@ func (c *Client) editMembers(ctx context.Context, live, wanted []member) error {
 		}
 	}
 	calls, send := slices.Collect(slices.Chunk(edits, 1)), c.Judged(nil).sendEdit
-	if batch := edits[0].Type.Batch(); batch != nil {
+	if batch := edits[0].Type.Binding().Batch(); batch != nil {
 		calls, send = inBatches(batch, edits), c.sendBatch
 	}
 	for i, edits := range calls {
@@ -178,12 +179,12 @@ func (e memberEdit) paths() (paths []document.Path) {
 }
 
 func (e memberEdit) proposal() Proposal {
-	p := Proposal{Verb: provider.Update, Resource: e.Resource, Body: e.next, Live: e.live}
+	p := Proposal{Verb: binding.Update, Resource: e.Resource, Body: e.next, Live: e.live}
 	switch {
 	case e.live == nil:
-		p.Verb = provider.Create
+		p.Verb = binding.Create
 	case e.next == nil:
-		p.Verb = provider.Delete
+		p.Verb = binding.Delete
 	}
 	return p
 }
@@ -212,7 +213,7 @@ func (c *Client) sendBatch(ctx context.Context, edits []memberEdit) (*Pending, e
 		}
 	}
 	first := edits[0].member
-	request, err := first.Type.BatchRequest(ctx, first.subject(), deletions, additions)
+	request, err := first.Type.Requests().Batch(ctx, first.subject(), deletions, additions)
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +224,7 @@ func (c *Client) sendBatch(ctx context.Context, edits []memberEdit) (*Pending, e
 // A load is what some edits count against a batch's limits.
 type load struct{ deletions, additions, bytes int }
 
-func (l load) with(batch *provider.Batch, edits []memberEdit) load {
+func (l load) with(batch *definition.Batch, edits []memberEdit) load {
 	for _, e := range edits {
 		if e.live != nil {
 			l.deletions++
@@ -236,13 +237,13 @@ func (l load) with(batch *provider.Batch, edits []memberEdit) load {
 	return l
 }
 
-func (l load) fits(batch *provider.Batch) bool {
+func (l load) fits(batch *definition.Batch) bool {
 	return (batch.MaxItems == 0 || max(l.deletions, l.additions) <= batch.MaxItems) && (batch.MaxBytes == 0 || l.bytes <= batch.MaxBytes)
 }
 
 // inBatches gives each list's edits one call, or as many as the limits ask for. A group that is too large goes alone,
 // for the API to judge.
-func inBatches(batch *provider.Batch, edits []memberEdit) (batches [][]memberEdit) {
+func inBatches(batch *definition.Batch, edits []memberEdit) (batches [][]memberEdit) {
 	listOf := func(e memberEdit) string { return e.list().Identity.Key() }
 	groupOf := func(e memberEdit) string {
 		return cmp.Or(batch.GroupOf(e.live), batch.GroupOf(e.next), e.key)

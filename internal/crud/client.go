@@ -12,6 +12,11 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/readiness"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -79,7 +84,7 @@ type Resource struct {
 	// Properties feed mappings and per-call parameters. For Get and Delete they are the last applied ones.
 	Properties map[string]any
 	// Identity, when known, addresses the resource.
-	Identity provider.Identity
+	Identity address.Identity
 	// Deployment is the one that declares the resource; Name is then only the default for its id.
 	// Without one, Name is the id.
 	Deployment string
@@ -87,28 +92,28 @@ type Resource struct {
 	// and a bundle's members in it are read and deleted with the present ones.
 	Applied map[string]any
 	// Spared, if set, names the members that a bundle must not delete: they have moved to another.
-	Spared func(provider.Identity) bool
+	Spared func(address.Identity) bool
 }
 
-func (r Resource) subject() provider.Subject {
-	return provider.Subject{
+func (r Resource) subject() address.Subject {
+	return address.Subject{
 		Project: r.Project, Name: r.Name, Location: r.Location, Parent: r.Parent,
 		Properties: r.Properties, Identity: r.Identity, Deployment: r.Deployment, Applied: r.Applied,
 	}
 }
 
 // Locate returns the identity of the existing resource that r addresses.
-func (r Resource) Locate(ctx context.Context) (provider.Identity, error) {
-	r, err := r.located(ctx, provider.ForExisting)
+func (r Resource) Locate(ctx context.Context) (address.Identity, error) {
+	r, err := r.located(ctx, address.ForExisting)
 	return r.Identity, err
 }
 
 // located returns r with its identity.
-func (r Resource) located(ctx context.Context, purpose provider.Purpose) (Resource, error) {
+func (r Resource) located(ctx context.Context, purpose address.Purpose) (Resource, error) {
 	if r.isBundle() {
 		return r.locatedBundle(ctx)
 	}
-	id, err := r.Type.Locate(ctx, r.subject(), purpose)
+	id, err := r.Type.Locator().Locate(ctx, r.subject(), purpose)
 	if err == nil && r.Deployment == "" && !r.Identity.Known() && len(r.Properties) > 0 {
 		id, err = r.asAddressed(ctx, id, purpose)
 	}
@@ -118,37 +123,37 @@ func (r Resource) located(ctx context.Context, purpose provider.Purpose) (Resour
 
 // asAddressed refuses properties that name another resource than the one that the caller addressed. A project
 // number in them is taken for the addressed project's, as in a body that was read and is sent back.
-func (r Resource) asAddressed(ctx context.Context, id provider.Identity, purpose provider.Purpose) (provider.Identity, error) {
-	if r.Type.Kind() != provider.Resource {
+func (r Resource) asAddressed(ctx context.Context, id address.Identity, purpose address.Purpose) (address.Identity, error) {
+	if r.Type.Kind() != binding.Resource {
 		return id, nil
 	}
 	r.Properties = nil
-	addressed, _ := r.Type.Locate(ctx, r.subject(), purpose) // what it lacks, the properties may give
-	if addressed.Project != "" && provider.IsNumber(id.Project) {
+	addressed, _ := r.Type.Locator().Locate(ctx, r.subject(), purpose) // what it lacks, the properties may give
+	if addressed.Project != "" && address.IsNumber(id.Project) {
 		id = id.InProject(addressed.Project)
 	}
 	differs := func(given, found string) bool { return given != "" && given != found }
 	if differs(addressed.ID, id.ID) || differs(addressed.Location, id.Location) || differs(addressed.Project, id.Project) ||
 		len(addressed.Parts) > 0 && r.Parent != "" && !slices.Equal(addressed.Parts, id.Parts[:min(len(id.Parts), len(addressed.Parts))]) {
-		return id, provider.Invalid("the properties name %s, but the request is for %s", id, addressed)
+		return id, fault.Invalid("the properties name %s, but the request is for %s", id, addressed)
 	}
 	return id, nil
 }
 
 // State says whether a resource has caught up with its last write.
-type State = provider.State
+type State = readiness.State
 
 // The states of an Object.
 const (
-	Ready  = provider.Ready
-	Failed = provider.Failed
+	Ready  = readiness.Ready
+	Failed = readiness.Failed
 	// NotReady is the state PENDING.
-	NotReady = provider.Pending
+	NotReady = readiness.Pending
 )
 
 // Object is a resource as the API returned it.
 type Object struct {
-	Identity provider.Identity
+	Identity address.Identity
 	Body     map[string]any
 	State    State
 	// Reason says why the state is not Ready.
@@ -158,7 +163,7 @@ type Object struct {
 }
 
 // WriteOptions apply to any write. ValidateOnly gives ErrNoValidation where the API cannot.
-type WriteOptions = provider.WriteOptions
+type WriteOptions = wire.WriteOptions
 
 var (
 	// ErrFailed marks an operation or rollout that ended badly. The resource may exist all the same.

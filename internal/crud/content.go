@@ -10,7 +10,10 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -48,7 +51,7 @@ func (c *Client) AdmitChange(ctx context.Context, r Resource, live *Object, body
 func (c *Client) checksContent() bool { return !c.reach.Unlimited() && c.reach.Account() == "" }
 
 // admitContent is AdmitChange for all that a request holds besides its path.
-func (c *Client) admitContent(ctx context.Context, r Resource, request *provider.Request) error {
+func (c *Client) admitContent(ctx context.Context, r Resource, request *wire.Request) error {
 	reads := request.Method == http.MethodGet
 	if !c.checksContent() || reads && r.Type.Provider().Builtin() {
 		return nil
@@ -71,7 +74,7 @@ func (c *Client) admitContent(ctx context.Context, r Resource, request *provider
 	return c.admitMentions(ctx, withoutEchoes(mentions, live.Body))
 }
 
-func mentionsOfRequest(request *provider.Request) ([]mention, error) {
+func mentionsOfRequest(request *wire.Request) ([]mention, error) {
 	_, rawQuery, _ := strings.Cut(request.URL, "?")
 	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
@@ -94,14 +97,14 @@ func mentionsOfRequest(request *provider.Request) ([]mention, error) {
 
 // readsWhatItWrites reports whether a read of r shows the resource that the request changes. A project's own
 // provider could read anything in its place.
-func readsWhatItWrites(ctx context.Context, r Resource, write *provider.Request) bool {
-	if !r.Identity.Known() || !r.Type.Can(provider.Get) {
+func readsWhatItWrites(ctx context.Context, r Resource, write *wire.Request) bool {
+	if !r.Identity.Known() || !r.Type.Can(binding.Get) {
 		return false
 	}
 	if r.Type.Provider().Builtin() {
 		return true
 	}
-	read, err := r.Type.GetRequest(ctx, r.subject())
+	read, err := r.Type.Requests().Get(ctx, r.subject())
 	return err == nil && read.Method == http.MethodGet && withoutQuery(read.URL) == withoutQuery(write.URL)
 }
 
@@ -125,9 +128,9 @@ func (c *Client) admitMentions(ctx context.Context, mentions []mention) error {
 		if !known {
 			project = m.project
 		}
-		if !known && provider.IsNumber(project) && len(offLimits) > 0 {
+		if !known && address.IsNumber(project) && len(offLimits) > 0 {
 			if len(ids) == maxProjectNumbers {
-				return provider.Invalid("the body names more than the limit of %d projects by number; give their ids", maxProjectNumbers)
+				return fault.Invalid("the body names more than the limit of %d projects by number; give their ids", maxProjectNumbers)
 			}
 			var err error
 			if project, err = c.idAmong(ctx, project, offLimits); err != nil {

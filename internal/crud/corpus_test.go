@@ -32,8 +32,8 @@ func TestRealConfigs(t *testing.T) {
 			total++
 			typ, err := w.catalog.Resolve(t.Context(), r.Type+r.Action)
 			if err == nil {
-				problems, _ := typ.Validate(t.Context(), r.Properties)
-				if misplaced := typ.Misplaced(r.Properties); misplaced != nil {
+				problems, _ := typ.Checker().Validate(t.Context(), r.Properties)
+				if misplaced := typ.Checker().Misplaced(r.Properties); misplaced != nil {
 					t.Errorf("%s: %s would be refused: %v", filepath.Base(file), r.Type+r.Action, misplaced)
 				}
 				_, err = w.Declare(t.Context(), crud.Resource{Type: typ, Project: project, Deployment: "dep", Name: r.Name, Properties: r.Properties})

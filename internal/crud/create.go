@@ -7,7 +7,10 @@ import (
 	"net/http"
 
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/readiness"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -15,10 +18,10 @@ import (
 // enabled and accounts that have just been made. Outside a deployment, a create that takes two calls has
 // finished when it returns.
 func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
-	if _, err := r.Type.Method(provider.Create); err != nil {
+	if _, err := r.Type.Binding().Method(binding.Create); err != nil {
 		return nil, err
 	}
-	r, err := r.located(ctx, provider.ForCreate)
+	r, err := r.located(ctx, address.ForCreate)
 	if err != nil {
 		return nil, err
 	}
@@ -31,11 +34,11 @@ func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 	if r.isBundle() {
 		return c.writeBundle(ctx, r, nil, r.Properties, opts)
 	}
-	request, err := r.Type.CreateRequest(ctx, r.subject(), opts)
+	request, err := r.Type.Properties().CreateRequest(ctx, r.subject(), opts)
 	if err != nil {
 		return nil, err
 	}
-	p, err := c.write(ctx, r, provider.Create, request, opts)
+	p, err := c.write(ctx, r, binding.Create, request, opts)
 	if deleted := c.deletedNamesake(ctx, r, err); deleted != nil {
 		return c.revive(ctx, r, deleted, opts)
 	}
@@ -57,11 +60,11 @@ func (c *Client) Create(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 
 // setAfterCreate gives the declared fields that the API takes only from an update.
 func setAfterCreate(ctx context.Context, r Resource) (map[string]any, error) {
-	names := r.Type.SetAfterCreate()
+	names := r.Type.Routes().SetAfterCreate()
 	if len(names) == 0 || len(r.Properties) == 0 {
 		return nil, nil
 	}
-	desired, err := r.Type.Desired(ctx, r.subject())
+	desired, err := r.Type.Properties().Desired(ctx, r.subject())
 	fields := map[string]any{}
 	for _, name := range names {
 		if desired[name] != nil {
@@ -89,11 +92,11 @@ func (c *Client) completeCreate(ctx context.Context, r Resource, created *Object
 // deletedNamesake returns the deleted resource that has made a create fail by still holding its name, if any.
 func (c *Client) deletedNamesake(ctx context.Context, r Resource, cause error) *Object {
 	refusal, refused := errors.AsType[*upstream.Error](cause)
-	if !refused || !r.Type.Revives() || refusal.Status != http.StatusConflict && refusal.Status != http.StatusBadRequest {
+	if !refused || !r.Type.Binding().Revives() || refusal.Status != http.StatusConflict && refusal.Status != http.StatusBadRequest {
 		return nil
 	}
 	object, err := c.getEvenIfGone(ctx, r)
-	if err != nil || object.State != provider.Gone {
+	if err != nil || object.State != readiness.Gone {
 		return nil
 	}
 	return object
@@ -101,19 +104,19 @@ func (c *Client) deletedNamesake(ctx context.Context, r Resource, cause error) *
 
 // revive undeletes a resource, and makes it what r declares and no more. It has finished when it returns.
 func (c *Client) revive(ctx context.Context, r Resource, deleted *Object, opts WriteOptions) (*Pending, error) {
-	desired, err := r.Type.Desired(ctx, r.subject())
+	desired, err := r.Type.Properties().Desired(ctx, r.subject())
 	if err != nil {
 		return nil, err
 	}
-	if fixed := r.Type.Unchangeable(replacement(r.Type, deleted, desired).Paths); len(fixed) > 0 {
-		return nil, provider.Invalid("%s was deleted lately, and its name is still taken. Undeleted, it could not get another %s; "+
+	if fixed := r.Type.Routes().Unchangeable(replacement(r.Type, deleted, desired).Paths); len(fixed) > 0 {
+		return nil, fault.Invalid("%s was deleted lately, and its name is still taken. Undeleted, it could not get another %s; "+
 			"give it a new name", r.Identity, fixed[0])
 	}
-	request, err := r.Type.UndeleteRequest(ctx, r.subject(), deleted.Body, opts.Next())
+	request, err := r.Type.Requests().Undelete(ctx, r.subject(), deleted.Body, opts.Next())
 	if err != nil {
 		return nil, err
 	}
-	undeleting, err := c.write(ctx, r, provider.Update, request, opts)
+	undeleting, err := c.write(ctx, r, binding.Update, request, opts)
 	if err != nil || opts.ValidateOnly {
 		return undeleting, err
 	}
@@ -125,6 +128,6 @@ func (c *Client) revive(ctx context.Context, r Resource, deleted *Object, opts W
 		return nil, fmt.Errorf("%s was undeleted, but still has its old settings: %w", r.Identity, err)
 	}
 	p := finished(object)
-	p.Verb = provider.Create
+	p.Verb = binding.Create
 	return p, nil
 }

@@ -11,16 +11,16 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 // custom declares a resource of a provider that a caller defined.
-func (w *world) custom(definition map[string]any, collection, name, properties string) crud.Resource {
+func (w *world) custom(body map[string]any, collection, name, properties string) crud.Resource {
 	w.t.Helper()
-	def, err := provider.ParseDefinition(definition)
+	def, err := definition.Parse(body)
 	w.ok(err)
 	def.Name = "custom"
 	p, err := w.catalog.Compile(w.t.Context(), project, def)

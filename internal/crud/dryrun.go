@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
 // PlannedRequest is a call that a dry run would have made, with Google's own URL and credentials masked.
@@ -41,7 +41,7 @@ func DryRun(ctx context.Context, reads bool, do func(context.Context) error) ([]
 	return dry.requests, nil
 }
 
-func (d *dryRun) intercept(c *Client, request *provider.Request) error {
+func (d *dryRun) intercept(c *Client, request *wire.Request) error {
 	if !d.reads && !request.Writes() {
 		return nil
 	}

@@ -7,6 +7,9 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/scope"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -64,9 +67,9 @@ func (c *Client) detached(ctx context.Context) (*Client, context.Context) {
 }
 
 // admit holds the request that was really built to the caller's reach.
-func (c *Client) admit(ctx context.Context, r Resource, request *provider.Request) error {
+func (c *Client) admit(ctx context.Context, r Resource, request *wire.Request) error {
 	if !c.reach.Unlimited() && request.Sign {
-		if err := c.admitReach(ctx, c.catalog.ReachOf(request.URL), mayWrite(r.Type, request)); err != nil {
+		if err := c.admitReach(ctx, scope.ReachOf(request.URL), mayWrite(r.Type, request)); err != nil {
 			return err
 		}
 		if err := c.admitContent(ctx, r, request); err != nil {
@@ -83,11 +86,11 @@ func (c *Client) admit(ctx context.Context, r Resource, request *provider.Reques
 }
 
 // mayWrite does not go by a method's name where a project has written its own description of one of Google's APIs.
-func mayWrite(t *provider.Type, request *provider.Request) bool {
+func mayWrite(t *provider.Type, request *wire.Request) bool {
 	return request.Writes() || request.Method != http.MethodGet && !t.Provider().Builtin() && t.Family().API == ""
 }
 
-func (c *Client) admitReach(ctx context.Context, reach provider.Reach, writes bool) error {
+func (c *Client) admitReach(ctx context.Context, reach scope.Reach, writes bool) error {
 	project, err := c.projectOf(ctx, reach)
 	if err != nil {
 		return err
@@ -98,7 +101,7 @@ func (c *Client) admitReach(ctx context.Context, reach provider.Reach, writes bo
 	return c.reach.AdmitWrite(project, reach.Name)
 }
 
-func (c *Client) projectOf(ctx context.Context, reach provider.Reach) (string, error) {
+func (c *Client) projectOf(ctx context.Context, reach scope.Reach) (string, error) {
 	project := reach.Project
 	if reach.OwnerURL != "" {
 		response, err := c.upstream.Do(ctx, upstream.Request{Method: http.MethodGet, URL: reach.OwnerURL, Sign: true})
@@ -111,7 +114,7 @@ func (c *Client) projectOf(ctx context.Context, reach provider.Reach) (string, e
 		}
 		project, _ = owner[reach.OwnerField].(string)
 	}
-	if !provider.IsNumber(project) {
+	if !address.IsNumber(project) {
 		return project, nil
 	}
 	found, err := c.lookUpProject(ctx, project)

@@ -90,7 +90,7 @@ func (w *world) await(r crud.Resource) func(*crud.Pending, error) *crud.Object {
 // create makes r, and returns it with the identity that it got.
 func (w *world) create(r crud.Resource) crud.Resource {
 	w.t.Helper()
-	problems, _ := r.Type.Validate(w.t.Context(), r.Properties)
+	problems, _ := r.Type.Checker().Validate(w.t.Context(), r.Properties)
 	w.ok(problems.Err())
 	created := w.await(r)(w.Create(w.t.Context(), r, crud.WriteOptions{}))
 	r.Identity, w.written[r.Name] = created.Identity, created.Body

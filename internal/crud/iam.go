@@ -9,30 +9,33 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // policyRead locates r and builds the read of its policy. The key is equal for reads that may be shared.
-func (c *Client) policyRead(ctx context.Context, r Resource) (_ Resource, _ *provider.Request, key string, err error) {
-	if _, err := r.Type.Method(provider.GetPolicy); err != nil {
+func (c *Client) policyRead(ctx context.Context, r Resource) (_ Resource, _ *wire.Request, key string, err error) {
+	if _, err := r.Type.Binding().Method(binding.GetPolicy); err != nil {
 		return r, nil, "", err
 	}
-	if r, err = r.located(ctx, provider.ForExisting); err != nil {
+	if r, err = r.located(ctx, address.ForExisting); err != nil {
 		return r, nil, "", err
 	}
-	request, err := r.Type.GetPolicyRequest(ctx, r.subject())
+	request, err := r.Type.Requests().GetPolicy(ctx, r.subject())
 	if err != nil {
 		return r, nil, "", err
 	}
 	return r, request, flightKey(request), c.admit(ctx, r, request)
 }
 
-func flightKey(read *provider.Request) string {
+func flightKey(read *wire.Request) string {
 	return fmt.Sprint(read.URL, read.Header, read.Sign, read.BasicAuth)
 }
 
-func (c *Client) readPolicy(ctx context.Context, r Resource, request *provider.Request) (*Policy, error) {
+func (c *Client) readPolicy(ctx context.Context, r Resource, request *wire.Request) (*Policy, error) {
 	answer, err := c.call(ctx, r, request)
 	if err != nil {
 		return nil, err
@@ -91,8 +94,8 @@ func (c *Client) SetPolicy(ctx context.Context, r Resource, policy map[string]an
 func (c *Client) writePolicy(ctx context.Context, r Resource, key string, policy map[string]any) (*Policy, error) {
 	versioned := map[string]any{}
 	maps.Copy(versioned, policy)
-	versioned["version"] = json.Number(strconv.Itoa(r.Type.PolicyVersion()))
-	request, err := r.Type.SetPolicyRequest(ctx, r.subject(), versioned)
+	versioned["version"] = json.Number(strconv.Itoa(r.Type.Traits().PolicyVersion()))
+	request, err := r.Type.Requests().SetPolicy(ctx, r.subject(), versioned)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +109,7 @@ func (c *Client) PatchPolicy(ctx context.Context, r Resource, patch any) (*Polic
 		Add    any `json:"add"`
 		Remove any `json:"remove"`
 	}
-	if err := provider.Decode(patch, &lists); err != nil {
+	if err := tree.Decode(patch, &lists); err != nil {
 		return nil, err
 	}
 	add, err := ParseBindings(lists.Add)
@@ -143,7 +146,7 @@ func (c *Client) ModifyPolicy(ctx context.Context, r Resource, edit func(*Policy
 type policyEdit struct {
 	ctx      context.Context
 	resource Resource
-	read     *provider.Request
+	read     *wire.Request
 	// mu is held while edit runs, so that it never does after its caller has returned.
 	mu     sync.Mutex
 	edit   func(*Policy) error
@@ -233,7 +236,7 @@ func (c *Client) modify(ctx context.Context, r Resource, edit func(*Policy) erro
 	if err != nil {
 		return nil, err
 	}
-	write, err := r.Type.SetPolicyRequest(ctx, r.subject(), nil)
+	write, err := r.Type.Requests().SetPolicy(ctx, r.subject(), nil)
 	if err == nil {
 		err = c.admit(ctx, r, write)
 	}

@@ -5,13 +5,17 @@ import (
 	"context"
 	"maps"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/declare"
+	"github.com/dm-gateway/gateway/internal/provider/scope"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
 // Proposal is a write that is about to be made.
 type Proposal struct {
 	// Verb is Create, Update, Delete or SetPolicy. It is empty for an action.
-	Verb     provider.Verb
+	Verb     binding.Verb
 	Resource Resource
 	// Body is the resource or policy as it will be, or an action's request. Live is what it is now, if anything.
 	Body, Live map[string]any
@@ -43,7 +47,7 @@ func (c *Client) propose(ctx context.Context, p Proposal, complete func(*Proposa
 }
 
 func (c *Client) proposeCreate(ctx context.Context, r Resource) error {
-	return c.propose(ctx, Proposal{Verb: provider.Create, Resource: r}, func(p *Proposal) error {
+	return c.propose(ctx, Proposal{Verb: binding.Create, Resource: r}, func(p *Proposal) error {
 		declared, err := c.Declare(ctx, r)
 		p.Body = declared.Body
 		return err
@@ -51,8 +55,8 @@ func (c *Client) proposeCreate(ctx context.Context, r Resource) error {
 }
 
 func (c *Client) proposeDelete(ctx context.Context, r Resource) error {
-	return c.propose(ctx, Proposal{Verb: provider.Delete, Resource: r}, func(p *Proposal) error {
-		if !r.Type.Can(provider.Get) {
+	return c.propose(ctx, Proposal{Verb: binding.Delete, Resource: r}, func(p *Proposal) error {
+		if !r.Type.Can(binding.Get) {
 			return nil
 		}
 		live, err := c.Get(ctx, r)
@@ -72,7 +76,7 @@ func (c *Client) proposeCall(ctx context.Context, r Resource) error {
 }
 
 func (c *Client) proposePolicy(ctx context.Context, r Resource, policy map[string]any) error {
-	return c.propose(ctx, Proposal{Verb: provider.SetPolicy, Resource: r, Body: policy}, func(p *Proposal) error {
+	return c.propose(ctx, Proposal{Verb: binding.SetPolicy, Resource: r, Body: policy}, func(p *Proposal) error {
 		live, err := c.GetPolicy(ctx, r)
 		if err == nil {
 			p.Live = live.JSON()
@@ -82,8 +86,8 @@ func (c *Client) proposePolicy(ctx context.Context, r Resource, policy map[strin
 }
 
 func (c *Client) proposeGrants(ctx context.Context, r Resource, grants []Binding) error {
-	return c.propose(ctx, Proposal{Verb: provider.SetPolicy, Grants: grants}, func(p *Proposal) (err error) {
-		p.Resource, err = r.located(ctx, provider.ForExisting)
+	return c.propose(ctx, Proposal{Verb: binding.SetPolicy, Grants: grants}, func(p *Proposal) (err error) {
+		p.Resource, err = r.located(ctx, address.ForExisting)
 		return err
 	})
 }
@@ -91,8 +95,8 @@ func (c *Client) proposeGrants(ctx context.Context, r Resource, grants []Binding
 // CallBody is all that an action sends: its properties, under what its mappings make of them. With a patch to a
 // policy, nothing else is sent.
 func CallBody(properties, mapped map[string]any) map[string]any {
-	if patch := properties[provider.PolicyPatch]; patch != nil {
-		return map[string]any{provider.PolicyPatch: patch}
+	if patch := properties[declare.PolicyPatch]; patch != nil {
+		return map[string]any{declare.PolicyPatch: patch}
 	}
 	body := map[string]any{}
 	maps.Copy(body, properties)
@@ -114,7 +118,7 @@ func (c *Client) ProjectOf(ctx context.Context, p Proposal) string {
 	if request == nil {
 		return r.Identity.Project
 	}
-	project, err := c.projectOf(ctx, c.catalog.ReachOf(request.URL))
+	project, err := c.projectOf(ctx, scope.ReachOf(request.URL))
 	if isNotFound(err) { // what would tell is still to be made
 		return cmp.Or(r.Identity.Project, r.Project)
 	}
@@ -122,16 +126,16 @@ func (c *Client) ProjectOf(ctx context.Context, p Proposal) string {
 }
 
 // addressing returns a request for the proposal's resource, or nil if it has none of its own.
-func addressing(ctx context.Context, p Proposal) (*provider.Request, error) {
+func addressing(ctx context.Context, p Proposal) (*wire.Request, error) {
 	switch r, t := p.Resource, p.Resource.Type; {
-	case t.Kind() == provider.Grant || r.Properties[provider.PolicyPatch] != nil && t.Kind() == provider.Action:
-		return t.GetPolicyRequest(ctx, r.subject())
+	case t.Kind() == binding.Grant || r.Properties[declare.PolicyPatch] != nil && t.Kind() == binding.Action:
+		return t.Requests().GetPolicy(ctx, r.subject())
 	case r.isBundle():
 		return nil, nil
-	case t.Kind() == provider.Action || p.Verb == provider.Create:
-		return t.CreateRequest(ctx, r.subject(), WriteOptions{})
-	case t.Can(provider.Get) && !t.ReadsByList():
-		return t.GetRequest(ctx, r.subject())
+	case t.Kind() == binding.Action || p.Verb == binding.Create:
+		return t.Properties().CreateRequest(ctx, r.subject(), WriteOptions{})
+	case t.Can(binding.Get) && !t.Binding().ReadsByList():
+		return t.Requests().Get(ctx, r.subject())
 	}
 	return nil, nil
 }

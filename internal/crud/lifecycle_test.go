@@ -12,7 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -38,7 +38,7 @@ func (w *world) update(r crud.Resource, properties string) (crud.Resource, *crud
 	in.Observed, _ = merge.Observe(in, merge.Merge(in), w.written[r.Name])
 	in.Desired, in.Live = must(w.Declare(ctx, r)).Body, live.Body
 	result := merge.Merge(in)
-	if fixed := r.Type.Unchangeable(result.Paths); len(fixed) > 0 || len(result.Changes) == 0 {
+	if fixed := r.Type.Routes().Unchangeable(result.Paths); len(fixed) > 0 || len(result.Changes) == 0 {
 		w.t.Fatalf("changes %v, of which unchangeable %v", result.Changes, fixed)
 	}
 	write := crud.Write{Body: result.Body, Paths: result.Paths}
@@ -319,7 +319,7 @@ func TestStaleUpdateIsAConflict(t *testing.T) {
 func TestActions(t *testing.T) {
 	w := newWorld(t, sandbox.Options{})
 	create := w.resource("gcp-types/run-v2:run.projects.locations.services.create", "web", serviceV2)
-	equal(t, "kind", create.Type.Kind(), provider.Action)
+	equal(t, "kind", create.Type.Kind(), binding.Action)
 	equal(t, "warnings", len(create.Type.Warnings()), 1)
 	made := w.await(create)(w.Call(t.Context(), create, crud.WriteOptions{}))
 	equal(t, "response", at(made.Body, "name"), `"projects/my-project/locations/us-east1/services/web"`)
@@ -330,7 +330,7 @@ func TestActions(t *testing.T) {
 	equal(t, "declared policy", at(must(w.Declare(t.Context(), patch)).Body, "policy"), "")
 	w.await(patch)(w.Call(t.Context(), patch, crud.WriteOptions{}))
 	read := w.resource("gcp-types/run-v2:run.projects.locations.services.getIamPolicy", "read", `{`+target+`}`)
-	equal(t, "read-only", read.Type.ReadOnly(), true)
+	equal(t, "read-only", read.Type.Binding().ReadOnly(), true)
 	equal(t, "members", at(w.await(read)(w.Call(t.Context(), read, crud.WriteOptions{})).Body, "bindings[0].members"), `["allUsers"]`)
 
 	_, err := w.Declare(t.Context(), w.resource("gcp-types/run-v2:run.projects.locations.services.delete", "web", `{location: us-east1}`))

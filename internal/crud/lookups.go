@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 )
 
 // The types behind the template language's env["project_number"] and $(secret.NAME).
@@ -98,7 +98,7 @@ func (c *Client) ReadSecret(ctx context.Context, project, name string) (value, v
 		return "", "", fmt.Errorf("the secret %s did not come in base64", name)
 	}
 	if version, _ = object.Body["name"].(string); version == "" {
-		return "", "", provider.Invalid("%s is not a secret's version", name)
+		return "", "", fault.Invalid("%s is not a secret's version", name)
 	}
 	return string(data), version, nil
 }

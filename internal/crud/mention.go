@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 // A mention is a value that names a project, or an account or resource in one.
@@ -110,7 +110,7 @@ func (f *mentionFinder) scan(text string, path document.Path, key string) {
 	holdsAccount := strings.Contains(key, "serviceaccount") || strings.HasSuffix(key, "identity") || key == "email"
 	switch {
 	case principal().MatchString(plain) && !holdsAccount:
-	case container().MatchString(plain), accountNumber().MatchString(plain) && (holdsAccount || !provider.IsNumber(plain)):
+	case container().MatchString(plain), accountNumber().MatchString(plain) && (holdsAccount || !address.IsNumber(plain)):
 		f.add(path, key, text, "")
 	case projectKey().MatchString(key) && wholeProject().MatchString(plain):
 		f.add(path, key, text, plain)
@@ -133,7 +133,7 @@ func projectsIn(text, key string) (projects []string) {
 	for _, groups := range matches {
 		project := strings.Replace(strings.Join(groups[1:], ""), "/", ":", 1)
 		// Without "projects/" before it, a number may be a time of day or part of an address.
-		if !provider.IsNumber(project) || strings.Contains(groups[0], "project") {
+		if !address.IsNumber(project) || strings.Contains(groups[0], "project") {
 			projects = append(projects, project)
 		}
 	}

@@ -11,7 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -51,8 +52,8 @@ func (w *recentWrites) newcomer(project, id string) *newcomer {
 // noteNewcomer starts a resource's settling time, or starts it again.
 func (w *recentWrites) noteNewcomer(n *newcomer) {
 	r := n.resource
-	w.note(created, r.Identity, r.Type.SettleTime())
-	w.put(newcomerKey(r.Project, r.Identity.ID), recentWrite{event: arrived, settles: time.Now().Add(r.Type.SettleTime()), newcomer: n})
+	w.note(created, r.Identity, r.Type.Traits().SettleTime())
+	w.put(newcomerKey(r.Project, r.Identity.ID), recentWrite{event: arrived, settles: time.Now().Add(r.Type.Traits().SettleTime()), newcomer: n})
 }
 
 // forgetNewcomer ends all waits for a resource that has been deleted.
@@ -67,14 +68,14 @@ func (n *newcomer) is(r Resource) bool { return n.resource.Identity.Key() == r.I
 
 // noteLag makes calls wait for the newcomers of this one's type.
 func (w *recentWrites) noteLag(n *newcomer) *lag {
-	settles := time.Now().Add(n.resource.Type.SettleTime())
+	settles := time.Now().Add(n.resource.Type.Traits().SettleTime())
 	w.extend(anyLagKey(n.resource.Project), recentWrite{event: lagged, settles: settles})
 	fresh := &lag{reads: newPace(readGap, readShare), writes: newPace(writeGap, writeShare)}
 	return w.extend(n.lagKey(), recentWrite{event: lagged, settles: settles, lag: fresh}).lag
 }
 
 // newcomersIn finds the newcomers that a request names.
-func (w *recentWrites) newcomersIn(project string, request *provider.Request) (found []*newcomer) {
+func (w *recentWrites) newcomersIn(project string, request *wire.Request) (found []*newcomer) {
 	path, _ := url.PathUnescape(withoutQuery(request.URL)) // it was escaped here
 	for word := range wordsOf(path + " " + string(request.Body)) {
 		if n := w.newcomer(project, word); n != nil {
@@ -88,7 +89,7 @@ func (w *recentWrites) newcomersIn(project string, request *provider.Request) (f
 type newcomerWait struct {
 	client   *Client
 	resource Resource
-	request  *provider.Request
+	request  *wire.Request
 
 	// blamed are those over which the last try, at lastTry, was refused.
 	blamed  []*newcomer
@@ -174,13 +175,13 @@ func (w *newcomerWait) culprits(err error) []*newcomer {
 	})
 }
 
-func absenceAnswers(request *provider.Request) bool {
-	return request.Source.Name == string(provider.Get) || request.Method == http.MethodDelete
+func absenceAnswers(request *wire.Request) bool {
+	return request.Source.Name == string(binding.Get) || request.Method == http.MethodDelete
 }
 
 // awaitReadable returns once a read shows the newcomer, or cannot tell, or has missed it for too long.
 func (c *Client) awaitReadable(ctx context.Context, n *newcomer, missed *atomic.Bool) error {
-	patience := unseenPatience * n.resource.Type.SettleTime()
+	patience := unseenPatience * n.resource.Type.Traits().SettleTime()
 	for lastTry := (time.Time{}); !n.read.Load() && time.Since(n.born) < patience; {
 		gotThrough, err := c.recent.lagOf(n).reads.await(ctx, n.born, lastTry)
 		if err != nil {
@@ -201,10 +202,10 @@ func (c *Client) awaitReadable(ctx context.Context, n *newcomer, missed *atomic.
 
 // isMissing makes one read, whose answer no caller sees.
 func (c *Client) isMissing(ctx context.Context, r Resource) bool {
-	if r.Type.ReadsByList() {
+	if r.Type.Binding().ReadsByList() {
 		return false
 	}
-	request, err := r.Type.GetRequest(ctx, r.subject())
+	request, err := r.Type.Requests().Get(ctx, r.subject())
 	if err != nil || mayWrite(r.Type, request) {
 		return false
 	}

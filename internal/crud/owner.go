@@ -6,7 +6,9 @@ import (
 	"net/http"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/scope"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -14,22 +16,22 @@ import (
 // HomeProject returns the project that a resource is declared in, if its name is global, as a bucket's is, and so
 // does not tell. It also returns the field by which a live one tells. For any other resource both are empty.
 func (c *Client) HomeProject(ctx context.Context, r Resource) (project, field string, err error) {
-	if r.Type.Kind() != provider.Resource || r.isBundle() || r.Type.ReadsByList() || !r.Type.Can(provider.Create) {
+	if r.Type.Kind() != binding.Resource || r.isBundle() || r.Type.Binding().ReadsByList() || !r.Type.Can(binding.Create) {
 		return "", "", nil
 	}
-	read, err := r.Type.GetRequest(ctx, r.subject())
+	read, err := r.Type.Requests().Get(ctx, r.subject())
 	if err != nil {
 		return "", "", err
 	}
-	owner := c.catalog.ReachOf(read.URL)
+	owner := scope.ReachOf(read.URL)
 	if owner.OwnerURL != withoutQuery(read.URL) {
 		return "", "", nil
 	}
-	create, err := r.Type.CreateRequest(ctx, r.subject(), WriteOptions{})
+	create, err := r.Type.Properties().CreateRequest(ctx, r.subject(), WriteOptions{})
 	if err != nil {
 		return "", "", err
 	}
-	return c.catalog.ReachOf(create.URL).Project, owner.OwnerField, nil
+	return scope.ReachOf(create.URL).Project, owner.OwnerField, nil
 }
 
 // RequireProject refuses a live resource that is in another project than its home, with an error of the kind AlreadyExists.
@@ -45,7 +47,7 @@ func (c *Client) RequireProject(ctx context.Context, r Resource, live *Object) e
 	}
 	number, err := c.ProjectNumber(ctx, declared)
 	if isNotFound(err) {
-		return provider.Invalid("%s exists, but the project %s that it is declared in does not", live.Identity, declared)
+		return fault.Invalid("%s exists, but the project %s that it is declared in does not", live.Identity, declared)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot tell whether %s is in project %s: %w", live.Identity, declared, err)

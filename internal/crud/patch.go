@@ -12,6 +12,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 )
 
 // PatchFormat is the language of a patch.
@@ -36,8 +38,8 @@ func (c *Client) Patch(ctx context.Context, r Resource, format PatchFormat, patc
 	if err != nil {
 		return nil, err
 	}
-	if !r.Type.Can(provider.Update) {
-		return nil, &provider.UnsupportedError{Type: r.Type.Name(), Verb: provider.Update}
+	if !r.Type.Can(binding.Update) {
+		return nil, &binding.UnsupportedError{Type: r.Type.Name(), Verb: binding.Update}
 	}
 	return c.rewrite(ctx, r, ifMatch, func(live *Object) (Write, error) {
 		text, err := json.Marshal(live.Body)
@@ -49,9 +51,9 @@ func (c *Client) Patch(ctx context.Context, r Resource, format PatchFormat, patc
 			err = document.DecodeJSON(text, &patched)
 		}
 		if _, grown := errors.AsType[*jsonpatch.AccumulatedCopySizeError](err); grown {
-			return Write{}, provider.Invalid("the patch copies more than the limit of %d MiB", maxPatchGrowth>>20)
+			return Write{}, fault.Invalid("the patch copies more than the limit of %d MiB", maxPatchGrowth>>20)
 		} else if err != nil {
-			return Write{}, provider.Invalid("the patch does not apply: %v", err)
+			return Write{}, fault.Invalid("the patch does not apply: %v", err)
 		}
 		return patchedWrite(ctx, r.Type, live, patched)
 	})
@@ -61,7 +63,7 @@ func parsePatch(format PatchFormat, patch []byte) (func([]byte) ([]byte, error),
 	if format == JSONPatch {
 		operations, err := jsonpatch.DecodePatch(patch)
 		if err != nil {
-			return nil, provider.Invalid("the body is not a JSON patch, which is a list of operations: %v", err)
+			return nil, fault.Invalid("the body is not a JSON patch, which is a list of operations: %v", err)
 		}
 		if err := checkOperations(operations); err != nil {
 			return nil, err
@@ -72,7 +74,7 @@ func parsePatch(format PatchFormat, patch []byte) (func([]byte) ([]byte, error),
 	}
 	var object map[string]any
 	if err := document.DecodeJSON(patch, &object); err != nil || object == nil {
-		return nil, provider.Invalid("the body is not a merge patch, which is a JSON object; " +
+		return nil, fault.Invalid("the body is not a merge patch, which is a JSON object; " +
 			"send a list of operations as application/json-patch+json")
 	}
 	return func(live []byte) ([]byte, error) { return jsonpatch.MergePatch(live, patch) }, nil
@@ -80,26 +82,26 @@ func parsePatch(format PatchFormat, patch []byte) (func([]byte) ([]byte, error),
 
 func checkOperations(operations jsonpatch.Patch) error {
 	if len(operations) > maxPatchOperations {
-		return provider.Invalid("the patch has more than the limit of %d operations", maxPatchOperations)
+		return fault.Invalid("the patch has more than the limit of %d operations", maxPatchOperations)
 	}
 	for _, operation := range operations {
 		if pointer, _ := operation.Path(); strings.Count(pointer, "/") > document.MaxDepth {
-			return provider.Invalid("a path of the patch is deeper than the limit of %d levels", document.MaxDepth)
+			return fault.Invalid("a path of the patch is deeper than the limit of %d levels", document.MaxDepth)
 		}
 	}
 	return nil
 }
 
 func patchedWrite(ctx context.Context, t *provider.Type, live *Object, patched map[string]any) (Write, error) {
-	summary, err := t.Summarize(ctx, live.Identity, patched)
+	summary, err := t.Readiness().Summarize(ctx, live.Identity, patched)
 	if err == nil && summary.ETag != "" && summary.ETag != live.ETag {
 		return Write{}, fmt.Errorf("%w: the patch holds another etag", ErrPrecondition)
 	}
-	w := Write{Body: t.Conform(patched)}
-	for _, change := range merge.Diff(t.WithoutPrecondition(t.Conform(live.Body)), t.WithoutPrecondition(w.Body)) {
-		if !t.IsOutputOnly(change.Path) {
+	w := Write{Body: t.Bodies().Conform(patched)}
+	for _, change := range merge.Diff(t.Bodies().WithoutPrecondition(t.Bodies().Conform(live.Body)), t.Bodies().WithoutPrecondition(w.Body)) {
+		if !t.Bodies().IsOutputOnly(change.Path) {
 			w.Paths = append(w.Paths, change.Path)
 		}
 	}
-	return w, t.ValidateChange(ctx, w.Body, w.Paths).Err()
+	return w, t.Checker().ValidateChange(ctx, w.Body, w.Paths).Err()
 }

@@ -9,13 +9,19 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/polling"
+	"github.com/dm-gateway/gateway/internal/provider/readiness"
+	"github.com/dm-gateway/gateway/internal/provider/updates"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
 // Pending is a write that the API has accepted. Its JSON holds no body, secret or host, and Await checks it
 // as untrusted, so it may be handed to a caller and taken back.
 type Pending struct {
-	Identity provider.Identity `json:"identity"`
-	Verb     provider.Verb     `json:"verb,omitempty"`
+	Identity address.Identity `json:"identity"`
+	Verb     binding.Verb     `json:"verb,omitempty"`
 	// Method is the id of the method that was called.
 	Method string `json:"method,omitempty"`
 	// Operation is the path to poll, on the host that the identity's location gives.
@@ -29,7 +35,7 @@ type Pending struct {
 	patched map[string]any
 	outcome *outcome
 	// request is the write, and recent what came before it, in the process that sent it.
-	request *provider.Request
+	request *wire.Request
 	recent  *recentWrites
 	// intended is the change that a Put or Patch makes.
 	intended *merge.Input
@@ -41,18 +47,18 @@ type outcome struct {
 }
 
 func finished(object *Object) *Pending {
-	return &Pending{Identity: object.Identity, Verb: provider.Update, outcome: &outcome{object: object}}
+	return &Pending{Identity: object.Identity, Verb: binding.Update, outcome: &outcome{object: object}}
 }
 
 // Finished reports whether Await will make no call.
 func (p *Pending) Finished() bool { return p.outcome != nil && p.setback() == noSetback }
 
 // accept reads the answer to a write. The write has happened, so what goes wrong here is Await's to report.
-func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, answer map[string]any) {
-	op, err := m.Operation(ctx, r.subject(), answer)
+func (p *Pending) accept(ctx context.Context, r Resource, m *binding.Method, answer map[string]any) {
+	op, err := polling.Read(ctx, m, r.subject(), answer)
 	resource, whole := m.ResourceIn(answer)
-	if p.Verb == provider.Create && resource != nil && (op == nil || !whole || p.Identity.ID == "") {
-		p.Identity = r.Type.IdentityFrom(p.Identity, resource)
+	if p.Verb == binding.Create && resource != nil && (op == nil || !whole || p.Identity.ID == "") {
+		p.Identity = r.Type.Recognizer().IdentityFrom(p.Identity, resource)
 		if !whole {
 			p.extras = answer
 		}
@@ -64,24 +70,24 @@ func (p *Pending) accept(ctx context.Context, r Resource, m *provider.Method, an
 		p.advance(ctx, r, op, answer)
 	case p.Verb == call:
 		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: answer, State: Ready}}
-	case p.Verb == provider.Delete && !r.Type.DeletesSlowly():
+	case p.Verb == binding.Delete && !r.Type.Binding().DeletesSlowly():
 		p.outcome = &outcome{}
-	case p.Verb != provider.Delete && whole:
+	case p.Verb != binding.Delete && whole:
 		p.written = resource
 		object, err := newObject(ctx, r.Type, p.Identity, resource)
 		if err == nil {
 			object.FromAnswer = true
 		}
 		p.judge(object, err)
-	case p.Verb == provider.Update:
+	case p.Verb == binding.Update:
 		p.patched = resource
 	}
 }
 
 // distrustIfPartial makes Await read the resource if the answer to an update lacks a block or text that it
 // wrote. Some APIs leave labels out of it, and the change would seem to have been ignored.
-func (p *Pending) distrustIfPartial(t *provider.Type, change provider.Change) {
-	if p.written == nil || p.outcome == nil || p.outcome.err != nil || !t.Can(provider.Get) {
+func (p *Pending) distrustIfPartial(t *provider.Type, change updates.Change) {
+	if p.written == nil || p.outcome == nil || p.outcome.err != nil || !t.Can(binding.Get) {
 		return
 	}
 	for _, path := range change.Paths {
@@ -100,9 +106,9 @@ func (p *Pending) distrustIfPartial(t *provider.Type, change provider.Change) {
 }
 
 // advance takes in the state of the operation.
-func (p *Pending) advance(ctx context.Context, r Resource, op *provider.Operation, answer map[string]any) {
-	if p.Verb == provider.Create && p.Identity.ID == "" {
-		p.Identity = r.Type.IdentityAt(p.Identity, op.Target)
+func (p *Pending) advance(ctx context.Context, r Resource, op *polling.Operation, answer map[string]any) {
+	if p.Verb == binding.Create && p.Identity.ID == "" {
+		p.Identity = r.Type.Recognizer().IdentityAt(p.Identity, op.Target)
 	}
 	if !op.Done {
 		if op.Path != "" && op.Path != withoutQuery(p.Operation) { // only the write knew what goes in the query
@@ -121,18 +127,18 @@ func (p *Pending) advance(ctx context.Context, r Resource, op *provider.Operatio
 	}
 	p.Operation = ""
 	switch {
-	case p.Verb == provider.Delete:
+	case p.Verb == binding.Delete:
 		p.outcome = &outcome{}
 	case p.Verb == call:
 		if op.Result != nil {
 			answer = op.Result
 		}
 		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: answer, State: Ready}}
-	case r.Type.Kind() == provider.Resource:
-		if p.Verb == provider.Create {
-			p.Identity = r.Type.IdentityFrom(p.Identity, op.Result)
+	case r.Type.Kind() == binding.Resource:
+		if p.Verb == binding.Create {
+			p.Identity = r.Type.Recognizer().IdentityFrom(p.Identity, op.Result)
 		}
-		if len(op.Result) > 1 && r.Type.TrustsResults() { // a name alone is no resource
+		if len(op.Result) > 1 && r.Type.Binding().TrustsResults() { // a name alone is no resource
 			p.judge(newObject(ctx, r.Type, p.Identity, op.Result))
 		} else if op.Result != nil {
 			p.extras = maps.Clone(op.Result)
@@ -160,8 +166,8 @@ func (c *Client) Await(ctx context.Context, r Resource, p *Pending) (*Object, er
 	if p.Finished() {
 		return p.outcome.object, p.outcome.err
 	}
-	timeout := fmt.Errorf("the wait for %s %w after %s", p.Identity, ErrTimeout, r.Type.Timeout())
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Type.Timeout(), timeout)
+	timeout := fmt.Errorf("the wait for %s %w after %s", p.Identity, ErrTimeout, r.Type.Traits().Timeout())
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Type.Traits().Timeout(), timeout)
 	defer cancel()
 	w := &waiter{client: c, resource: r, pending: p, start: time.Now(), mayBlock: true}
 	if err := w.run(ctx); err != nil {
@@ -170,7 +176,7 @@ func (c *Client) Await(ctx context.Context, r Resource, p *Pending) (*Object, er
 		}
 		return nil, err
 	}
-	if p.Verb == provider.Create && p.outcome.err == nil {
+	if p.Verb == binding.Create && p.outcome.err == nil {
 		p.outcome.object, p.outcome.err = c.completeCreate(ctx, r, p.outcome.object)
 	}
 	return p.outcome.object, p.outcome.err
@@ -178,11 +184,11 @@ func (c *Client) Await(ctx context.Context, r Resource, p *Pending) (*Object, er
 
 // AwaitReady waits for a resource that a read shows as not ready, whoever wrote it.
 func (c *Client) AwaitReady(ctx context.Context, r Resource) (*Object, error) {
-	r, err := r.located(ctx, provider.ForExisting)
+	r, err := r.located(ctx, address.ForExisting)
 	if err != nil {
 		return nil, err
 	}
-	return c.Await(ctx, r, &Pending{Identity: r.Identity, Verb: provider.Update})
+	return c.Await(ctx, r, &Pending{Identity: r.Identity, Verb: binding.Update})
 }
 
 // Poll takes one look at a write, without waiting. Once it is done, the results are those of Await.
@@ -203,7 +209,7 @@ func (c *Client) Poll(ctx context.Context, r Resource, p *Pending) (object *Obje
 // asWritten keeps someone else's later write from passing for the result of ours.
 func (p *Pending) asWritten(t *provider.Type, read *Object) *Object {
 	object := *read
-	if p.written != nil && t.Generation(p.written) != t.Generation(read.Body) {
+	if p.written != nil && readiness.Generation(p.written) != readiness.Generation(read.Body) {
 		object.Body = maps.Clone(p.written)
 		for name, value := range read.Body {
 			if t.Field().Child(name).OutputOnly() {

@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -53,7 +54,7 @@ type group struct {
 // start at the list.
 func ParseBindings(bindings any) ([]Binding, error) {
 	var groups []group
-	if err := provider.Decode(bindings, &groups); err != nil {
+	if err := tree.Decode(bindings, &groups); err != nil {
 		return nil, err
 	}
 	var parsed []Binding
@@ -70,7 +71,7 @@ func ParseBindings(bindings any) ([]Binding, error) {
 		}
 	}
 	if len(parsed) > maxMembers {
-		return nil, provider.Invalid("the bindings have more than the limit of %d members", maxMembers)
+		return nil, fault.Invalid("the bindings have more than the limit of %d members", maxMembers)
 	}
 	return parsed, problems.Err()
 }
@@ -90,7 +91,7 @@ func checkMember(member string) string {
 func parseGrant(properties map[string]any) (*Binding, error) {
 	var b Binding
 	fields := map[string]any{"role": properties["role"], "member": properties["member"], "condition": properties["condition"]}
-	if err := provider.Decode(fields, &b); err != nil {
+	if err := tree.Decode(fields, &b); err != nil {
 		return nil, err
 	}
 	if message := checkMember(b.Member); message != "" {

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/scope"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
 // subjectKeys are the fields in which an operation names what it works on.
@@ -16,16 +17,16 @@ var subjectKeys = []string{"name", "target", "resourcenames"}
 // readOperation sends a poll. Some APIs name operations operations/ID, which tells nothing of their project, and
 // a Pending that came from elsewhere could hold anyone's. Such an operation is shown whole only if it says that
 // it works on something within the caller's reach.
-func (c *Client) readOperation(ctx context.Context, r Resource, p *Pending, request *provider.Request) (map[string]any, error) {
+func (c *Client) readOperation(ctx context.Context, r Resource, p *Pending, request *wire.Request) (map[string]any, error) {
 	builtin := r.Type.Provider().Builtin()
 	if c.reach.Unlimited() || builtin && p.request != nil {
 		return c.unguarded().call(ctx, r, request)
 	}
-	name := c.catalog.ReachOf(request.URL).Name
+	name := scope.ReachOf(request.URL).Name
 	if !request.Sign || !strings.HasPrefix(name, "operations/") || !builtin && request.Method != http.MethodGet {
 		return c.call(ctx, r, request)
 	}
-	if err := c.admitReach(ctx, provider.Reach{Name: name, Project: cmp.Or(p.Identity.Project, r.Project)}, false); err != nil {
+	if err := c.admitReach(ctx, scope.Reach{Name: name, Project: cmp.Or(p.Identity.Project, r.Project)}, false); err != nil {
 		return nil, err
 	}
 	operation, err := c.unguarded().call(ctx, r, request)
@@ -41,7 +42,7 @@ func (c *Client) reachesSubject(ctx context.Context, operation map[string]any) b
 		return !slices.Contains(subjectKeys, m.key) || len(m.path) > 3
 	})
 	return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(m mention) bool {
-		return c.admitReach(ctx, provider.Reach{Project: m.project}, false) != nil
+		return c.admitReach(ctx, scope.Reach{Project: m.project}, false) != nil
 	})
 }
 

@@ -4,31 +4,32 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/readiness"
 )
 
 // RawObject is an Object whose body is still the API's own text, which is valid JSON.
 type RawObject struct {
-	Identity provider.Identity
+	Identity address.Identity
 	Body     json.RawMessage
-	provider.Summary
+	readiness.Summary
 }
 
 // GetRaw is Get for a caller that passes the body on. It decodes only what the state and etag need.
 func (c *Client) GetRaw(ctx context.Context, r Resource) (*RawObject, error) {
-	if r.Type.ReadsByList() {
+	if r.Type.Binding().ReadsByList() {
 		object, err := c.Get(ctx, r)
 		if err != nil {
 			return nil, err
 		}
 		body, err := json.Marshal(object.Body)
-		return &RawObject{object.Identity, body, provider.Summary{State: object.State, Reason: object.Reason, ETag: object.ETag}}, err
+		return &RawObject{object.Identity, body, readiness.Summary{State: object.State, Reason: object.Reason, ETag: object.ETag}}, err
 	}
-	r, err := r.located(ctx, provider.ForExisting)
+	r, err := r.located(ctx, address.ForExisting)
 	if err != nil {
 		return nil, err
 	}
-	request, err := r.Type.GetRequest(ctx, r.subject())
+	request, err := r.Type.Requests().Get(ctx, r.subject())
 	if err != nil {
 		return nil, err
 	}
@@ -36,11 +37,11 @@ func (c *Client) GetRaw(ctx context.Context, r Resource) (*RawObject, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary, err := r.Type.SummarizeJSON(ctx, r.Identity, body)
+	summary, err := r.Type.Readiness().SummarizeJSON(ctx, r.Identity, body)
 	if err != nil {
 		return nil, err
 	}
-	if summary.State == provider.Gone {
+	if summary.State == readiness.Gone {
 		return nil, notFound(r)
 	}
 	return &RawObject{Identity: r.Identity, Body: body, Summary: summary}, nil

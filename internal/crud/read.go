@@ -7,25 +7,30 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/readiness"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
 // Declaration is what a resource's properties come to.
 type Declaration struct {
-	Identity provider.Identity
+	Identity address.Identity
 	// Body is the create body after mappings, in the shape that Get returns, without the fields that only carry
 	// the identity. For an action it is what decides whether the call has changed.
 	Body map[string]any
 	// Grant is set for a type of that kind, whose Identity is the resource that has the policy.
 	Grant *Binding
 	// Members are the resources that a bundle stands for.
-	Members []provider.Identity
+	Members []address.Identity
 }
 
 // Declare works out a resource's identity and desired body. It makes no call, and tolerates values that are
 // not known yet.
 func (c *Client) Declare(ctx context.Context, r Resource) (Declaration, error) {
-	r, err := r.located(ctx, provider.ForCreate)
+	r, err := r.located(ctx, address.ForCreate)
 	if err != nil {
 		return Declaration{}, err
 	}
@@ -33,29 +38,29 @@ func (c *Client) Declare(ctx context.Context, r Resource) (Declaration, error) {
 	switch {
 	case r.isBundle():
 		d.Body, d.Members, err = declareBundle(ctx, r)
-	case r.Type.Kind() == provider.Grant:
-		if _, err = r.Type.Method(provider.SetPolicy); err == nil {
+	case r.Type.Kind() == binding.Grant:
+		if _, err = r.Type.Binding().Method(binding.SetPolicy); err == nil {
 			d.Grant, err = parseGrant(r.Properties)
 		}
 	default:
-		d.Body, err = r.Type.Desired(ctx, r.subject())
+		d.Body, err = r.Type.Properties().Desired(ctx, r.subject())
 	}
 	return d, err
 }
 
 // Get reads a resource. The error's kind is NotFound only when the resource is really gone.
 func (c *Client) Get(ctx context.Context, r Resource) (*Object, error) {
-	r, err := r.located(ctx, provider.ForExisting)
+	r, err := r.located(ctx, address.ForExisting)
 	switch {
 	case err != nil:
 		return nil, err
 	case r.isBundle():
 		return c.getBundle(ctx, r)
-	case r.Type.ReadsByList():
+	case r.Type.Binding().ReadsByList():
 		return c.findInList(ctx, r)
 	}
 	object, err := c.getEvenIfGone(ctx, r)
-	if err == nil && object.State == provider.Gone {
+	if err == nil && object.State == readiness.Gone {
 		return nil, notFound(r)
 	}
 	return object, err
@@ -63,7 +68,7 @@ func (c *Client) Get(ctx context.Context, r Resource) (*Object, error) {
 
 // getEvenIfGone also returns a resource that the API keeps for a while after its deletion.
 func (c *Client) getEvenIfGone(ctx context.Context, r Resource) (*Object, error) {
-	request, err := r.Type.GetRequest(ctx, r.subject())
+	request, err := r.Type.Requests().Get(ctx, r.subject())
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +79,8 @@ func (c *Client) getEvenIfGone(ctx context.Context, r Resource) (*Object, error)
 	return newObject(ctx, r.Type, r.Identity, body)
 }
 
-func newObject(ctx context.Context, t *provider.Type, id provider.Identity, body map[string]any) (*Object, error) {
-	summary, err := t.Summarize(ctx, id, body)
+func newObject(ctx context.Context, t *provider.Type, id address.Identity, body map[string]any) (*Object, error) {
+	summary, err := t.Readiness().Summarize(ctx, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -98,12 +103,12 @@ type Page struct {
 }
 
 // List reads one page of the collection under r's project, location and parent.
-func (c *Client) List(ctx context.Context, r Resource, opts provider.ListOptions) (*Page, error) {
-	if _, err := r.Type.Method(provider.List); err != nil {
+func (c *Client) List(ctx context.Context, r Resource, opts wire.ListOptions) (*Page, error) {
+	if _, err := r.Type.Binding().Method(binding.List); err != nil {
 		return nil, err
 	}
 	var err error
-	if r.Identity, err = r.Type.Locate(ctx, r.subject(), provider.ForList); err != nil {
+	if r.Identity, err = r.Type.Locator().Locate(ctx, r.subject(), address.ForList); err != nil {
 		return nil, err
 	}
 	return c.listPage(ctx, r, opts)
@@ -113,7 +118,7 @@ func (c *Client) List(ctx context.Context, r Resource, opts provider.ListOptions
 func (c *Client) EachPage(ctx context.Context, r Resource, visit func(*Page) bool) error {
 	seen := map[string]bool{}
 	for token := ""; !seen[token]; {
-		page, err := c.List(ctx, r, provider.ListOptions{Token: token})
+		page, err := c.List(ctx, r, wire.ListOptions{Token: token})
 		if err != nil || !visit(page) || page.NextPageToken == "" {
 			return err
 		}
@@ -123,8 +128,8 @@ func (c *Client) EachPage(ctx context.Context, r Resource, visit func(*Page) boo
 	return fmt.Errorf("the pages of the list of %s go round in a circle", r.Type.Name())
 }
 
-func (c *Client) listPage(ctx context.Context, r Resource, opts provider.ListOptions) (*Page, error) {
-	request, err := r.Type.ListRequest(ctx, r.subject(), opts)
+func (c *Client) listPage(ctx context.Context, r Resource, opts wire.ListOptions) (*Page, error) {
+	request, err := r.Type.Requests().List(ctx, r.subject(), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -132,18 +137,18 @@ func (c *Client) listPage(ctx context.Context, r Resource, opts provider.ListOpt
 	if err != nil {
 		return nil, err
 	}
-	items, next := r.Type.Items(answer)
+	items, next := r.Type.Listing().Items(answer)
 	page := &Page{NextPageToken: next}
-	_ = provider.Decode(answer["unreachable"], &page.Unreachable) // anything but a list of names says nothing
+	_ = tree.Decode(answer["unreachable"], &page.Unreachable) // anything but a list of names says nothing
 	if answer["unreachables"] != nil {
-		_ = provider.Decode(answer["unreachables"], &page.Unreachable) // as an aggregated list spells it
+		_ = tree.Decode(answer["unreachables"], &page.Unreachable) // as an aggregated list spells it
 	}
 	for _, item := range items {
-		object, err := newObject(ctx, r.Type, r.Type.IdentityOfItem(r.Identity, item), item)
+		object, err := newObject(ctx, r.Type, r.Type.Recognizer().IdentityOfItem(r.Identity, item), item)
 		if err != nil {
 			return nil, err
 		}
-		if object.State != provider.Gone {
+		if object.State != readiness.Gone {
 			page.Objects = append(page.Objects, object)
 		}
 	}
@@ -153,7 +158,7 @@ func (c *Client) listPage(ctx context.Context, r Resource, opts provider.ListOpt
 // findInList reads a resource of a collection that has no get. Only a whole list shows that it is gone.
 func (c *Client) findInList(ctx context.Context, r Resource) (found *Object, err error) {
 	err = c.readWholeList(ctx, r, 0, func(object *Object) bool {
-		if r.Type.IsSubject(r.subject(), object.Body) {
+		if r.Type.Recognizer().IsSubject(r.subject(), object.Body) {
 			object.Identity = r.Identity
 			found = object
 		}
@@ -169,7 +174,7 @@ func (c *Client) findInList(ctx context.Context, r Resource) (found *Object, err
 func (c *Client) readWholeList(ctx context.Context, r Resource, pageSize int, visit func(*Object) bool) error {
 	var unreachable []string
 	for token, seen := "", map[string]bool{}; !seen[token]; {
-		page, err := c.listPage(ctx, r, provider.ListOptions{Token: token, Size: pageSize})
+		page, err := c.listPage(ctx, r, wire.ListOptions{Token: token, Size: pageSize})
 		if err != nil {
 			return err
 		}

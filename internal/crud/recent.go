@@ -4,7 +4,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 )
 
 // An event is a write whose effect takes time to reach all of an API's servers.
@@ -41,7 +42,7 @@ type recentWrite struct {
 	lag      *lag
 }
 
-func (w *recentWrites) note(e event, id provider.Identity, settleTime time.Duration) {
+func (w *recentWrites) note(e event, id address.Identity, settleTime time.Duration) {
 	w.put(id.Key(), recentWrite{event: e, id: id.ID, settles: time.Now().Add(settleTime)})
 }
 
@@ -105,21 +106,21 @@ func (w *recentWrites) any(e event, matches func(key string, write recentWrite) 
 }
 
 // remember notes an accepted write of r.
-func (c *Client) remember(r Resource, verb provider.Verb) {
+func (c *Client) remember(r Resource, verb binding.Verb) {
 	switch t := r.Type; {
 	case !r.Identity.Known():
-	case verb == provider.Create && t.Kind() == provider.Switch:
+	case verb == binding.Create && t.Kind() == binding.Switch:
 		c.recent.note(enabled, r.Identity, enableTime)
-	case verb == provider.Create:
+	case verb == binding.Create:
 		c.recent.noteCreate(r)
-	case verb == provider.Delete:
+	case verb == binding.Delete:
 		c.recent.noteDelete(r)
 	}
 }
 
 // noteCreate is told of a create when it is accepted, and again when it has finished.
 func (w *recentWrites) noteCreate(r Resource) {
-	if r.Type.SettleTime() == 0 {
+	if r.Type.Traits().SettleTime() == 0 {
 		w.note(created, r.Identity, 0)
 		return
 	}
@@ -128,7 +129,7 @@ func (w *recentWrites) noteCreate(r Resource) {
 
 func (w *recentWrites) noteDelete(r Resource) {
 	w.forgetNewcomer(r)
-	if r.Type.DeletesSlowly() {
+	if r.Type.Binding().DeletesSlowly() {
 		w.note(deleted, r.Identity, lingerTime)
 	} else {
 		w.note(deleted, r.Identity, 0)

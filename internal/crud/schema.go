@@ -2,18 +2,18 @@ package crud
 
 import (
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 // SchemaOf returns a field's schema as package merge takes it.
-func SchemaOf(f *provider.Field) merge.Schema {
+func SchemaOf(f *schema.Field) merge.Schema {
 	if f == nil {
 		return nil
 	}
-	return schema{f}
+	return fieldSchema{f}
 }
 
-type schema struct{ *provider.Field }
+type fieldSchema struct{ *schema.Field }
 
-func (s schema) Child(key string) merge.Schema { return SchemaOf(s.Field.Child(key)) }
-func (s schema) Items() merge.Schema           { return SchemaOf(s.Field.Items()) }
+func (s fieldSchema) Child(key string) merge.Schema { return SchemaOf(s.Field.Child(key)) }
+func (s fieldSchema) Items() merge.Schema           { return SchemaOf(s.Field.Items()) }

@@ -13,7 +13,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -32,7 +34,7 @@ const (
 )
 
 // send makes a call for r, and repeats it for as long as its failure is a symptom that will pass.
-func (c *Client) send(ctx context.Context, r Resource, request *provider.Request) ([]byte, error) {
+func (c *Client) send(ctx context.Context, r Resource, request *wire.Request) ([]byte, error) {
 	if err := c.admit(ctx, r, request); err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func (c *Client) send(ctx context.Context, r Resource, request *provider.Request
 }
 
 // call is send for an answer that is an object, or nothing.
-func (c *Client) call(ctx context.Context, r Resource, request *provider.Request) (map[string]any, error) {
+func (c *Client) call(ctx context.Context, r Resource, request *wire.Request) (map[string]any, error) {
 	text, err := c.send(ctx, r, request)
 	if err != nil {
 		return nil, err
@@ -90,7 +92,7 @@ func (c *Client) call(ctx context.Context, r Resource, request *provider.Request
 	return decodeAnswer(request, text)
 }
 
-func decodeAnswer(request *provider.Request, text []byte) (map[string]any, error) {
+func decodeAnswer(request *wire.Request, text []byte) (map[string]any, error) {
 	var answer any
 	// An empty answer to a read would pass for a resource with no fields, or a policy with no members.
 	if len(bytes.TrimSpace(text)) > 0 || request.ReadsOne() {
@@ -119,9 +121,9 @@ func withoutQuery(url string) string {
 
 var absence = document.LazyPattern(`(?i)not exist|not found|not be found|unknown|denied`)
 
-func (c *Client) willPass(r Resource, request *provider.Request, err error, waited time.Duration) bool {
+func (c *Client) willPass(r Resource, request *wire.Request, err error, waited time.Duration) bool {
 	refusal, ok := errors.AsType[*upstream.Error](err)
-	if !ok || refusal.OutcomeUnknown || waited > r.Type.Timeout() {
+	if !ok || refusal.OutcomeUnknown || waited > r.Type.Traits().Timeout() {
 		return false
 	}
 	switch refusal.Kind {
@@ -129,7 +131,7 @@ func (c *Client) willPass(r Resource, request *provider.Request, err error, wait
 		return true
 	case upstream.Conflict:
 		// The other write may have been to this resource, so an update starts again from the read.
-		update, _ := r.Type.Method(provider.Update)
+		update, _ := r.Type.Binding().Method(binding.Update)
 		return request.Source != update && metOverlap(request, err) &&
 			(waited < conflictPatience || c.recent.has(gotThrough, queueOf(r).Key()))
 	case upstream.APIDisabled:
@@ -164,7 +166,7 @@ var preconditionName = document.LazyPattern(`(?i)(etag|fingerprint|resourceVersi
 
 // metOverlap reports a write that was aborted because of another. Where the request has a precondition,
 // that may be stale instead, and only a new read can help.
-func metOverlap(request *provider.Request, err error) bool {
+func metOverlap(request *wire.Request, err error) bool {
 	refusal, ok := errors.AsType[*upstream.Error](err)
 	if !ok || !refusal.Aborted || !request.Writes() {
 		return false
@@ -174,8 +176,8 @@ func metOverlap(request *provider.Request, err error) bool {
 }
 
 // queueOf names the writes that may overlap with those of r. While some get through, the others keep trying.
-func queueOf(r Resource) provider.Identity {
-	return provider.Identity{API: r.Identity.API, Project: r.Identity.Project}
+func queueOf(r Resource) address.Identity {
+	return address.Identity{API: r.Identity.API, Project: r.Identity.Project}
 }
 
 // wordsOf splits a message into whatever may be an id.

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -31,7 +31,7 @@ func (p *Pending) setback() setback {
 	switch {
 	case failure == nil || p.request == nil:
 		return noSetback
-	case p.Verb == provider.Create && !p.Identity.Known(): // after a crash nobody would know of the second one
+	case p.Verb == binding.Create && !p.Identity.Known(): // after a crash nobody would know of the second one
 		return noSetback
 	case upstream.KindOf(failure) == upstream.Busy:
 		return busyResource
@@ -90,15 +90,15 @@ func (w *waiter) beginRetries(cause setback) {
 
 // writeAgain repeats what a failed write has left undone. It returns nil if no write can mend that.
 func (c *Client) writeAgain(ctx context.Context, r Resource, failed *Pending, cause setback) (*Pending, error) {
-	if cause != busyResource && failed.Verb != provider.Delete && r.Type.Can(provider.Get) {
+	if cause != busyResource && failed.Verb != binding.Delete && r.Type.Can(binding.Get) {
 		left, err := c.Get(ctx, r)
 		switch {
 		case isNotFound(err):
 		case err != nil:
 			return nil, err
-		case left.State == Failed && cause == spreadingGrant && r.Type.Can(provider.Update):
+		case left.State == Failed && cause == spreadingGrant && r.Type.Can(binding.Update):
 			return c.rollOutAgain(ctx, r)
-		case failed.Verb == provider.Create: // it is half made, and nothing would tell whether an update had mended it
+		case failed.Verb == binding.Create: // it is half made, and nothing would tell whether an update had mended it
 			return nil, nil
 		}
 	}
@@ -107,14 +107,14 @@ func (c *Client) writeAgain(ctx context.Context, r Resource, failed *Pending, ca
 
 // rollOutAgain writes a resource's declared fields as they now are, so what others have changed meanwhile stays.
 func (c *Client) rollOutAgain(ctx context.Context, r Resource) (pending *Pending, err error) {
-	declared := r.Type.Conform(r.Properties)
+	declared := r.Type.Bodies().Conform(r.Properties)
 	err = c.RetryConflicts(ctx, func() error {
 		live, err := c.Get(ctx, r)
 		if err != nil {
 			return err
 		}
 		same := Write{Body: live.Body}
-		for _, name := range slices.Sorted(maps.Keys(r.Type.Changeable(live.Body))) {
+		for _, name := range slices.Sorted(maps.Keys(r.Type.Bodies().Changeable(live.Body))) {
 			if declared[name] != nil {
 				same.Paths = append(same.Paths, document.Path{}.Field(name))
 			}

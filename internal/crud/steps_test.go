@@ -14,7 +14,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
+	"github.com/dm-gateway/gateway/internal/provider/updates"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -33,7 +34,7 @@ func (e edit) requests(w *world) string {
 	r := w.resource(e.typ, "thing", "{"+e.base+"}")
 	maps.Copy(r.Properties, object("{"+e.before+"}"))
 	declared := must(w.Declare(ctx, r))
-	made := r.Type.Field().Prune(declared.Body, (*provider.Field).InputOnly).(map[string]any)
+	made := r.Type.Field().Prune(declared.Body, (*schema.Field).InputOnly).(map[string]any)
 	maps.Copy(made, object("{"+e.filled+"}"))
 	in := merge.Input{Desired: declared.Body, Schema: crud.SchemaOf(r.Type.Field())}
 	in.Observed, _ = merge.Observe(in, merge.Merge(in), made)
@@ -45,12 +46,12 @@ func (e edit) requests(w *world) string {
 	in.Desired = must(w.Declare(ctx, r)).Body
 	merged := merge.Merge(in)
 	paths := slices.DeleteFunc(merged.Paths, func(path document.Path) bool {
-		return !r.Type.Restates(path) && !slices.ContainsFunc(merged.Changes, func(c merge.Change) bool { return c.Path[0] == path[0] })
+		return !r.Type.Updates().Restates(path) && !slices.ContainsFunc(merged.Changes, func(c merge.Change) bool { return c.Path[0] == path[0] })
 	})
 	if len(merged.Changes) == 0 {
 		return "no change"
 	}
-	if fixed := r.Type.Unchangeable(paths); len(fixed) > 0 {
+	if fixed := r.Type.Routes().Unchangeable(paths); len(fixed) > 0 {
 		return "replace: " + fixed[0].String()
 	}
 	planned, err := crud.DryRun(ctx, false, func(ctx context.Context) error {
@@ -58,7 +59,7 @@ func (e edit) requests(w *world) string {
 		_, err := w.Update(ctx, r, live, crud.Write{Body: merged.Body, Paths: paths}, crud.WriteOptions{})
 		return err
 	})
-	if replacement, ok := errors.AsType[*provider.ReplacementError](err); ok {
+	if replacement, ok := errors.AsType[*updates.ReplacementError](err); ok {
 		return "replace: " + replacement.Path.String()
 	} else if err != nil {
 		return "refused: " + err.Error()
@@ -273,7 +274,7 @@ func TestParametersAreComparedLikeFields(t *testing.T) {
 			want: "PUT thing?uniqueWriterIdentity=true&updateMask=filter {filter:b}"},
 	})
 	typ := newWorld(t, sandbox.Options{}).resource(bucket, "b", "{}").Type
-	stored := typ.CompleteApplied(object(`{location: EU}`), object(`{location: EU, predefinedAcl: private, enableObjectRetention: "true"}`))
+	stored := typ.Properties().CompleteApplied(object(`{location: EU}`), object(`{location: EU, predefinedAcl: private, enableObjectRetention: "true"}`))
 	equal(t, "a body of format 1", at(stored, ""), `{"enableObjectRetention":true,"location":"EU"}`)
 }
 
@@ -336,7 +337,7 @@ func TestWarningsAfterUpdate(t *testing.T) {
 		{runV1, `{}`, `{spec: {template: {}, traffic: [{revisionName: a, percent: 100}]}, status: {latestCreatedRevisionName: b}}`, true},
 		{runV1, `{}`, `{spec: {template: {}, traffic: [{latestRevision: true, percent: 100}]}}`, false},
 	} {
-		warnings := w.resource(row.typ, "web", "{}").Type.WarningsAfterUpdate(t.Context(), object(row.before), object(row.after))
+		warnings := w.resource(row.typ, "web", "{}").Type.Updates().WarningsAfter(t.Context(), object(row.before), object(row.after))
 		if len(warnings) > 0 != row.warns || row.warns && !strings.Contains(warnings[0], "no traffic") {
 			t.Errorf("%s: %q", row.after, warnings)
 		}
@@ -358,7 +359,7 @@ func TestCreateIsFollowedByWhatItDoesNotTake(t *testing.T) {
 		return err
 	}))
 	equal(t, "create", string(planned[0].Body), `{"createStatement":"CREATE DATABASE \"orders\"","databaseDialect":"POSTGRESQL"}`)
-	equal(t, "later", r.Type.SetAfterCreate(), []string{"enableDropProtection", "versionRetentionPeriod"})
+	equal(t, "later", r.Type.Routes().SetAfterCreate(), []string{"enableDropProtection", "versionRetentionPeriod"})
 }
 
 func TestDeletedNamesakeIsUndeleted(t *testing.T) {
@@ -376,7 +377,7 @@ func TestDeletedNamesakeIsUndeleted(t *testing.T) {
 	w.sandbox.Inject(taken)
 	_, err := w.Create(t.Context(), r, crud.WriteOptions{})
 	equal(t, "over one that is in use", statusOf(err), http.StatusConflict)
-	equal(t, "a project is revived", w.resource("cloudresourcemanager.v1.project", "p", "{}").Type.Revives(), false)
+	equal(t, "a project is revived", w.resource("cloudresourcemanager.v1.project", "p", "{}").Type.Binding().Revives(), false)
 }
 
 func TestAnswerThatLacksWhatWasWrittenIsNotTheResource(t *testing.T) {

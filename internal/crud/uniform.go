@@ -10,6 +10,9 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -19,7 +22,7 @@ import (
 func freshRequest() WriteOptions { return WriteOptions{RequestID: uuid.NewString()} }
 
 func validate(ctx context.Context, t *provider.Type, properties map[string]any) error {
-	problems, _ := t.Validate(ctx, properties)
+	problems, _ := t.Checker().Validate(ctx, properties)
 	return problems.Err()
 }
 
@@ -36,7 +39,7 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 	if err := validate(ctx, r.Type, r.Properties); err != nil {
 		return nil, err
 	}
-	if r, err = r.located(ctx, provider.ForExisting); err != nil {
+	if r, err = r.located(ctx, address.ForExisting); err != nil {
 		return nil, err
 	}
 	declared, err := c.Declare(ctx, r)
@@ -53,7 +56,7 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 	switch {
 	case ifMatch != "":
 		return nil, fmt.Errorf("%w: %s does not exist", ErrPrecondition, r.Identity)
-	case r.Type.ServerNames():
+	case r.Type.Binding().Naming.Server:
 		return nil, err // a create would make a resource of another name
 	}
 	pending, err = c.Create(ctx, r, freshRequest())
@@ -66,9 +69,9 @@ func (c *Client) Put(ctx context.Context, r Resource, ifMatch string) (pending *
 // replacing treats all that can be changed in the live resource as declared before, so that what desired
 // leaves out is cleared.
 func replacing(t *provider.Type, live *Object, desired map[string]any) merge.Input {
-	applied := t.Changeable(live.Body)
+	applied := t.Bodies().Changeable(live.Body)
 	return merge.Input{
-		Applied: applied, Observed: applied, Desired: t.WithoutPrecondition(desired), Live: live.Body,
+		Applied: applied, Observed: applied, Desired: t.Bodies().WithoutPrecondition(desired), Live: live.Body,
 		FixDrift: true, Schema: SchemaOf(t.Field()),
 	}
 }
@@ -89,7 +92,7 @@ func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit f
 		if err != nil {
 			return err
 		}
-		pending = &Pending{Identity: live.Identity, Verb: provider.Update}
+		pending = &Pending{Identity: live.Identity, Verb: binding.Update}
 		r.Identity = live.Identity
 		w, err := edit(live)
 		if err != nil {
@@ -105,7 +108,7 @@ func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit f
 		accepted, err := c.Update(ctx, r, live, w, freshRequest())
 		if err == nil {
 			pending = accepted
-			pending.intended = new(replacing(r.Type, live, r.Type.Changeable(w.Body)))
+			pending.intended = new(replacing(r.Type, live, r.Type.Bodies().Changeable(w.Body)))
 		}
 		return err
 	})
@@ -113,8 +116,8 @@ func (c *Client) rewrite(ctx context.Context, r Resource, ifMatch string, edit f
 }
 
 func checkChangeable(r Resource, w Write) error {
-	if fixed := r.Type.Unchangeable(w.Paths); len(fixed) > 0 {
-		return provider.Invalid("%s cannot be changed in %s; delete it and create it again", fixed[0], r.Identity)
+	if fixed := r.Type.Routes().Unchangeable(w.Paths); len(fixed) > 0 {
+		return fault.Invalid("%s cannot be changed in %s; delete it and create it again", fixed[0], r.Identity)
 	}
 	return nil
 }
@@ -158,7 +161,7 @@ func (c *Client) Invoke(ctx context.Context, r Resource, verb string, request ma
 	if err := validate(ctx, action, request); err != nil {
 		return nil, err
 	}
-	if r, err = r.located(ctx, provider.ForExisting); err != nil {
+	if r, err = r.located(ctx, address.ForExisting); err != nil {
 		return nil, err
 	}
 	r.Type, r.Properties = action, request

@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 )
 
@@ -34,7 +35,7 @@ func TestPutCreatesThenReplaces(t *testing.T) {
 			w := newWorld(t, sandbox.Options{})
 			r := w.addressed(typ, "thing-1", "us-east1", c.with)
 			pending := must(w.Put(t.Context(), r, ""))
-			equal(t, "verb", pending.Verb, provider.Create)
+			equal(t, "verb", pending.Verb, binding.Create)
 			equal(t, "after the first", at(w.await(r)(pending, nil).Body, c.label), `"b"`)
 			r.Properties = object(c.without)
 			equal(t, "after the second", at(w.await(r)(w.Put(t.Context(), r, "")).Body, c.label), "")
@@ -113,17 +114,17 @@ func TestListsAndCustomVerbs(t *testing.T) {
 	w.create(w.resource(runV2, "two", serviceV2))
 	for _, typ := range []string{runV2, runV1} {
 		all := w.addressed(typ, "", "us-east1", `{}`)
-		first := must(w.List(ctx, all, provider.ListOptions{Size: 1}))
-		second := must(w.List(ctx, all, provider.ListOptions{Token: first.NextPageToken, Size: 1}))
+		first := must(w.List(ctx, all, wire.ListOptions{Size: 1}))
+		second := must(w.List(ctx, all, wire.ListOptions{Token: first.NextPageToken, Size: 1}))
 		equal(t, typ, []string{first.Objects[0].Identity.ID, second.Objects[0].Identity.ID, second.NextPageToken}, []string{"one", "two", ""})
 	}
-	everywhere := must(w.List(ctx, w.addressed("gcp-types/run-v1:projects.locations.services", "", "-", `{}`), provider.ListOptions{}))
+	everywhere := must(w.List(ctx, w.addressed("gcp-types/run-v1:projects.locations.services", "", "-", `{}`), wire.ListOptions{}))
 	equal(t, "location", everywhere.Objects[0].Identity.Location, "us-east1")
 
 	for _, parent := range []string{"one", "services/one", "projects/my-project/locations/us-east1/services/one"} {
 		revisions := w.addressed("gcp-types/run-v2:revisions", "", "us-east1", `{}`)
 		revisions.Parent = parent
-		revisions.Name = must(w.List(ctx, revisions, provider.ListOptions{})).Objects[0].Identity.ID
+		revisions.Name = must(w.List(ctx, revisions, wire.ListOptions{})).Objects[0].Identity.ID
 		raw := must(w.GetRaw(ctx, revisions))
 		equal(t, "etag", raw.ETag, w.get(revisions).ETag)
 	}

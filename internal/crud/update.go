@@ -5,7 +5,8 @@ import (
 	"errors"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/updates"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -17,15 +18,15 @@ type Write struct {
 	Paths []document.Path
 }
 
-func (w Write) to(live *Object) provider.Change {
-	return provider.Change{Live: live.Body, Body: w.Body, Paths: w.Paths}
+func (w Write) to(live *Object) updates.Change {
+	return updates.Change{Live: live.Body, Body: w.Body, Paths: w.Paths}
 }
 
 // CheckUpdate tells, with no call, whether Update would refuse the write. One that a new resource could
-// take gives a *provider.ReplacementError.
+// take gives a *updates.ReplacementError.
 func (c *Client) CheckUpdate(ctx context.Context, r Resource, live *Object, w Write) error {
 	r.Identity = live.Identity
-	return r.Type.CheckChange(ctx, r.subject(), w.to(live))
+	return r.Type.Updates().Check(ctx, r.subject(), w.to(live))
 }
 
 // Update makes one attempt under live's precondition. An error of kind Conflict means: read and merge again.
@@ -37,15 +38,15 @@ func (c *Client) Update(ctx context.Context, r Resource, live *Object, w Write, 
 	if err := c.AdmitChange(ctx, r, live, w.Body); err != nil { // before the first of several calls
 		return nil, err
 	}
-	if err := c.propose(ctx, Proposal{Verb: provider.Update, Resource: r, Body: w.Body, Live: live.Body}, nil); err != nil {
+	if err := c.propose(ctx, Proposal{Verb: binding.Update, Resource: r, Body: w.Body, Live: live.Body}, nil); err != nil {
 		return nil, err
 	}
-	if r.Type.Each() != "" && (r.isBundle() || live.Body[r.Type.Each()] != nil) {
+	if r.Type.Traits().Each() != "" && (r.isBundle() || live.Body[r.Type.Traits().Each()] != nil) {
 		return c.writeBundle(ctx, r, live.Body, w.Body, opts)
 	}
 	change := w.to(live)
 	pending, err := c.sendChange(ctx, r, live, change, opts)
-	if upstream.KindOf(err) == upstream.AlreadyExists && r.Type.HasEchoes(live.Body) {
+	if upstream.KindOf(err) == upstream.AlreadyExists && r.Type.Updates().HasEchoes(live.Body) {
 		// A change that no file foresaw makes a new revision, and the old one's name is taken.
 		change.WithoutEchoes = true
 		return c.sendChange(ctx, r, live, change, opts.Next())
@@ -53,8 +54,8 @@ func (c *Client) Update(ctx context.Context, r Resource, live *Object, w Write, 
 	return pending, err
 }
 
-func (c *Client) sendChange(ctx context.Context, r Resource, live *Object, change provider.Change, opts WriteOptions) (*Pending, error) {
-	calls, err := r.Type.UpdateCalls(ctx, r.subject(), change)
+func (c *Client) sendChange(ctx context.Context, r Resource, live *Object, change updates.Change, opts WriteOptions) (*Pending, error) {
+	calls, err := r.Type.Updates().Calls(ctx, r.subject(), change)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (c *Client) sendChange(ctx context.Context, r Resource, live *Object, chang
 		if err != nil {
 			return nil, err
 		}
-		pending, err = c.write(ctx, r, provider.Update, request, opts)
+		pending, err = c.write(ctx, r, binding.Update, request, opts)
 		if err == nil {
 			pending.distrustIfPartial(r.Type, change)
 		}

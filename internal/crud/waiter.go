@@ -8,7 +8,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/polling"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -50,7 +52,7 @@ func (w *waiter) run(ctx context.Context) error {
 			}
 		}
 	}
-	if w.resource.Identity = p.Identity; p.Verb == provider.Create && p.outcome.err == nil {
+	if w.resource.Identity = p.Identity; p.Verb == binding.Create && p.outcome.err == nil {
 		w.client.remember(w.resource, p.Verb)
 	}
 	return nil
@@ -70,11 +72,11 @@ func isTransient(err error) bool {
 func (w *waiter) poll(ctx context.Context) error {
 	r, p := w.resource, w.pending
 	r.Identity = p.Identity
-	m := r.Type.MethodByID(p.Method)
+	m := r.Type.Binding().MethodByID(p.Method)
 	if m == nil {
-		return provider.Invalid("%s has no method %q", r.Type.Name(), p.Method)
+		return fault.Invalid("%s has no method %q", r.Type.Name(), p.Method)
 	}
-	request, blocking, err := m.PollRequest(ctx, r.subject(), p.Operation, w.mayBlock)
+	request, blocking, err := polling.Request(ctx, m, r.subject(), p.Operation, w.mayBlock)
 	if err != nil {
 		return err
 	}
@@ -93,7 +95,7 @@ func (w *waiter) poll(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	op, err := m.Operation(ctx, r.subject(), answer)
+	op, err := polling.Read(ctx, m, r.subject(), answer)
 	if err == nil {
 		p.advance(ctx, r, op, answer)
 	}
@@ -105,7 +107,7 @@ func (w *waiter) read(ctx context.Context) error {
 	r, p := w.resource, w.pending
 	r.Identity = p.Identity
 	switch {
-	case p.Verb == call || !r.Type.Can(provider.Get):
+	case p.Verb == call || !r.Type.Can(binding.Get):
 		p.outcome = &outcome{object: &Object{Identity: p.Identity, Body: map[string]any{}, State: Ready}}
 		return nil
 	case !p.Identity.Known():
@@ -114,7 +116,7 @@ func (w *waiter) read(ctx context.Context) error {
 	}
 	object, err := w.client.Get(ctx, r)
 	switch {
-	case p.Verb == provider.Delete && isNotFound(err):
+	case p.Verb == binding.Delete && isNotFound(err):
 		p.outcome = &outcome{}
 	case isNotFound(err) && !w.lostOperation && w.mayYetShow():
 	case isNotFound(err) && w.lostOperation && p.request != nil: // not ErrFailed: it may yet appear
@@ -123,9 +125,9 @@ func (w *waiter) read(ctx context.Context) error {
 		return fmt.Errorf("the write %w, since the resource is not there: %w", ErrFailed, err)
 	case err != nil:
 		return err
-	case p.Verb == provider.Delete && w.lostOperation && !r.Type.DeletesSlowly():
+	case p.Verb == binding.Delete && w.lostOperation && !r.Type.Binding().DeletesSlowly():
 		return fmt.Errorf("the deletion of %s %w: its operation has expired and it is still there", p.Identity, ErrFailed)
-	case p.Verb != provider.Delete:
+	case p.Verb != binding.Delete:
 		p.judge(p.asWritten(r.Type, object), nil)
 	}
 	return nil
@@ -135,5 +137,5 @@ func (w *waiter) mayYetShow() bool {
 	if w.absentSince.IsZero() {
 		w.absentSince = time.Now()
 	}
-	return w.pending.Verb == provider.Create && time.Since(w.absentSince) < max(flapPatience, w.resource.Type.SettleTime())
+	return w.pending.Verb == binding.Create && time.Since(w.absentSince) < max(flapPatience, w.resource.Type.Traits().SettleTime())
 }

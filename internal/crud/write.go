@@ -3,11 +3,15 @@ package crud
 import (
 	"context"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/declare"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
 // call is the Pending.Verb of an action or a custom verb.
-const call provider.Verb = "call"
+const call binding.Verb = "call"
 
 // Delete returns once the API has accepted the deletion. NotFound is returned as such.
 func (c *Client) Delete(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
@@ -15,10 +19,10 @@ func (c *Client) Delete(ctx context.Context, r Resource, opts WriteOptions) (*Pe
 }
 
 func (c *Client) delete(ctx context.Context, r Resource, etag string, opts WriteOptions) (*Pending, error) {
-	if _, err := r.Type.Method(provider.Delete); err != nil {
+	if _, err := r.Type.Binding().Method(binding.Delete); err != nil {
 		return nil, err
 	}
-	r, err := r.located(ctx, provider.ForExisting)
+	r, err := r.located(ctx, address.ForExisting)
 	if err != nil {
 		return nil, err
 	}
@@ -29,33 +33,33 @@ func (c *Client) delete(ctx context.Context, r Resource, etag string, opts Write
 		return c.deleteBundle(ctx, r, opts)
 	}
 	target := r.subject()
-	if r.Type.ReadsByList() { // only the list knows how the server spells the name
+	if r.Type.Binding().ReadsByList() { // only the list knows how the server spells the name
 		object, err := c.Get(ctx, r)
 		if err != nil {
 			return nil, err
 		}
-		target.Identity = r.Type.IdentityOfItem(r.Identity, object.Body)
+		target.Identity = r.Type.Recognizer().IdentityOfItem(r.Identity, object.Body)
 	}
-	request, err := r.Type.DeleteRequest(ctx, target, etag, opts)
+	request, err := r.Type.Requests().Delete(ctx, target, etag, opts)
 	if err != nil {
 		return nil, err
 	}
-	return c.write(ctx, r, provider.Delete, request, opts)
+	return c.write(ctx, r, binding.Delete, request, opts)
 }
 
 // Call runs an action. One with gcpIamPolicyPatch changes only those members, whatever its `policy` says.
 func (c *Client) Call(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
-	if r.Type.Kind() != provider.Action {
-		return nil, provider.Invalid("%s is not an action", r.Type.Name())
+	if r.Type.Kind() != binding.Action {
+		return nil, fault.Invalid("%s is not an action", r.Type.Name())
 	}
-	r, err := r.located(ctx, provider.ForCreate)
+	r, err := r.located(ctx, address.ForCreate)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.proposeCall(ctx, r); err != nil {
 		return nil, err
 	}
-	if patch := r.Properties[provider.PolicyPatch]; patch != nil {
+	if patch := r.Properties[declare.PolicyPatch]; patch != nil {
 		if opts.ValidateOnly {
 			return nil, ErrNoValidation
 		}
@@ -67,7 +71,7 @@ func (c *Client) Call(ctx context.Context, r Resource, opts WriteOptions) (*Pend
 		p.Verb = call
 		return p, nil
 	}
-	request, err := r.Type.CreateRequest(ctx, r.subject(), opts)
+	request, err := r.Type.Properties().CreateRequest(ctx, r.subject(), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +79,7 @@ func (c *Client) Call(ctx context.Context, r Resource, opts WriteOptions) (*Pend
 }
 
 // write sends a request and reads what the API made of it.
-func (c *Client) write(ctx context.Context, r Resource, verb provider.Verb, request *provider.Request, opts WriteOptions) (*Pending, error) {
+func (c *Client) write(ctx context.Context, r Resource, verb binding.Verb, request *wire.Request, opts WriteOptions) (*Pending, error) {
 	if opts.ValidateOnly && !request.Source.CanValidate() {
 		return nil, ErrNoValidation
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/transfer"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -127,7 +128,7 @@ func declarations(m *dmManifest) ([]map[string]any, error) {
 	var expanded map[string]any
 	err := document.Unmarshal("expandedConfig", []byte(m.ExpandedConfig), &expanded)
 	if err == nil && expanded["resources"] != nil {
-		err = provider.Decode(expanded["resources"], &resources)
+		err = tree.Decode(expanded["resources"], &resources)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s from Deployment Manager: %w", m.Name, err)
@@ -156,15 +157,15 @@ func (s source) addProviders(ctx context.Context, f *transfer.Foreign) error {
 	f.Providers = map[string]json.RawMessage{}
 	for _, body := range listed {
 		name := fmt.Sprint(body["name"])
-		definition, err := provider.ParseDefinition(body)
+		def, err := definition.Parse(body)
 		if err != nil {
 			f.Warnings = append(f.Warnings, note("type provider %s cannot be read: %v", name, err))
 			continue
 		}
-		if c := definition.Credential; c != nil && c.BasicAuth != nil && c.BasicAuth.Password == "" {
+		if c := def.Credential; c != nil && c.BasicAuth != nil && c.BasicAuth.Password == "" {
 			c.BasicAuth.Password = value.Redacted
 		}
-		if f.Providers[name], err = json.Marshal(definition); err != nil {
+		if f.Providers[name], err = json.Marshal(def); err != nil {
 			return err
 		}
 	}

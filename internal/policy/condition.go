@@ -13,6 +13,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 // maxCost bounds one evaluation, in CEL's units of about one step each.
@@ -63,7 +64,7 @@ func newCompiler() (*compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := &schemas{Provider: base.CELTypeProvider(), objects: map[string]*provider.Field{}}
+	known := &schemas{Provider: base.CELTypeProvider(), objects: map[string]*schema.Field{}}
 	return &compiler{base: base, schemas: known, byType: map[*provider.Type]*cel.Env{}}, nil
 }
 

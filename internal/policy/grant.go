@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/declare"
 )
 
 // Grant gives one member one role.
@@ -49,7 +49,7 @@ func grantsIn(value any, w *Write) (grants []Grant) {
 		grants = grantsOf(value)
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			child := value[key]
-			if patch, ok := child.(map[string]any); ok && key == provider.PolicyPatch {
+			if patch, ok := child.(map[string]any); ok && key == declare.PolicyPatch {
 				child = patch["add"]
 			}
 			if text, ok := child.(string); ok && (key == "policy" || key == "bindings") && w.isUnknown(text) {

@@ -12,6 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/policy"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 )
 
 const (
@@ -52,7 +53,7 @@ func write(t testing.TB, typeName, body string) policy.Write {
 		Type: must(catalog().Resolve(t.Context(), "gcp-types/"+typeName)), Action: policy.Create,
 		Name: web, Project: "shop-prod", Deployment: "shop", Caller: "dev@example.com", Resource: object(body), Unknown: func(text string) bool { return strings.Contains(text, "$(") },
 	}
-	if w.Type.Kind() == provider.Action {
+	if w.Type.Kind() == binding.Action {
 		w.Action = policy.Call
 	}
 	return w

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 // policyFile is one of the operator's files as it is written.
@@ -174,7 +175,7 @@ func (l *loader) checkSettings(at place, entry ruleEntry) {
 		l.report(at, "projects", "must list some projects; leave it out for all")
 	}
 	for _, pattern := range entry.Projects {
-		if !projectPattern().MatchString(pattern) || provider.IsNumber(pattern) {
+		if !projectPattern().MatchString(pattern) || address.IsNumber(pattern) {
 			l.report(at, "projects", "%q is not a project id, nor one with * in it", pattern)
 		}
 	}
@@ -196,7 +197,7 @@ func (l *loader) matchedType(ctx context.Context, match string) (*provider.Type,
 		return nil, err
 	case onlyGrants(t):
 		return nil, errors.New(`this type only grants roles; write "match: grant"`)
-	case t.ReadOnly():
+	case t.Binding().ReadOnly():
 		return nil, errors.New("this method only reads, and rules are for writes")
 	}
 	return t, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 )
 
 // Action is what a write does.
@@ -79,7 +80,7 @@ type Set struct {
 
 // Check judges a write. One that was judged with unknown values must be judged again just before it is made.
 func (s *Set) Check(w Write, now time.Time) Verdict {
-	if s == nil || w.Type.ReadOnly() {
+	if s == nil || w.Type.Binding().ReadOnly() {
 		return Verdict{}
 	}
 	h := hearing{set: s, write: &w, now: now}
@@ -95,7 +96,7 @@ func (s *Set) Check(w Write, now time.Time) Verdict {
 }
 
 func onlyGrants(t *provider.Type) bool {
-	return t.Kind() == provider.Grant || t.Action() != nil && t.Action().Name == string(provider.SetPolicy)
+	return t.Kind() == binding.Grant || t.Action() != nil && t.Action().Name == string(binding.SetPolicy)
 }
 
 // hearing is one call of Check.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/policy"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 )
 
 const rules = `
@@ -155,7 +155,7 @@ func TestAProjectsOwnProviderGetsRoundNoRule(t *testing.T) {
 		{"run.googleapis.com/$discovery/rest?version=v2", "jobs", []string{"capped", "~described"}}, // a methodMap could aim it at services
 		{"pubsub.googleapis.com/$discovery/rest?version=v1", "projects.topics", nil},
 	} {
-		own := must(catalog().Compile(t.Context(), "shop-prod", &provider.Definition{Name: "own", DescriptorURL: "https://" + c.api}))
+		own := must(catalog().Compile(t.Context(), "shop-prod", &definition.Definition{Name: "own", DescriptorURL: "https://" + c.api}))
 		w := write(t, services, sound)
 		w.Type = must(own.Type(t.Context(), c.collection))
 		want(t, set, w, c.want...)

@@ -2,11 +2,11 @@ package policy
 
 import (
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 )
 
-var actions = map[provider.Verb]Action{
-	provider.Create: Create, provider.Update: Update, provider.Delete: Delete, provider.SetPolicy: SetPolicy, "": Call,
+var actions = map[binding.Verb]Action{
+	binding.Create: Create, binding.Update: Update, binding.Delete: Delete, binding.SetPolicy: SetPolicy, "": Call,
 }
 
 // WriteOf gives a proposal as rules see it, for a caller in a project.

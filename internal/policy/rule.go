@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 // rule is one entry of a policy file, compiled.
@@ -30,7 +31,7 @@ func (r *rule) guards(writer provider.Family) bool {
 
 // covers errs towards the rule: a project's number must not be a way round a pattern on ids.
 func (r *rule) covers(project string) bool {
-	return r.projects == nil || project == "" || provider.IsNumber(project) ||
+	return r.projects == nil || project == "" || address.IsNumber(project) ||
 		slices.ContainsFunc(r.projects, func(pattern string) bool { return matches(pattern, project) })
 }
 

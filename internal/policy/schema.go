@@ -3,7 +3,7 @@ package policy
 import (
 	"cel.dev/cel-go/common/types"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 // grantType is the CEL type of a grant. Like all our types' names, its name can be no identifier in a rule.
@@ -12,10 +12,10 @@ const grantType = "IAM grant"
 // schemas gives CEL's checker the fields of resources, as far down as rules go. It changes only while they are compiled.
 type schemas struct {
 	types.Provider
-	objects map[string]*provider.Field
+	objects map[string]*schema.Field
 }
 
-func (s *schemas) typeOf(name string, field *provider.Field) *types.Type {
+func (s *schemas) typeOf(name string, field *schema.Field) *types.Type {
 	switch field.Type() {
 	case "string":
 		if field.Format() == "int-or-string" {

@@ -24,7 +24,7 @@ func builtinType(t *testing.T, api, collection string) *Type {
 }
 
 func TestBookkeepingIsNotDeclarable(t *testing.T) {
-	got := builtinType(t, "run-v2", "services").Declarable(map[string]any{
+	got := builtinType(t, "run-v2", "services").Bodies().Declarable(map[string]any{
 		"client": "gcloud", "etag": "1", "uri": "https://web", "ingress": "INGRESS_TRAFFIC_ALL",
 		"template": map[string]any{"revision": "web-1", "labels": map[string]any{"client.knative.dev/nonce": "x", "team": "a"}},
 	})
@@ -42,7 +42,7 @@ func TestOnlyGooglesOwnGrantsAreBookkeeping(t *testing.T) {
 		{"roles/owner", agent}:                             false,
 		{"roles/run.serviceAgent", "user:eve@example.com"}: false,
 	} {
-		if got := projects.IsBookkeepingGrant(grant[0], grant[1]); got != want {
+		if got := projects.Traits().IsBookkeepingGrant(grant[0], grant[1]); got != want {
 			t.Errorf("%v: got %t", grant, got)
 		}
 	}

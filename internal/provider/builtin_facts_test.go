@@ -1,12 +1,15 @@
 package provider
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider/builtin"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
 func TestWhatCannotBeUpdated(t *testing.T) {
@@ -28,10 +31,10 @@ func TestWhatCannotBeUpdated(t *testing.T) {
 	} {
 		var paths []document.Path
 		for field := range strings.FieldsSeq(row.fixed + " " + row.changeable) {
-			paths = append(paths, pathOf(field))
+			paths = append(paths, tree.PathOf(field))
 		}
 		var fixed []string
-		for _, path := range resolve(t, c, "gcp-types/"+row.typ).Unchangeable(paths) {
+		for _, path := range resolve(t, c, "gcp-types/"+row.typ).Routes().Unchangeable(paths) {
 			fixed = append(fixed, path.String())
 		}
 		if got := strings.Join(fixed, " "); got != row.fixed {
@@ -56,8 +59,8 @@ func TestWhatHoldsDataAndWhatIsKeptWhileUsed(t *testing.T) {
 	} {
 		for name := range strings.FieldsSeq(row.types) {
 			typ := resolve(t, c, "gcp-types/"+name)
-			if typ.HoldsData() != row.holdsData || typ.KeptWhileUsed() != row.keptWhileUsed {
-				t.Errorf("%s: holdsData is %v and keptWhileUsed is %v", name, typ.HoldsData(), typ.KeptWhileUsed())
+			if typ.Traits().HoldsData() != row.holdsData || typ.Traits().KeptWhileUsed() != row.keptWhileUsed {
+				t.Errorf("%s: holdsData is %v and keptWhileUsed is %v", name, typ.Traits().HoldsData(), typ.Traits().KeptWhileUsed())
 			}
 		}
 	}
@@ -66,24 +69,24 @@ func TestWhatHoldsDataAndWhatIsKeptWhileUsed(t *testing.T) {
 // A misspelt path would hide nothing, and nobody would be told.
 func TestSensitivePathsExist(t *testing.T) {
 	c := newCatalog(t, "")
-	files, _ := builtinFiles.ReadDir("builtin")
+	files, _ := filepath.Glob("builtin/*.yaml")
 	for _, file := range files {
-		name := strings.TrimSuffix(file.Name(), ".yaml")
+		name := strings.TrimSuffix(filepath.Base(file), ".yaml")
 		if strings.HasSuffix(name, ".names") {
 			continue
 		}
-		for _, o := range c.file(name).CollectionOverrides {
+		for _, o := range builtin.File(name).CollectionOverrides {
 			if len(o.Sensitive) == 0 {
 				continue
 			}
 			var bodies []*discovery.Field
 			for _, typ := range typesMatching(t, c, name, o) {
-				for _, method := range typ.collection.Methods {
+				for _, method := range typ.bound.Collection.Methods {
 					bodies = append(bodies, typ.edition.RequestSchema(method), typ.edition.ResponseSchema(method))
 				}
 			}
 			for _, path := range o.Sensitive {
-				if !slices.ContainsFunc(bodies, func(body *discovery.Field) bool { return leadsToField(body, pathOf(path)) }) {
+				if !slices.ContainsFunc(bodies, func(body *discovery.Field) bool { return leadsToField(body, tree.PathOf(path)) }) {
 					t.Errorf("%s: no method of %s takes or gives %s", name, o.Collection, path)
 				}
 			}

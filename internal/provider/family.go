@@ -1,6 +1,10 @@
 package provider
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/provider/directory"
+)
 
 // Family says which resources a type can write, in the same way for every version of an API. An empty API or
 // Collection stands for any.
@@ -13,18 +17,18 @@ type Family struct {
 // Family trusts nothing that a project's own provider says: its mappings could aim a call at any collection,
 // and a description of its own at any of Google's APIs.
 func (t *Type) Family() Family {
-	family := Family{API: t.api, Collection: strings.ToLower(t.address.collection)}
-	if t.action != nil {
-		family.Method = t.action.Name
+	family := Family{API: t.bound.Address.API, Collection: strings.ToLower(t.bound.Address.Collection)}
+	if t.bound.Action != nil {
+		family.Method = t.bound.Action.Name
 	}
-	if len(t.verbs) == 0 {
+	if len(t.bound.Verbs) == 0 {
 		family.Collection = "" // with no resources of its own, its methods work on others'
 	}
 	if t.provider.Builtin() || !t.OnGoogle() {
 		return family
 	}
-	if _, googles := googleAPIAt(t.provider.descriptorURL); googles && t.api == t.edition.Name {
-		return Family{API: t.api, Method: family.Method}
+	if _, googles := directory.At(t.provider.descriptorURL); googles && t.bound.Address.API == t.edition.Name {
+		return Family{API: t.bound.Address.API, Method: family.Method}
 	}
 	return Family{}
 }

@@ -19,7 +19,7 @@ func TestMisplacedFieldsAreToldWhereTheyBelong(t *testing.T) {
 		{"compute.v1.router", `{asn: 64512}`, "", ""},
 		{"compute.v1.firewall", `{ports: [22]}`, "", ""}, // Validate refuses every stray of this type
 	} {
-		problems := resolve(t, c, row.typ).Misplaced(yaml(t, row.properties))
+		problems := resolve(t, c, row.typ).Checker().Misplaced(yaml(t, row.properties))
 		switch {
 		case row.path == "" && problems == nil:
 		case len(problems) != 1 || problems[0].Path != row.path || !strings.Contains(problems[0].Message, "belongs at "+row.place):

@@ -5,10 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/builtin"
+	"github.com/dm-gateway/gateway/internal/provider/directory"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 )
 
 // Name is a type's name, taken apart. Project is empty for a built-in provider.
@@ -24,20 +27,13 @@ func (n Name) String() string {
 
 const maxTypeName = 1024
 
-// irregularNames are the type names that follow no rule, each with its regular name.
-var irregularNames = sync.OnceValue(func() map[string]string {
-	var names map[string]string
-	readBuiltin("irregular.names.yaml", &names)
-	return names
-})
-
 // ParseName reads gcp-types/PROVIDER:COLLECTION, PROJECT/PROVIDER:COLLECTION, and Deployment Manager's
 // legacy names such as compute.v1.instance.
 func (c *Catalog) ParseName(text string) (Name, error) {
 	if len(text) > maxTypeName {
-		return Name{}, Invalid("a type's name has at most %d characters", maxTypeName)
+		return Name{}, fault.Invalid("a type's name has at most %d characters", maxTypeName)
 	}
-	if regular, ok := irregularNames()[text]; ok {
+	if regular, ok := builtin.IrregularNames()[text]; ok {
 		text = regular
 	}
 	project, rest, qualified := strings.Cut(text, "/")
@@ -47,9 +43,9 @@ func (c *Catalog) ParseName(text string) (Name, error) {
 	provider, collection, _ := strings.Cut(rest, ":")
 	switch {
 	case project == "" || provider == "" || collection == "" || strings.Contains(provider, "/"):
-		return Name{}, Invalid("the type %q is not gcp-types/PROVIDER:COLLECTION or PROJECT/PROVIDER:COLLECTION", text)
+		return Name{}, fault.Invalid("the type %q is not gcp-types/PROVIDER:COLLECTION or PROJECT/PROVIDER:COLLECTION", text)
 	case provider == "composite":
-		return Name{}, Invalid("the type %q is a composite type, which Google shut down; import its template instead", text)
+		return Name{}, fault.Invalid("the type %q is a composite type, which Google shut down; import its template instead", text)
 	case project == "gcp-types":
 		project = ""
 	}
@@ -58,15 +54,15 @@ func (c *Catalog) ParseName(text string) (Name, error) {
 
 // parseLegacyName reads API.VERSION.KIND, where KIND is the end of a collection's name in the singular.
 func (c *Catalog) parseLegacyName(text string) (Name, error) {
-	unknown := &NotFoundError{What: "type", Name: text}
+	unknown := &fault.NotFoundError{What: "type", Name: text}
 	parts := strings.SplitN(text, ".", 3)
 	if len(parts) < 3 {
 		return Name{}, unknown
 	}
-	api := apiName{parts[0], parts[1]}
-	prefix := api.name + "." + api.version + "."
-	candidates := slices.Sorted(maps.Keys(irregularNames()))
-	if _, err := discovery.Embedded(api.name, api.version); err != nil {
+	api := directory.API{Name: parts[0], Version: parts[1]}
+	prefix := api.Name + "." + api.Version + "."
+	candidates := slices.Sorted(maps.Keys(builtin.IrregularNames()))
+	if _, err := discovery.Embedded(api.Name, api.Version); err != nil {
 		for _, entry := range discovery.List() {
 			candidates = append(candidates, entry.Name+"."+entry.Version+"."+parts[2])
 		}
@@ -82,12 +78,12 @@ func (c *Catalog) parseLegacyName(text string) (Name, error) {
 	for _, name := range p.collectionNames(e) {
 		have := strings.Split(name, ".")
 		have = have[max(0, len(have)-len(want)):]
-		if slices.EqualFunc(have, want, func(h, w string) bool { return h == w || singular(h) == w }) {
+		if slices.EqualFunc(have, want, func(h, w string) bool { return h == w || address.Singular(h) == w }) {
 			if full := p.fullName(e, strings.Join(have, ".")); full != "" {
 				return Name{Provider: api.String(), Collection: full}, nil
 			}
 		}
-		candidates = append(candidates, prefix+singular(lastPart(name, ".")))
+		candidates = append(candidates, prefix+address.Singular(address.LastPart(name, ".")))
 	}
 	unknown.Nearest = document.Nearest(text, candidates)
 	return Name{}, unknown
@@ -100,24 +96,11 @@ func (c *Catalog) Resolve(ctx context.Context, text string) (*Type, error) {
 		return nil, err
 	}
 	if name.Project != "" {
-		return nil, Invalid("%s is not a built-in type", text)
+		return nil, fault.Invalid("%s is not a built-in type", text)
 	}
 	p, err := c.Builtin(ctx, name.Provider)
 	if err != nil {
 		return nil, err
 	}
 	return p.Type(ctx, name.Collection)
-}
-
-// singular undoes the plurals that collections are named with.
-func singular(plural string) string {
-	if stem, ok := strings.CutSuffix(plural, "ies"); ok {
-		return stem + "y"
-	}
-	for _, ending := range []string{"sses", "xes", "ches", "shes", "iases"} {
-		if strings.HasSuffix(plural, ending) && !strings.HasSuffix(strings.ToLower(plural), "caches") {
-			return strings.TrimSuffix(plural, "es")
-		}
-	}
-	return strings.TrimSuffix(plural, "s")
 }

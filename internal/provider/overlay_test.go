@@ -11,6 +11,13 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
+	"github.com/dm-gateway/gateway/internal/provider/rules"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
+	"github.com/dm-gateway/gateway/internal/provider/updates"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // withFile resolves a type with an operator's file, which has these overrides, laid over its provider.
@@ -25,30 +32,30 @@ func withFile(t *testing.T, provider, collection, overrides string) *Type {
 
 func TestAFileWithdrawsFacts(t *testing.T) {
 	fixed := func(field string) func(*Type) bool {
-		return func(typ *Type) bool { return len(typ.Unchangeable([]document.Path{pathOf(field)})) > 0 }
+		return func(typ *Type) bool { return len(typ.Routes().Unchangeable([]document.Path{tree.PathOf(field)})) > 0 }
 	}
 	for _, row := range []struct {
 		provider, collection, keys string
 		fact                       func(*Type) bool
 		stays                      bool
 	}{
-		{"storage-v1", "buckets", "holdsData: false", (*Type).HoldsData, false},
+		{"storage-v1", "buckets", "holdsData: false", func(typ *Type) bool { return typ.Traits().HoldsData() }, false},
 		{"storage-v1", "buckets", "immutable: []", fixed("location"), false},
 		{"storage-v1", "buckets", "immutable: [rpo]", fixed("location"), true},
 		{"storage-v1", "buckets", "immutable: [-location]", fixed("location"), false},
 		{"storage-v1", "buckets", "immutable: [-location]", fixed("customPlacementConfig"), true},
 		{"storage-v1", "buckets", "immutable: [-location, location]", fixed("location"), true},
-		{"storage-v1", "buckets", "precondition: {}", (*Type).HasPrecondition, false},
+		{"storage-v1", "buckets", "precondition: {}", func(typ *Type) bool { return typ.Binding().HasPrecondition() }, false},
 		{"secretmanager-v1", "secrets", "immutable: [-replication]", fixed("replication"), false},
-		{"run-v2", "services", "outputOnly: [-uri]", func(typ *Type) bool { return typ.IsOutputOnly(pathOf("uri")) }, false},
-		{"run-v2", "services", "restate: [-launchStage]", func(typ *Type) bool { return len(typ.Restated()) > 0 }, false},
-		{"run-v2", "services", "readiness: {}", func(typ *Type) bool { return typ.rules.state != nil }, false},
-		{"run-v2", "services", "alternatives: [[-grpc]]", func(typ *Type) bool { return len(typ.field.Alternatives("grpc")) > 0 }, false},
-		{"run-v2", "services", "alternatives: [[-grpc]]", func(typ *Type) bool { return len(typ.field.Alternatives("httpGet")) > 0 }, true},
-		{"run-v2", "services", `secondKeys: {containers: ""}`, func(typ *Type) bool { return typ.field.SecondKey("containers") != "" }, false},
-		{"run-v1", "services", "options: {inputMappings: []}", func(typ *Type) bool { return len(typ.rules.mappings) > 0 }, false},
-		{"pubsub-v1", "topics", "settleSeconds: 0", func(typ *Type) bool { return typ.SettleTime() > 0 }, false},
-		{"monitoring-v3", "projects.alertPolicies", "serverId: false", (*Type).ServerNames, false},
+		{"run-v2", "services", "outputOnly: [-uri]", func(typ *Type) bool { return typ.Bodies().IsOutputOnly(tree.PathOf("uri")) }, false},
+		{"run-v2", "services", "restate: [-launchStage]", func(typ *Type) bool { return len(typ.Updates().Restated()) > 0 }, false},
+		{"run-v2", "services", "readiness: {}", func(typ *Type) bool { return typ.bound.Rules.StateExpr != nil }, false},
+		{"run-v2", "services", "alternatives: [[-grpc]]", func(typ *Type) bool { return len(typ.Field().Alternatives("grpc")) > 0 }, false},
+		{"run-v2", "services", "alternatives: [[-grpc]]", func(typ *Type) bool { return len(typ.Field().Alternatives("httpGet")) > 0 }, true},
+		{"run-v2", "services", `secondKeys: {containers: ""}`, func(typ *Type) bool { return typ.Field().SecondKey("containers") != "" }, false},
+		{"run-v1", "services", "options: {inputMappings: []}", func(typ *Type) bool { return len(typ.bound.Rules.Mappings) > 0 }, false},
+		{"pubsub-v1", "topics", "settleSeconds: 0", func(typ *Type) bool { return typ.Traits().SettleTime() > 0 }, false},
+		{"monitoring-v3", "projects.alertPolicies", "serverId: false", func(typ *Type) bool { return typ.Binding().Naming.Server }, false},
 	} {
 		if !row.fact(withFile(t, row.provider, row.collection, "")) {
 			t.Errorf("%s %s: the fact that %s speaks of is not built in", row.provider, row.collection, row.keys)
@@ -60,8 +67,8 @@ func TestAFileWithdrawsFacts(t *testing.T) {
 }
 
 func TestStepsAndTheKeysThatTheyReplaced(t *testing.T) {
-	change := Change{Live: yaml(t, `{name: a, labels: {a: b}}`), Body: yaml(t, `{name: a, sizeGb: "9", labels: {a: c}}`),
-		Paths: []document.Path{pathOf("sizeGb"), pathOf("labels.a")}}
+	change := updates.Change{Live: yaml(t, `{name: a, labels: {a: b}}`), Body: yaml(t, `{name: a, sizeGb: "9", labels: {a: c}}`),
+		Paths: []document.Path{tree.PathOf("sizeGb"), tree.PathOf("labels.a")}}
 	for keys, want := range map[string]string{
 		"holdsData: true":                                       "[setLabels resize]",
 		"updates: [{fields: [-sizeGb]}]":                        "[update setLabels]",
@@ -77,10 +84,10 @@ func TestStepsAndTheKeysThatTheyReplaced(t *testing.T) {
 		`updates: [{fields: [labels], calls: '[{method: "resize", parameters: {disk: "../x"}}]'}]`:             "cannot be the disk",
 	} {
 		typ := withFile(t, "compute-v1", "disks", "{collection: disks, "+keys+"}")
-		calls, err := typ.UpdateCalls(t.Context(), Subject{Identity: Identity{Project: "p", Location: "z", ID: "a"}}, change)
+		calls, err := typ.Updates().Calls(t.Context(), address.Subject{Identity: address.Identity{Project: "p", Location: "z", ID: "a"}}, change)
 		var methods []string
 		for _, call := range calls {
-			request, failure := call(t.Context(), nil, WriteOptions{})
+			request, failure := call(t.Context(), nil, wire.WriteOptions{})
 			if err = errors.Join(err, failure); failure == nil {
 				methods = append(methods, request.Source.Name)
 			}
@@ -99,7 +106,7 @@ func TestMistakesInSteps(t *testing.T) {
 		`{fields: [a], method: m, calls: "[]"}`: "updates[0].calls: cannot go with",
 		`{fields: [a], calls: "[range(1e9)]"}`:  "updates[0].calls",
 	} {
-		problems := validateDefinition(yaml(t, `{descriptorUrl: x, collectionOverrides: [{collection: a, updates: [`+step+`]}]}`))
+		problems := rules.CheckDefinition(yaml(t, `{descriptorUrl: x, collectionOverrides: [{collection: a, updates: [`+step+`]}]}`))
 		if !strings.Contains(fmt.Sprint(problems), want) {
 			t.Errorf("%s: %v; want %s", step, problems, want)
 		}
@@ -108,8 +115,8 @@ func TestMistakesInSteps(t *testing.T) {
 
 // A project's provider is stored as JSON, and must still withdraw what it did when it is read back.
 func TestEveryKeyTellsEmptyFromAbsent(t *testing.T) {
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Override]()) {
-		var written, read Override
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[definition.Override]()) {
+		var written, read definition.Override
 		switch key := reflect.ValueOf(&written).Elem().FieldByIndex(field.Index); key.Kind() {
 		case reflect.Pointer:
 			key.Set(reflect.New(field.Type.Elem()))
@@ -122,7 +129,7 @@ func TestEveryKeyTellsEmptyFromAbsent(t *testing.T) {
 				t.Errorf("%s cannot be withdrawn", field.Name)
 			}
 		}
-		if err := json.Unmarshal(encode(written), &read); err != nil || !reflect.DeepEqual(written, read) {
+		if err := json.Unmarshal(value.Encode(written), &read); err != nil || !reflect.DeepEqual(written, read) {
 			t.Errorf("an empty %s is lost in JSON: %v", field.Name, err)
 		}
 	}
@@ -136,7 +143,7 @@ func TestSensitivePaths(t *testing.T) {
 		{"container-v1", "clusters", `{collection: "*", sensitive: []}, {collection: "*", sensitive: [masterAuth.*]}`, "[masterAuth[*] cluster.masterAuth[*]]"},
 		{"pubsub-v1", "topics", `{collection: "*", sensitive: []}`, "[]"},
 	} {
-		if got := fmt.Sprint(withFile(t, row.provider, row.collection, row.overrides).Sensitive()); got != row.want {
+		if got := fmt.Sprint(withFile(t, row.provider, row.collection, row.overrides).Properties().Sensitive()); got != row.want {
 			t.Errorf("%s: %s; want %s", row.collection, got, row.want)
 		}
 	}
@@ -155,7 +162,7 @@ func TestProtection(t *testing.T) {
 		{"firestore-v1", "projects.databases", "", `{deleteProtectionState: DELETE_PROTECTION_DISABLED}`, ""},
 		{"storage-v1", "objects", `{collection: objects, protection: [temporaryHold]}`, `{temporaryHold: true}`, "temporaryHold"},
 	} {
-		field, protected := withFile(t, row.provider, row.collection, row.overrides).Protection(yaml(t, row.live))
+		field, protected := withFile(t, row.provider, row.collection, row.overrides).Bodies().Protection(yaml(t, row.live))
 		if field != row.want || protected != (row.want != "") {
 			t.Errorf("%s %s: %q, %v; want %q", row.collection, row.live, field, protected, row.want)
 		}

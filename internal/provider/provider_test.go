@@ -14,6 +14,16 @@ import (
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/builtin"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/routing"
+	"github.com/dm-gateway/gateway/internal/provider/rules"
+	"github.com/dm-gateway/gateway/internal/provider/scope"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -46,42 +56,44 @@ func yaml(t *testing.T, text string) (value map[string]any) {
 // TestBuiltinFilesFitTheirAPIs catches a misspelt collection, field or method, which would do nothing.
 func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 	c := newCatalog(t, "")
-	files, _ := builtinFiles.ReadDir("builtin")
+	files, _ := filepath.Glob("builtin/*.yaml")
 	for _, file := range files {
-		name := strings.TrimSuffix(file.Name(), ".yaml")
+		name := strings.TrimSuffix(filepath.Base(file), ".yaml")
 		if strings.HasSuffix(name, ".names") {
 			continue
 		}
-		def := c.file(name)
-		if err := (layer{def: def, trust: mapping.Operator}).check(); err != nil {
+		def := builtin.File(name)
+		if err := (rules.Layer{Definition: def, Trust: mapping.Operator}).Check(); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 		for _, o := range def.CollectionOverrides {
 			types := typesMatching(t, c, name, o)
 			for pattern := range strings.SplitSeq(o.Collection, "|") {
-				if !slices.ContainsFunc(types, func(typ *Type) bool { return (&Override{Collection: pattern}).Matches(typ.name) }) {
+				if !slices.ContainsFunc(types, func(typ *Type) bool { return (&definition.Override{Collection: pattern}).Matches(typ.bound.Name) }) {
 					t.Errorf("%s: no collection matches %s", name, pattern)
 				}
 			}
 			paths := slices.Concat(o.Immutable, o.OutputOnly, o.InputOnly, o.Unordered, o.Restate, o.Protection, slices.Collect(maps.Keys(o.ListKeys)))
-			paths = append(paths, filter(o.Bookkeeping, func(path string) bool { return !strings.HasPrefix(path, AccessControl) })...)
-			paths = append(paths, filter(slices.Concat(o.Referable, o.Ephemeral, slices.Collect(maps.Keys(o.ServerDefaults))), func(path string) bool {
-				return !strings.HasPrefix(path, AccessControl) && !strings.HasPrefix(path, "*")
+			paths = append(paths, tree.Filter(o.Bookkeeping, func(path string) bool { return !strings.HasPrefix(path, definition.AccessControl) })...)
+			paths = append(paths, tree.Filter(slices.Concat(o.Referable, o.Ephemeral, slices.Collect(maps.Keys(o.ServerDefaults))), func(path string) bool {
+				return !strings.HasPrefix(path, definition.AccessControl) && !strings.HasPrefix(path, "*")
 			})...)
-			for _, step := range slices.Concat(o.Updates, o.stepsOfOtherKeys()) {
-				fields := filter(step.Fields, func(field string) bool { return !strings.HasSuffix(field, "*") })
+			for _, step := range slices.Concat(o.Updates, o.StepsOfOtherKeys()) {
+				fields := tree.Filter(step.Fields, func(field string) bool { return !strings.HasSuffix(field, "*") })
 				paths = append(paths, fields...)
 				for _, field := range fields {
-					if step.routes() && !slices.ContainsFunc(types, func(typ *Type) bool {
-						return slices.ContainsFunc(typ.routes(), func(r *route) bool { return r.Method == step.Method && slices.Equal(r.field, pathOf(field)) })
+					if step.Routes() && !slices.ContainsFunc(types, func(typ *Type) bool {
+						return slices.ContainsFunc(typ.Routes().All(), func(r *routing.Route) bool {
+							return r.Method == step.Method && slices.Equal(r.Field, tree.PathOf(field))
+						})
 					}) {
 						t.Errorf("%s: %s cannot update %s as its step says", name, o.Collection, field)
 					}
 				}
 			}
 			for _, path := range paths {
-				path = strings.TrimPrefix(path, takeBack)
-				if !slices.ContainsFunc(types, func(typ *Type) bool { return typ.field.at(pathOf(path)) != nil }) {
+				path = strings.TrimPrefix(path, definition.TakeBack)
+				if !slices.ContainsFunc(types, func(typ *Type) bool { return typ.Field().At(tree.PathOf(path)) != nil }) {
 					t.Errorf("%s: %s has no field %s", name, o.Collection, path)
 				}
 			}
@@ -89,7 +101,7 @@ func TestBuiltinFilesFitTheirAPIs(t *testing.T) {
 	}
 }
 
-func typesMatching(t *testing.T, c *Catalog, file string, o Override) (types []*Type) {
+func typesMatching(t *testing.T, c *Catalog, file string, o definition.Override) (types []*Type) {
 	for _, entry := range discovery.List() {
 		if name := entry.Name + "-" + entry.Version; name != file && entry.Name != file || strings.HasPrefix(name, "compute-") && name != "compute-v1" {
 			continue
@@ -98,7 +110,7 @@ func typesMatching(t *testing.T, c *Catalog, file string, o Override) (types []*
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range filter(p.collectionNames(p.edition.Load()), o.Matches) {
+		for _, name := range tree.Filter(p.collectionNames(p.edition.Load()), o.Matches) {
 			typ, err := p.Type(t.Context(), name)
 			if err != nil {
 				t.Fatal(err)
@@ -126,15 +138,15 @@ func TestDeploymentManagersNames(t *testing.T) {
 	} {
 		for kind := range strings.FieldsSeq(kinds) {
 			typ, err := c.Resolve(t.Context(), prefix+"."+kind)
-			if err != nil || !typ.Can(Create) || !typ.Can(Get) || !typ.Can(Delete) {
+			if err != nil || !typ.Can(binding.Create) || !typ.Can(binding.Get) || !typ.Can(binding.Delete) {
 				t.Errorf("%s.%s lacks create, get or delete: %v", prefix, kind, err)
 			}
 		}
 	}
-	for name, kind := range map[string]Kind{
-		"deploymentmanager.local.typeProvider": TypeProvider, "gcp-types/deploymentmanager-v2beta:typeProviders": TypeProvider,
-		"gcp-types/servicemanagement-v1:servicemanagement.services.enable": Switch, "gcp-types/compute-v1:compute.networks.addPeering": Action,
-		"gcp-types/cloudresourcemanager-v1:virtual.organizations.iamMemberBinding": Grant, "deploymentmanager.v2.virtual.projectBillingInfo": Resource,
+	for name, kind := range map[string]binding.Kind{
+		"deploymentmanager.local.typeProvider": binding.TypeProvider, "gcp-types/deploymentmanager-v2beta:typeProviders": binding.TypeProvider,
+		"gcp-types/servicemanagement-v1:servicemanagement.services.enable": binding.Switch, "gcp-types/compute-v1:compute.networks.addPeering": binding.Action,
+		"gcp-types/cloudresourcemanager-v1:virtual.organizations.iamMemberBinding": binding.Grant, "deploymentmanager.v2.virtual.projectBillingInfo": binding.Resource,
 	} {
 		if got := resolve(t, c, name).Kind(); got != kind {
 			t.Errorf("%s is a %s; want %s", name, got, kind)
@@ -169,8 +181,8 @@ func FuzzParseName(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		name, err := c.ParseName(text)
 		if err != nil {
-			_, invalid := errors.AsType[*InputError](err)
-			if _, unknown := errors.AsType[*NotFoundError](err); !invalid && !unknown {
+			_, invalid := errors.AsType[*fault.InputError](err)
+			if _, unknown := errors.AsType[*fault.NotFoundError](err); !invalid && !unknown {
 				t.Fatalf("%q gave the untyped error %v", text, err)
 			}
 			return
@@ -183,8 +195,8 @@ func FuzzParseName(f *testing.F) {
 
 func TestValidate(t *testing.T) {
 	typ := resolve(t, newCatalog(t, ""), "gcp-types/run-v2:services")
-	problems, warnings := typ.Validate(t.Context(), yaml(t, `{location: [a], uri: x, ingress: INGRESS_TRAFFIC_AL, validateOnly: true, labels: {a: 1},
-		scaling: "`+unknownText()+`", template: {containers: [{imge: a, ports: [{containerPort: http}]}]}}`))
+	problems, warnings := typ.Checker().Validate(t.Context(), yaml(t, `{location: [a], uri: x, ingress: INGRESS_TRAFFIC_AL, validateOnly: true, labels: {a: 1},
+		scaling: "`+tree.UnknownText()+`", template: {containers: [{imge: a, ports: [{containerPort: http}]}]}}`))
 	want := `location: must be a string, not a list
 template.containers[0].imge: unknown field; did you mean "image"?
 template.containers[0].ports[0].containerPort: must be a whole number, not this string
@@ -203,17 +215,17 @@ func TestValidationOptions(t *testing.T) {
 	for policy, want := range map[string]string{
 		"FAIL": "1 0 true", "IGNORE": "0 0 false", "IGNORE_WITH_WARNINGS": "0 1 false", "INCLUDE": "0 0 true", "INCLUDE_WITH_WARNINGS": "0 1 true",
 	} {
-		p, err := c.Compile(t.Context(), "p", &Definition{
+		p, err := c.Compile(t.Context(), "p", &definition.Definition{
 			DescriptorURL: "https://pubsub.googleapis.com/$discovery/rest?version=v1",
-			Options:       &Settings{ValidationOptions: ValidationOptions{UndeclaredProperties: policy}},
+			Options:       &definition.Settings{ValidationOptions: definition.ValidationOptions{UndeclaredProperties: policy}},
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
 		typ, _ := p.Type(t.Context(), "topics")
-		s := Subject{Properties: map[string]any{"colour": "red"}}
-		problems, warnings := typ.Validate(t.Context(), s.Properties)
-		body, _ := typ.Desired(t.Context(), s)
+		s := address.Subject{Properties: map[string]any{"colour": "red"}}
+		problems, warnings := typ.Checker().Validate(t.Context(), s.Properties)
+		body, _ := typ.Properties().Desired(t.Context(), s)
 		if got := fmt.Sprint(len(problems), len(warnings), body["colour"] != nil); got != want {
 			t.Errorf("%s: problems, warnings, sent = %s; want %s", policy, got, want)
 		}
@@ -230,14 +242,14 @@ func TestWhatCannotChangeOrGo(t *testing.T) {
 		"bigtableadmin.v2.instance":       {"clusters.a.serveNodes": false, "clusters.a.location": true, "displayName": false},
 	} {
 		for path, want := range fixed {
-			if got := len(resolve(t, c, name).Unchangeable([]document.Path{pathOf(path)})) > 0; got != want {
+			if got := len(resolve(t, c, name).Routes().Unchangeable([]document.Path{tree.PathOf(path)})) > 0; got != want {
 				t.Errorf("%s %s: unchangeable = %v", name, path, got)
 			}
 		}
 	}
 	key := resolve(t, c, "gcp-types/cloudkms-v1:cryptoKeys")
-	_, err := key.DeleteRequest(t.Context(), Subject{}, "", WriteOptions{})
-	if testenv.WantError(t, err, "methodMap.delete"); !key.HoldsData() {
+	_, err := key.Requests().Delete(t.Context(), address.Subject{}, "", wire.WriteOptions{})
+	if testenv.WantError(t, err, "methodMap.delete"); !key.Traits().HoldsData() {
 		t.Error("a key holds no data")
 	}
 }
@@ -276,14 +288,14 @@ func TestRequestsOfIrregularTypes(t *testing.T) {
 		{"gcp-types/runtimeconfig-v1beta1:runtimeconfig.projects.configs.variables.watch", `{name: projects/p/configs/c/variables/a/b}`,
 			`POST v1beta1/projects/p/configs/c/variables/a/b:watch {}`, ""},
 	} {
-		typ, s := resolve(t, c, row.typ), Subject{Project: "p", Deployment: "dep", Name: "thing", Properties: yaml(t, row.properties)}
-		problems, _ := typ.Validate(t.Context(), s.Properties)
-		identity, err := typ.Locate(t.Context(), s, ForCreate)
+		typ, s := resolve(t, c, row.typ), address.Subject{Project: "p", Deployment: "dep", Name: "thing", Properties: yaml(t, row.properties)}
+		problems, _ := typ.Checker().Validate(t.Context(), s.Properties)
+		identity, err := typ.Locator().Locate(t.Context(), s, address.ForCreate)
 		if s.Identity = identity; err != nil || problems != nil {
 			t.Errorf("%s: %v %v", row.typ, err, problems)
 		}
-		check := func(want string) func(*Request, error) {
-			return func(request *Request, err error) {
+		check := func(want string) func(*wire.Request, error) {
+			return func(request *wire.Request, err error) {
 				got := ""
 				if err == nil {
 					got = request.Method + " " + strings.SplitN(request.URL, "/", 4)[3] + " " + string(request.Body)
@@ -293,15 +305,15 @@ func TestRequestsOfIrregularTypes(t *testing.T) {
 				}
 			}
 		}
-		check(row.create)(typ.CreateRequest(t.Context(), s, WriteOptions{}))
-		if typ.Kind() != Action {
-			check(row.delete)(typ.DeleteRequest(t.Context(), s, "", WriteOptions{}))
+		check(row.create)(typ.Properties().CreateRequest(t.Context(), s, wire.WriteOptions{}))
+		if typ.Kind() != binding.Action {
+			check(row.delete)(typ.Requests().Delete(t.Context(), s, "", wire.WriteOptions{}))
 		}
 	}
 }
 
 func TestCallersMistakesAreReportedAtOnce(t *testing.T) {
-	def, err := ParseDefinition(yaml(t, `{descriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2",
+	def, err := definition.Parse(yaml(t, `{descriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2",
 		options: {inputMappings: [{fieldName: a, location: QUERY, value: "[range(1e9)]"}]},
 		collectionOverrides: [{collection: a, methodMap: {crate: x}}]}`))
 	if err != nil {
@@ -310,12 +322,12 @@ func TestCallersMistakesAreReportedAtOnce(t *testing.T) {
 	_, err = newCatalog(t, "").Compile(t.Context(), "p", def)
 	testenv.WantError(t, err, "options.inputMappings[0]")
 	testenv.WantError(t, err, "collectionOverrides[0].methodMap")
-	_, err = ParseDefinition(yaml(t, `{descriptorURL: x}`))
+	_, err = definition.Parse(yaml(t, `{descriptorURL: x}`))
 	testenv.WantError(t, err, `did you mean "descriptorUrl"`)
 }
 
 func TestSecretsAreRedacted(t *testing.T) {
-	def, _ := ParseDefinition(yaml(t, `{descriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2",
+	def, _ := definition.Parse(yaml(t, `{descriptorUrl: "https://run.googleapis.com/$discovery/rest?version=v2",
 		credential: {basicAuth: {user: u, password: hunter2}},
 		options: {inputMappings: [{fieldName: X-Api-Key, location: HEADER, value: '"hunter2"'}, {fieldName: key, location: QUERY, value: '"hunter2"'}]}}`))
 	p, err := newCatalog(t, "").Compile(t.Context(), "p", def)
@@ -323,7 +335,7 @@ func TestSecretsAreRedacted(t *testing.T) {
 		t.Fatal(err)
 	}
 	typ, _ := p.Type(t.Context(), "services")
-	request, _ := typ.GetRequest(t.Context(), Subject{Identity: Identity{Project: "p", Location: "l", ID: "web"}})
+	request, _ := typ.Requests().Get(t.Context(), address.Subject{Identity: address.Identity{Project: "p", Location: "l", ID: "web"}})
 	url, headers := request.Redacted()
 	if shown, _ := json.Marshal([]any{def.Redacted(), typ.Describe(), url, headers}); strings.Contains(string(shown), "hunter2") {
 		t.Error("a secret is shown")
@@ -343,10 +355,10 @@ func TestOperatorsFiles(t *testing.T) {
 	write("run-v1.yaml", "collectionOverrides: [{collection: '*.services', holdsData: true}]")
 	write("queues.yaml", "descriptorUrl: https://cloudtasks.googleapis.com/$discovery/rest?version=v2")
 	c := newCatalog(t, dir)
-	if service := resolve(t, c, "gcp-types/run-v1:services"); !service.HoldsData() || service.Describe().Host != "{location}-run.googleapis.com" {
+	if service := resolve(t, c, "gcp-types/run-v1:services"); !service.Traits().HoldsData() || service.Describe().Host != "{location}-run.googleapis.com" {
 		t.Error("a file named after a built-in provider does not add to it")
 	}
-	if !slices.Contains(c.Names(), "queues") || !resolve(t, c, "gcp-types/queues:queues").Can(IAM) {
+	if !slices.Contains(c.Names(), "queues") || !resolve(t, c, "gcp-types/queues:queues").Can(binding.IAM) {
 		t.Error("the operator's own provider is missing")
 	}
 	write("broken.yaml", "descriptorUrl: x\noptins: {}")
@@ -355,7 +367,6 @@ func TestOperatorsFiles(t *testing.T) {
 }
 
 func TestReachIsReadFromTheURL(t *testing.T) {
-	c := newCatalog(t, "")
 	for url, want := range map[string]string{
 		"https://us-east1-run.googleapis.com/apis/serving.knative.dev/v1/namespaces/p/services/a":        "p",
 		"https://cloudresourcemanager.googleapis.com/v1/projects/p:setIamPolicy":                         "p",
@@ -369,7 +380,7 @@ func TestReachIsReadFromTheURL(t *testing.T) {
 		"https://iam.googleapis.com/v1/projects/p/serviceAccounts":                                       "p",
 		"https://iam.googleapis.com/v1/projects/-/serviceAccounts/a":                                     "",
 	} {
-		if got := c.ReachOf(url).Project; got != want {
+		if got := scope.ReachOf(url).Project; got != want {
 			t.Errorf("%s reaches %q; want %q", url, got, want)
 		}
 	}
@@ -388,7 +399,7 @@ func TestASecretInAMappingStaysText(t *testing.T) {
 		`$.concat("x", $(secret.key))`:   "",
 		`$.concat('$(secret.key)')`:      "",
 	} {
-		def := &Definition{Options: &Settings{InputMappings: []mapping.Spec{{Location: mapping.Header, FieldName: "X-Team", Value: value}}}}
+		def := &definition.Definition{Options: &definition.Settings{InputMappings: []mapping.Spec{{Location: mapping.Header, FieldName: "X-Team", Value: value}}}}
 		revealed, err := def.WithSecrets(reveal)
 		if want == "" {
 			testenv.WantError(t, err, "double quotes")

@@ -14,7 +14,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/budget"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -106,7 +106,7 @@ func (s *server) admit(route rest.Route, c *rest.Call) (err error) {
 	if strings.Contains(route.Pattern, "{project}") && !isProjectID(c.Project) {
 		return rest.Invalid("%q is not a project id, which has lower-case letters, digits and hyphens", c.Project)
 	}
-	if provider.IsNumber(c.Project) && s.Access.HasSettings() {
+	if address.IsNumber(c.Project) && s.Access.HasSettings() {
 		return rest.Invalid("name project %s by its id, which decides its approvals and the account that the gateway acts as", c.Project)
 	}
 	if route.Role > access.None {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 // asText matches the text that the gateway takes for a value of each type.
@@ -14,10 +16,10 @@ var asText = map[string]string{"integer": `^-?[0-9]+$`, "number": `^-?[0-9.]+$`,
 func (b builder) fromType(d *provider.Description) *Schema {
 	c := typeConverter{b.newDefinitions(), d.Schema.Index()}
 	body := &Schema{Properties: map[string]*Schema{}}
-	if d.Kind != provider.Grant.String() && d.Schema != nil {
+	if d.Kind != binding.Grant.String() && d.Schema != nil {
 		body = c.shape(d.Schema)
 	}
-	if body.Properties == nil || d.Schema == nil && d.Kind == provider.Resource.String() {
+	if body.Properties == nil || d.Schema == nil && d.Kind == binding.Resource.String() {
 		return &Schema{} // the description does not say
 	}
 	for _, name := range d.Parameters {
@@ -37,11 +39,11 @@ func (b builder) fromType(d *provider.Description) *Schema {
 
 type typeConverter struct {
 	definitions
-	named provider.Schemas
+	named schema.Index
 }
 
 // field gives one use of a schema.
-func (c typeConverter) field(f *provider.SchemaDescription) (s *Schema) {
+func (c typeConverter) field(f *schema.Description) (s *Schema) {
 	switch whole := c.named.Resolve(f); {
 	case f == nil:
 		return &Schema{}
@@ -56,7 +58,7 @@ func (c typeConverter) field(f *provider.SchemaDescription) (s *Schema) {
 	return s
 }
 
-func (c typeConverter) shape(f *provider.SchemaDescription) *Schema {
+func (c typeConverter) shape(f *schema.Description) *Schema {
 	s := &Schema{}
 	switch f.Type {
 	case "", "any":

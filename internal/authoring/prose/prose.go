@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 const (
@@ -23,18 +23,18 @@ const (
 	maxKept  = 32
 )
 
-// schema is the part of a discovery document's schema that has prose.
-type schema struct {
-	Description          string             `json:"description"`
-	Properties           map[string]*schema `json:"properties"`
-	Items                *schema            `json:"items"`
-	AdditionalProperties *schema            `json:"additionalProperties"`
+// publishedSchema is the part of a discovery document's schema that has prose.
+type publishedSchema struct {
+	Description          string                      `json:"description"`
+	Properties           map[string]*publishedSchema `json:"properties"`
+	Items                *publishedSchema            `json:"items"`
+	AdditionalProperties *publishedSchema            `json:"additionalProperties"`
 }
 
 type fetch struct {
 	began   time.Time
 	done    chan struct{}
-	schemas map[string]*schema
+	schemas map[string]*publishedSchema
 }
 
 // Library is safe for concurrent use.
@@ -52,7 +52,7 @@ func NewLibrary(get func(ctx context.Context, url string) ([]byte, error)) *Libr
 
 // Add fills in a schema's descriptions from the document at url. Patience counts from the start of the fetch, so a
 // network that never answers delays only the first callers.
-func (l *Library) Add(ctx context.Context, url string, described *provider.SchemaDescription, patience time.Duration) {
+func (l *Library) Add(ctx context.Context, url string, described *schema.Description, patience time.Duration) {
 	f := l.start(ctx, url)
 	waiting, cancel := context.WithDeadline(ctx, f.began.Add(patience))
 	defer cancel()
@@ -84,7 +84,7 @@ func (l *Library) start(ctx context.Context, url string) *fetch {
 		defer close(f.done)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), FetchLimit)
 		defer cancel()
-		var fetched struct{ Schemas map[string]*schema }
+		var fetched struct{ Schemas map[string]*publishedSchema }
 		if text, err := l.get(ctx, url); err == nil && json.Unmarshal(text, &fetched) == nil {
 			f.schemas = fetched.Schemas
 		}
@@ -96,11 +96,11 @@ func (l *Library) start(ctx context.Context, url string) *fetch {
 var onlyFacts = document.LazyPattern(`^((Optional|Required|Immutable|Input only|Output only)\. ?)*$`)
 
 // describe is given the published schema at the same place, if there is one.
-func (f *fetch) describe(described *provider.SchemaDescription, published *schema) {
+func (f *fetch) describe(described *schema.Description, published *publishedSchema) {
 	if described == nil {
 		return
 	}
-	published = cmp.Or(published, &schema{})
+	published = cmp.Or(published, &publishedSchema{})
 	shape := cmp.Or(f.schemas[cmp.Or(described.ID, described.Ref)], published)
 	if text := cmp.Or(published.Description, shape.Description); !onlyFacts().MatchString(text) {
 		described.Description = text

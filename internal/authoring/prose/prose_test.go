@@ -8,10 +8,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
-type fields = map[string]*provider.SchemaDescription
+type fields = map[string]*schema.Description
 
 func TestFieldsGetTheirPublishedWords(t *testing.T) {
 	library := NewLibrary(func(context.Context, string) ([]byte, error) {
@@ -19,10 +19,10 @@ func TestFieldsGetTheirPublishedWords(t *testing.T) {
 			"Job": {"properties": {"steps": {"description": "What it does."}, "last": {"$ref": "Step"}, "id": {"description": "Required."}}},
 			"Step": {"description": "One step.", "properties": {"image": {"description": "What it runs."}}}}}`), nil
 	})
-	step := &provider.SchemaDescription{ID: "Step", Properties: fields{"image": {}}}
-	job := &provider.SchemaDescription{ID: "Job", Properties: fields{"steps": {Items: step}, "last": {Ref: "Step"}, "id": {}, "unpublished": {}}}
+	step := &schema.Description{ID: "Step", Properties: fields{"image": {}}}
+	job := &schema.Description{ID: "Job", Properties: fields{"steps": {Items: step}, "last": {Ref: "Step"}, "id": {}, "unpublished": {}}}
 	library.Add(t.Context(), "jobs", job, FetchLimit)
-	for field, want := range map[*provider.SchemaDescription]string{
+	for field, want := range map[*schema.Description]string{
 		job.Properties["steps"]: "What it does.", job.Properties["last"]: "One step.", step.Properties["image"]: "What it runs.",
 		job.Properties["id"]: "", job.Properties["unpublished"]: "",
 	} {
@@ -42,13 +42,13 @@ func TestANetworkThatNeverAnswersDelaysOnlyTheFirstCaller(t *testing.T) {
 		})
 		began := time.Now()
 		for range 3 {
-			library.Add(t.Context(), "jobs", &provider.SchemaDescription{}, time.Second)
+			library.Add(t.Context(), "jobs", &schema.Description{}, time.Second)
 		}
 		if took := time.Since(began); took != time.Second || fetches.Load() != 1 {
 			t.Errorf("took %v and %d fetches", took, fetches.Load())
 		}
 		time.Sleep(lifetime)
-		library.Add(t.Context(), "jobs", &provider.SchemaDescription{}, FetchLimit)
+		library.Add(t.Context(), "jobs", &schema.Description{}, FetchLimit)
 		if fetches.Load() != 2 {
 			t.Error("a failure is never tried again")
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/authoring/snippet"
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 )
 
 // api is one provider, as the search sees it.
@@ -65,7 +67,7 @@ func grantOn(a *api, collection string) *entry {
 }
 
 // builtinEntries reads an embedded description's outline and the provider's files.
-func builtinEntries(a *api, overrides []provider.Override) (entries []*entry, err error) {
+func builtinEntries(a *api, overrides []definition.Override) (entries []*entry, err error) {
 	outlines, err := discovery.Outlines(a.name, a.version)
 	add := func(collection string, methods []string) {
 		has := func(names ...string) bool {
@@ -76,13 +78,13 @@ func builtinEntries(a *api, overrides []provider.Override) (entries []*entry, er
 		for _, o := range overrides {
 			if (o.Keywords != nil || o.MethodMap != nil) && o.Matches(collection) {
 				keywords = append(keywords, o.Keywords...)
-				creatable = creatable || o.MethodMap[string(provider.Create)] != ""
+				creatable = creatable || o.MethodMap[string(binding.Create)] != ""
 			}
 		}
 		if creatable || has("get", "list", "patch", "update", "delete") {
 			entries = append(entries, newEntry(a, collection, creatable, keywords))
 		}
-		if has(string(provider.SetPolicy)) {
+		if has(string(binding.SetPolicy)) {
 			entries = append(entries, grantOn(a, collection))
 		}
 	}
@@ -101,7 +103,7 @@ func builtinEntries(a *api, overrides []provider.Override) (entries []*entry, er
 func openEntries(p *provider.Provider) (entries []*entry) {
 	a := &api{provider: p.Name(), names: []phrase{phraseOf(p.Name()), phraseOf(p.Title())}, worth: ifTended, open: p}
 	for _, t := range p.Types() {
-		entries = append(entries, newEntry(a, t.Collection(), t.Can(provider.Create), t.Keywords()))
+		entries = append(entries, newEntry(a, t.Collection(), t.Can(binding.Create), t.Traits().Keywords()))
 	}
 	return entries
 }

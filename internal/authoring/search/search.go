@@ -14,6 +14,8 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 )
 
 // MaxQuery is the length of the longest query, in bytes.
@@ -33,10 +35,10 @@ type Result struct {
 	Type     string `json:"type"`
 	Provider string `json:"provider"`
 	// Name is the collection, and Title is the API's.
-	Name  string          `json:"name"`
-	Title string          `json:"title"`
-	Kind  string          `json:"kind"`
-	Verbs []provider.Verb `json:"verbs"`
+	Name  string         `json:"name"`
+	Title string         `json:"title"`
+	Kind  string         `json:"kind"`
+	Verbs []binding.Verb `json:"verbs"`
 }
 
 // Index searches a catalog. It reads nothing until the first search, and is safe for concurrent use.
@@ -99,7 +101,7 @@ type Opener func(ctx context.Context, name string) (*provider.Provider, error)
 func (x *Index) Search(ctx context.Context, text string, limit int, more []string, open Opener) (Results, error) {
 	q := parseQuery(text)
 	if len(text) > MaxQuery || len(q.needed) == 0 {
-		return Results{}, provider.Invalid("a query needs a word, and has at most %d bytes", MaxQuery)
+		return Results{}, fault.Invalid("a query needs a word, and has at most %d bytes", MaxQuery)
 	}
 	read := x.current
 	if q.asksForPreviews() {
@@ -175,8 +177,8 @@ func (x *Index) resultOf(ctx context.Context, e *entry) (Result, bool) {
 	if err != nil {
 		return Result{}, false
 	}
-	result := Result{Type: t.Name(), Provider: p.Name(), Name: t.Collection(), Title: p.Title(), Kind: t.Kind().String(), Verbs: []provider.Verb{}}
-	if t.Kind() != provider.Grant {
+	result := Result{Type: t.Name(), Provider: p.Name(), Name: t.Collection(), Title: p.Title(), Kind: t.Kind().String(), Verbs: []binding.Verb{}}
+	if t.Kind() != binding.Grant {
 		result.Verbs = append(result.Verbs, t.Verbs()...)
 	}
 	return result, true

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 // Blank stands where the author must write a value.
@@ -25,17 +27,17 @@ func For(d *provider.Description) string {
 	}
 	key := "type"
 	switch d.Kind {
-	case provider.Action.String():
+	case binding.Action.String():
 		key = "action"
-	case provider.Grant.String():
+	case binding.Grant.String():
 	default:
-		if !slices.Contains(d.Verbs, provider.Create) {
+		if !slices.Contains(d.Verbs, binding.Create) {
 			return ""
 		}
 	}
 	s := skeleton{named: d.Schema.Index()}
 	s.addPlace(d)
-	if d.Kind == provider.Grant.String() {
+	if d.Kind == binding.Grant.String() {
 		s.add("", "role: roles/"+Blank)
 		s.add("", "member: serviceAccount:"+Blank)
 	} else {
@@ -46,7 +48,7 @@ func For(d *provider.Description) string {
 
 // skeleton has what a type's description calls required, with the other fields as comments.
 type skeleton struct {
-	named provider.Schemas
+	named schema.Index
 	text  strings.Builder
 	// given are the properties that say where the resource is.
 	given []string
@@ -80,7 +82,7 @@ func (s *skeleton) addFields(d *provider.Description) {
 }
 
 // addField writes a required field, and the required fields inside it.
-func (s *skeleton) addField(indent, name string, field *provider.SchemaDescription, depth int) {
+func (s *skeleton) addField(indent, name string, field *schema.Description, depth int) {
 	field = s.named.Resolve(field)
 	block := s.named.Resolve(cmp.Or(field.Items, field))
 	required := block.RequiredFields()
@@ -105,7 +107,7 @@ func (s *skeleton) addField(indent, name string, field *provider.SchemaDescripti
 	}
 }
 
-func empty(s *provider.SchemaDescription) string {
+func empty(s *schema.Description) string {
 	switch s.Type {
 	case "object":
 		return "{}"

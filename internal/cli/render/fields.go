@@ -8,14 +8,14 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/cli/tty"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/schema"
 )
 
 const maxEnumShown = 6
 
-type schema = provider.SchemaDescription
-
 // VerbList joins a type's verbs.
-func VerbList(verbs []provider.Verb) string {
+func VerbList(verbs []binding.Verb) string {
 	names := make([]string, len(verbs))
 	for i, verb := range verbs {
 		names[i] = string(verb)
@@ -49,10 +49,10 @@ func TypeLines(d *provider.Description, depth int) []tty.Line {
 	return lines
 }
 
-type schemas struct{ provider.Schemas }
+type schemas struct{ schema.Index }
 
 // rows lists the fields under a schema, and does not enter one that it is already inside.
-func (named schemas) rows(s *schema, indent string, depth int, inside []*schema) (rows []tty.Line) {
+func (named schemas) rows(s *schema.Description, indent string, depth int, inside []*schema.Description) (rows []tty.Line) {
 	s = named.Resolve(s)
 	if depth <= 0 || slices.Contains(inside, s) {
 		return nil
@@ -63,7 +63,7 @@ func (named schemas) rows(s *schema, indent string, depth int, inside []*schema)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		field := s.Properties[name]
-		if field = cmp.Or(field, &schema{}); field.ReadOnly {
+		if field = cmp.Or(field, &schema.Description{}); field.ReadOnly {
 			rows = append(rows, tty.Line{tty.Faint.Text(indent + name), tty.Faint.Text(named.kind(field)), tty.Faint.Text("output only")})
 			continue
 		}
@@ -73,7 +73,7 @@ func (named schemas) rows(s *schema, indent string, depth int, inside []*schema)
 	return rows
 }
 
-func (named schemas) kind(field *schema) string {
+func (named schemas) kind(field *schema.Description) string {
 	switch s := named.Resolve(field); {
 	case s.Items != nil:
 		return "list of " + cmp.Or(s.Items.Type, "any")
@@ -86,7 +86,7 @@ func (named schemas) kind(field *schema) string {
 	}
 }
 
-func notesOn(field *schema) string {
+func notesOn(field *schema.Description) string {
 	var notes []string
 	if field.Required {
 		notes = append(notes, "required")

@@ -8,13 +8,13 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 // Watch is for an action that is about to run. If it addresses a resource of the deployment, its changes are our
 // own, so the function that Watch returns moves that resource's baseline on when the step completes.
 // Where a read fails, the baseline stays, and the changes show as drift.
-func Watch(ctx context.Context, reader *cloud.Reader, w *engine.Writer, records *state.Index, addressed provider.Identity) (ran func()) {
+func Watch(ctx context.Context, reader *cloud.Reader, w *engine.Writer, records *state.Index, addressed address.Identity) (ran func()) {
 	r := recordOf(ctx, reader, w, records, addressed)
 	if r == nil {
 		return func() {}
@@ -36,7 +36,7 @@ func Watch(ctx context.Context, reader *cloud.Reader, w *engine.Writer, records 
 }
 
 // recordOf returns the deployment's record of a resource as it is now stored, or nil.
-func recordOf(ctx context.Context, reader *cloud.Reader, w *engine.Writer, records *state.Index, id provider.Identity) *state.Record {
+func recordOf(ctx context.Context, reader *cloud.Reader, w *engine.Writer, records *state.Index, id address.Identity) *state.Record {
 	if !id.Known() {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -27,7 +28,7 @@ type Snapshot struct {
 }
 
 // keepsFields is false where nothing tells a setting from the server's own state.
-func (k Keeper) keepsFields() bool { return k.Type.Can(provider.Get) && k.Type.Field() != nil }
+func (k Keeper) keepsFields() bool { return k.Type.Can(binding.Get) && k.Type.Field() != nil }
 
 func (k Keeper) input(s Snapshot) merge.Input {
 	return merge.Input{
@@ -40,7 +41,7 @@ func (k Keeper) input(s Snapshot) merge.Input {
 // Created returns the baseline of a resource that we have just made. Its policy is known only if that starts empty.
 func (k Keeper) Created(ctx context.Context, made Snapshot) state.Baseline {
 	var b state.Baseline
-	if k.keepsGrants() && !k.Type.HasInitialGrants() {
+	if k.keepsGrants() && !k.Type.Traits().HasInitialGrants() {
 		b.Grants = encodeGrants(nil)
 	}
 	return k.Taken(ctx, b, made)

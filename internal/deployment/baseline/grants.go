@@ -9,11 +9,12 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-func (k Keeper) keepsGrants() bool { return k.Type.Can(provider.IAM) }
+func (k Keeper) keepsGrants() bool { return k.Type.Can(binding.IAM) }
 
 func encodeGrants(bindings []crud.Binding) json.RawMessage {
 	return value.Encode(append([]crud.Binding{}, bindings...))
@@ -72,7 +73,7 @@ func (k Keeper) GrantDepartures(ctx context.Context, resource crud.Resource, r *
 // Unclaimed keeps the bindings that are neither a deployment's nor Google's own. A deleted member has no access.
 func (k Keeper) Unclaimed(ctx context.Context, r *state.Record, bindings []crud.Binding) (kept []crud.Binding, err error) {
 	for _, b := range except(bindings, bindingsOf(r.Grants)) {
-		if k.Type.IsBookkeepingGrant(b.Role, b.Member) || strings.HasPrefix(b.Member, "deleted:") {
+		if k.Type.Traits().IsBookkeepingGrant(b.Role, b.Member) || strings.HasPrefix(b.Member, "deleted:") {
 			continue
 		}
 		claims, err := k.Cloud.Claims(ctx, state.GrantKey(k.Cloud.Canonical(ctx, r.Identity), b))
@@ -88,7 +89,7 @@ func (k Keeper) Unclaimed(ctx context.Context, r *state.Record, bindings []crud.
 
 // Covers reports whether one of a config's paths leads to a binding.
 func Covers(paths []document.Path, b crud.Binding) bool {
-	return slices.ContainsFunc(paths, func(path document.Path) bool { return provider.CoversGrant(path, b.Role, b.Member) })
+	return slices.ContainsFunc(paths, func(path document.Path) bool { return definition.CoversGrant(path, b.Role, b.Member) })
 }
 
 func bindingsOf(grants []state.Grant) []crud.Binding {

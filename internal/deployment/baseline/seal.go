@@ -30,7 +30,7 @@ type seal struct {
 
 // plainSeal goes by places and digests, and so reads no secret.
 func (k Keeper) plainSeal(snapshots ...Snapshot) *seal {
-	s := &seal{vault: k.Cloud.Secrets, rule: k.Type.Sensitive(), hidden: map[any]bool{}, echoes: map[string]bool{}}
+	s := &seal{vault: k.Cloud.Secrets, rule: k.Type.Properties().Sensitive(), hidden: map[any]bool{}, echoes: map[string]bool{}}
 	for _, snapshot := range snapshots {
 		s.bodies = append(s.bodies, snapshot.Body)
 		for _, digest := range snapshot.Record.Echoes {

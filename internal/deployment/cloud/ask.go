@@ -65,7 +65,7 @@ func (c *Reader) Rehearse(ctx context.Context, action crud.Resource) error {
 
 // Ask runs an action that only reads, and returns its answer.
 func (c *Reader) Ask(ctx context.Context, action crud.Resource) (map[string]any, error) {
-	if !action.Type.ReadOnly() {
+	if !action.Type.Binding().ReadOnly() {
 		return nil, errors.New(action.Type.Name() + " does more than read")
 	}
 	pending, err := c.client.Call(ctx, action, crud.WriteOptions{})

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -25,7 +25,7 @@ func IsUnreadable(err error) bool {
 
 // IsShutDown reports whether an error is that of an API which has ended as was announced. Before the date, only a
 // host that no longer has the API counts. From then on any failed call does, unless it says nothing of the API.
-func IsShutDown(announced *provider.Shutdown, err error) bool {
+func IsShutDown(announced *definition.Shutdown, err error) bool {
 	if announced == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return false
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -96,7 +98,7 @@ const (
 
 // ReadFresh is Read with a call of its own.
 func (c *Reader) ReadFresh(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
-	if !resource.Type.Can(provider.Get) {
+	if !resource.Type.Can(binding.Get) {
 		// With no way to read it, it is taken to be as it was left.
 		if !r.Made() {
 			return nil, nil
@@ -124,13 +126,13 @@ func (c *Reader) ReadFresh(ctx context.Context, resource crud.Resource, r *state
 // ReadSettled is Read for a caller that will forget a resource which is gone. One that is still in its type's
 // settling time may only be late, and so is looked for until that is over.
 func (c *Reader) ReadSettled(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
-	return c.readUntilAged(ctx, resource, r, resource.Type.SettleTime())
+	return c.readUntilAged(ctx, resource, r, resource.Type.Traits().SettleTime())
 }
 
 // ReadPatiently is Read for a caller that will report a resource which is gone, or make it again. Nothing is lost if
 // that is wrong, so it waits out only the usual delay, which is about a tenth of the worst.
 func (c *Reader) ReadPatiently(ctx context.Context, resource crud.Resource, r *state.Record) (*crud.Object, error) {
-	return c.readUntilAged(ctx, resource, r, resource.Type.SettleTime()/10)
+	return c.readUntilAged(ctx, resource, r, resource.Type.Traits().SettleTime()/10)
 }
 
 func (c *Reader) readUntilAged(ctx context.Context, resource crud.Resource, r *state.Record, age time.Duration) (*crud.Object, error) {
@@ -172,7 +174,7 @@ func (c *Reader) Forget(resource crud.Resource) {
 }
 
 // ForgetPolicy makes the next read of a resource's policy a fresh one.
-func (c *Reader) ForgetPolicy(id provider.Identity) { c.policies.Forget(id.Key()) }
+func (c *Reader) ForgetPolicy(id address.Identity) { c.policies.Forget(id.Key()) }
 
 // ForgetFailures lets whatever could not be read be tried again. No read may be under way.
 func (c *Reader) ForgetFailures() {
@@ -190,8 +192,8 @@ func (c *Reader) ProjectNumber(ctx context.Context) string {
 }
 
 // Canonical names the deployment's own project by its id, even where the config gave its number.
-func (c *Reader) Canonical(ctx context.Context, id provider.Identity) provider.Identity {
-	if provider.IsNumber(id.Project) && id.Project == c.ProjectNumber(ctx) {
+func (c *Reader) Canonical(ctx context.Context, id address.Identity) address.Identity {
+	if address.IsNumber(id.Project) && id.Project == c.ProjectNumber(ctx) {
 		return id.InProject(c.Target.Project)
 	}
 	return id
@@ -221,6 +223,6 @@ func (c *Reader) Claims(ctx context.Context, key string) ([]store.Claim, error) 
 }
 
 // Protection says why some deployment forbids a resource's deletion, or returns "".
-func (c *Reader) Protection(ctx context.Context, id provider.Identity) (string, error) {
+func (c *Reader) Protection(ctx context.Context, id address.Identity) (string, error) {
 	return protection.Finder{Store: c.store}.Protection(ctx, c.client, c.Target.Actor, id)
 }

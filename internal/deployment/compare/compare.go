@@ -108,7 +108,7 @@ func ObserveCreate(reader *cloud.Reader, t *provider.Type, applied, made map[str
 
 // Echoes returns the digests of the sensitive values that a want sends.
 func Echoes(ctx context.Context, reader *cloud.Reader, want *engine.Want) []string {
-	return reader.Secrets.Echoes(ctx, sensitive.Rule(want.Type.Sensitive()).Mark(want.Body))
+	return reader.Secrets.Echoes(ctx, sensitive.Rule(want.Type.Properties().Sensitive()).Mark(want.Body))
 }
 
 // Written returns a record once the changes, if there are any, have become the given resource.
@@ -176,7 +176,7 @@ func (c *Comparison) InDoubt(ctx context.Context, r state.Record, written []merg
 // restatedInForce returns the restated fields that are live as declared. The server may take one back in a write
 // that then fails, and that is no drift.
 func (c *Comparison) restatedInForce() []document.Path {
-	return slices.DeleteFunc(c.want.Type.Restated(), func(path document.Path) bool {
+	return slices.DeleteFunc(c.want.Type.Updates().Restated(), func(path document.Path) bool {
 		declared, isDeclared := value.At(c.Input.Desired, path)
 		live, _ := value.At(c.Live.Body, path)
 		return !isDeclared || !value.Equal(declared, live)
@@ -189,7 +189,7 @@ func (c *Comparison) Write(ctx context.Context) (crud.Write, error) {
 	t := c.want.Type
 	// Merge also carries fields that the server hides. Those go only with a change beside them, unless the API forgets them.
 	named := slices.DeleteFunc(slices.Clone(c.Paths), func(path document.Path) bool {
-		return !t.Restates(path) && !slices.ContainsFunc(c.Changes, func(change merge.Change) bool { return change.Path[0] == path[0] })
+		return !t.Updates().Restates(path) && !slices.ContainsFunc(c.Changes, func(change merge.Change) bool { return change.Path[0] == path[0] })
 	})
 	if len(c.Changes) == 0 {
 		for _, key := range slices.Sorted(maps.Keys(c.want.Body)) {
@@ -199,7 +199,7 @@ func (c *Comparison) Write(ctx context.Context) (crud.Write, error) {
 	body, err := c.reader.Secrets.Reveal(ctx, c.Body)
 	return crud.Write{
 		Body:  body,
-		Paths: slices.DeleteFunc(named, func(path document.Path) bool { return len(t.Unchangeable([]document.Path{path})) > 0 }),
+		Paths: slices.DeleteFunc(named, func(path document.Path) bool { return len(t.Routes().Unchangeable([]document.Path{path})) > 0 }),
 	}, err
 }
 
@@ -220,7 +220,7 @@ func (c *Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.R
 	maps.Copy(after, c.Live.Body)
 	drifted := map[string]bool{}
 	for _, path := range Paths(c.Changes) {
-		if top := path[0].Key; len(c.want.Type.Unchangeable([]document.Path{path})) == 0 {
+		if top := path[0].Key; len(c.want.Type.Routes().Unchangeable([]document.Path{path})) == 0 {
 			after[top] = c.Body[top]
 			drifted[top] = true
 		}

@@ -123,7 +123,7 @@ type masker struct {
 func newMasker(reader *cloud.Reader, want *engine.Want, have *state.Record, bodies []map[string]any) masker {
 	m := masker{reader: reader, bodies: bodies, carried: map[any]bool{}, echoes: map[string]bool{}}
 	if want.Type != nil {
-		m.rule = want.Type.Sensitive()
+		m.rule = want.Type.Properties().Sensitive()
 	}
 	known := []any{want.Properties, want.Body}
 	if have != nil {

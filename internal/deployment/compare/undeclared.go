@@ -26,7 +26,7 @@ func (c *Comparison) BaselineAfter(ctx context.Context, r *state.Record, after m
 
 // formerBaseline is the part of the record's baseline that still says something of the live resource.
 func (c *Comparison) formerBaseline(ctx context.Context) state.Baseline {
-	if !c.have.Made() || c.have.Supplanted(c.Live.Body, c.want.Operation, c.want.Type.Timeout()) {
+	if !c.have.Made() || c.have.Supplanted(c.Live.Body, c.want.Operation, c.want.Type.Traits().Timeout()) {
 		return state.Baseline{}
 	}
 	if c.have.Type != c.want.Node.TypeName {

@@ -12,6 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
@@ -180,7 +181,7 @@ func (l *linker) noteReference(ref template.Reference) error {
 		return fmt.Errorf("%s: %s", ref.Text, l.noSuchResource(ref.Resource))
 	}
 	source.Referenced = append(source.Referenced, ref.Path)
-	if source.Builtin == nil || source.Builtin.Kind() != provider.Resource || len(ref.Path) == 0 {
+	if source.Builtin == nil || source.Builtin.Kind() != binding.Resource || len(ref.Path) == 0 {
 		return nil
 	}
 	// A field newer than the description may still come back, so only a likely slip is refused.

@@ -11,6 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/template"
 )
 
@@ -56,7 +57,7 @@ func NewNode(resource template.Resource, findType TypeFinder) *Node {
 
 // DeclaresProvider reports whether the node is a type provider.
 func (n *Node) DeclaresProvider() bool {
-	return n.Builtin != nil && n.Builtin.Kind() == provider.TypeProvider
+	return n.Builtin != nil && n.Builtin.Kind() == binding.TypeProvider
 }
 
 // ProviderName is the name under which a type provider is registered.

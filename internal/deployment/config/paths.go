@@ -7,6 +7,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 )
 
 // This file reads and checks the paths of metadata.ignoreChanges and metadata.exact.
@@ -73,7 +75,7 @@ func checkInheritedExact(nodes []*Node) {
 }
 
 func exactMisfit(path document.Path, t *provider.Type, typeName string) string {
-	if t.Kind() != provider.Resource {
+	if t.Kind() != binding.Resource {
 		return fmt.Sprintf("%s has no fields that could be kept exact", typeName)
 	}
 	return misfit(path, t, typeName)
@@ -82,7 +84,7 @@ func exactMisfit(path document.Path, t *provider.Type, typeName string) string {
 // misfit says why a path leads to no field of a type, or returns "".
 func misfit(path document.Path, t *provider.Type, typeName string) string {
 	field := t.Field()
-	if path[0].Key == provider.AccessControl && !field.Has(provider.AccessControl) {
+	if path[0].Key == definition.AccessControl && !field.Has(definition.AccessControl) {
 		return policyMisfit(path, t, typeName)
 	}
 	for i, step := range path {
@@ -110,7 +112,7 @@ var roleName = document.LazyPattern(`roles/|\*`)
 
 func policyMisfit(path document.Path, t *provider.Type, typeName string) string {
 	switch {
-	case !t.Can(provider.IAM):
+	case !t.Can(binding.IAM):
 		return fmt.Sprintf("%s has no IAM policy", typeName)
 	case len(path) > 3,
 		slices.ContainsFunc(path, func(step document.Step) bool { return step.Kind == document.Item }),

@@ -9,6 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/mapping"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -64,8 +65,8 @@ func (n *Node) WaitOn(t *provider.Type) *Wait {
 	if n.Wait == nil {
 		return nil
 	}
-	asks := t.ReadOnly() && !slices.Equal(n.RuntimePolicy, []string{RunOnDelete})
-	reads := t.Kind() == provider.Resource && t.Can(provider.Get) && t.Each() == "" && t.SecretVersion() == nil
+	asks := t.Binding().ReadOnly() && !slices.Equal(n.RuntimePolicy, []string{RunOnDelete})
+	reads := t.Kind() == binding.Resource && t.Can(binding.Get) && t.Traits().Each() == "" && t.Traits().SecretVersion() == nil
 	if !asks && !reads {
 		return nil
 	}

@@ -13,7 +13,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -39,7 +41,7 @@ const anyDeployment = "discovered"
 func declare(ctx context.Context, client *crud.Client, project string, finds []*find, report *model.Discovery) (entries []*entry) {
 	names := newNamer(finds)
 	for _, f := range finds {
-		if f.collection.Kind() == provider.Grant {
+		if f.collection.Kind() == binding.Grant {
 			entries = append(entries, projectGrants(f, project, names)...)
 			continue
 		}
@@ -70,15 +72,15 @@ func jsonOf(b crud.Binding) map[string]any {
 
 func (e *entry) declare(ctx context.Context, client *crud.Client, project string) error {
 	t := e.collection.Type
-	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Sensitive()).Mark(t.Chosen(e.Body)), nil).(map[string]any)
-	subject := provider.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
+	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Chosen(e.Body)), nil).(map[string]any)
+	subject := address.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
 	var named bool
-	if e.naming, named = t.Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, isCode) {
+	if e.naming, named = t.Locator().Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, isCode) {
 		return errors.New("no properties name it")
 	}
 	for _, b := range e.bindings {
 		if value.Any(jsonOf(b), isCode) {
-			e.omitted = append(e.omitted, document.Path{}.Field(provider.AccessControl).Field(b.Role))
+			e.omitted = append(e.omitted, document.Path{}.Field(definition.AccessControl).Field(b.Role))
 		} else {
 			e.grants = append(e.grants, b)
 		}
@@ -116,7 +118,7 @@ func (e *entry) all() map[string]any {
 func (e *entry) troubled(ctx context.Context, client *crud.Client, project string) ([]document.Path, error) {
 	t := e.collection.Type
 	properties := e.all()
-	problems, _ := t.ValidateConfig(ctx, properties)
+	problems, _ := t.Checker().ValidateConfig(ctx, properties)
 	var texts []string
 	for _, problem := range problems {
 		texts = append(texts, problem.Path)

@@ -17,6 +17,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
 )
@@ -260,13 +262,13 @@ func TestEveryTypeCanBeListed(t *testing.T) {
 	apis := map[string]bool{}
 	types := discover.Types(t.Context(), catalog, slices.Compact(slices.Sorted(slices.Values(services))))
 	for _, typ := range types {
-		apis[typ.Service()] = true
-		if _, isChild := typ.Shape().Parent(); isChild {
+		apis[typ.Listing().Service()] = true
+		if _, isChild := typ.Address().Shape().Parent(); isChild {
 			continue
 		}
-		subject := provider.Subject{Project: "some-project", Location: "us-east1"}
-		if subject.Identity, err = typ.Locate(t.Context(), subject, provider.ForList); err == nil {
-			_, err = typ.ListRequest(t.Context(), subject, provider.ListOptions{})
+		subject := address.Subject{Project: "some-project", Location: "us-east1"}
+		if subject.Identity, err = typ.Locator().Locate(t.Context(), subject, address.ForList); err == nil {
+			_, err = typ.Requests().List(t.Context(), subject, wire.ListOptions{})
 		}
 		if err != nil {
 			t.Errorf("%s: %v", typ.Name(), err)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -40,7 +40,7 @@ func link(entries []*entry, project, number string) {
 		byValue: map[string]target{}, byName: map[string]*entry{}, byID: map[string][]*entry{}, byFind: map[*find]*entry{},
 	}
 	for _, e := range entries {
-		if e.collection.Kind() == provider.Resource {
+		if e.collection.Kind() == binding.Resource {
 			l.index(e)
 		}
 	}
@@ -49,10 +49,10 @@ func link(entries []*entry, project, number string) {
 		l.linkParent(e)
 	}
 	for _, e := range entries {
-		e.properties = e.collection.WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), template.Refers)
+		e.properties = e.collection.Bodies().WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), template.Refers)
 	}
 	for _, e := range entries {
-		if e.collection.ListedBy().Type != "" {
+		if e.collection.Listing().ListedBy().Type != "" {
 			l.linkAttachment(e, entries)
 		}
 	}
@@ -68,7 +68,7 @@ func (l *linker) index(e *entry) {
 	l.byFind[e.find] = e
 	l.byName[e.Identity.Name] = e
 	l.byID[e.Identity.ID] = append(l.byID[e.Identity.ID], e)
-	for _, field := range e.collection.Referable() {
+	for _, field := range e.collection.Traits().Referable() {
 		text, _ := e.Body[field].(string)
 		// A plain word may mean anything, and a value that the config gives is not the resource's own.
 		isOwn := field == "name" && strings.Contains(text, "/") || field != "name" && (e.properties[field] == nil || !strings.ContainsAny(text, "/@"))
@@ -179,7 +179,7 @@ var namingSuffix = document.LazyPattern(`(Name|Id|s)$`)
 
 // isNamedAfter reports whether a field such as bucketName or masterInstanceName is for a resource of the other's type.
 func isNamedAfter(field string, other *entry) bool {
-	return strings.HasSuffix(dashed("-"+namingSuffix().ReplaceAllString(field, "")), "-"+dashed(other.collection.Noun()))
+	return strings.HasSuffix(dashed("-"+namingSuffix().ReplaceAllString(field, "")), "-"+dashed(other.collection.Listing().Noun()))
 }
 
 // byEnding refers to the other's name if the text ends in it, and otherwise only depends on the other.

@@ -10,6 +10,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/directory"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -19,7 +22,7 @@ var errNoLocations = errors.New("its API lists neither all locations at once nor
 
 // listEverywhere lists all locations at once where the API can, and otherwise one by one.
 func (s *search) listEverywhere(ctx context.Context, r crud.Resource) []*crud.Object {
-	if r.Type.LocationsFrom() == "" {
+	if r.Type.Listing().LocationsFrom() == "" {
 		objects, err := s.list(ctx, r)
 		if !mayRefuseLocation(err) {
 			s.note(r.Type, "", err)
@@ -63,12 +66,12 @@ func mayRefuseLocation(err error) bool {
 }
 
 func isNotOffered(err error) bool {
-	_, unsent := errors.AsType[*provider.InputError](err)
+	_, unsent := errors.AsType[*fault.InputError](err)
 	return unsent || slices.Contains([]upstream.Kind{upstream.Invalid, upstream.NotFound}, upstream.KindOf(err))
 }
 
 func (s *search) locationsOf(ctx context.Context, t *provider.Type) ([]string, error) {
-	if t.LocationsFrom() == global {
+	if t.Listing().LocationsFrom() == global {
 		return []string{global}, nil
 	}
 	source, err := s.locationsType(ctx, t)
@@ -76,7 +79,7 @@ func (s *search) locationsOf(ctx context.Context, t *provider.Type) ([]string, e
 		return nil, err
 	}
 	return s.locations.Get(source, func() (locations []string, err error) {
-		objects, err := s.list(ctx, crud.Resource{Type: source, Project: s.request.Project, Location: provider.AllLocations})
+		objects, err := s.list(ctx, crud.Resource{Type: source, Project: s.request.Project, Location: address.AllLocations})
 		for _, object := range objects {
 			locations = append(locations, object.Identity.ID)
 		}
@@ -89,12 +92,12 @@ func (s *search) locationsOf(ctx context.Context, t *provider.Type) ([]string, e
 
 // locationsType finds the collection of a type's locations, which may be in another version of its API.
 func (s *search) locationsType(ctx context.Context, t *provider.Type) (*provider.Type, error) {
-	if name := t.LocationsFrom(); name != "" {
+	if name := t.Listing().LocationsFrom(); name != "" {
 		return s.catalog.Resolve(ctx, name)
 	}
-	kind := t.Shape().Locations
+	kind := t.Address().Shape().Locations
 	source := t.Provider().Locations(kind)
-	stable, _ := provider.Serving(t.Service())
+	stable, _ := directory.Serving(t.Listing().Service())
 	for _, name := range stable {
 		if p, err := s.catalog.Builtin(ctx, name); err == nil {
 			source = cmp.Or(source, p.Locations(kind))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 )
 
 const maxStem = 63
@@ -22,7 +22,7 @@ type namer struct {
 func newNamer(finds []*find) *namer {
 	n := &namer{stems: map[string]int{}, taken: map[string]bool{}}
 	for _, f := range finds {
-		if f.collection.Kind() == provider.Resource {
+		if f.collection.Kind() == binding.Resource {
 			n.stems[stemOf(f)]++
 		}
 	}
@@ -31,17 +31,17 @@ func newNamer(finds []*find) *namer {
 
 func stemOf(f *find) string {
 	id, _, _ := strings.Cut(f.Identity.ID, "@")
-	if f.collection.ListedBy().Type != "" { // it has the id of what it is attached to
-		return stemOf(f.parent) + "-" + dashed(f.collection.Noun())
+	if f.collection.Listing().ListedBy().Type != "" { // it has the id of what it is attached to
+		return stemOf(f.parent) + "-" + dashed(f.collection.Listing().Noun())
 	}
-	if f.collection.ServerNames() {
+	if f.collection.Binding().Naming.Server {
 		label, _ := f.Body["displayName"].(string)
 		id = strings.ToLower(label)
 		if id == "" && f.parent != nil {
-			id = stemOf(f.parent) + "-" + dashed(f.collection.Noun())
+			id = stemOf(f.parent) + "-" + dashed(f.collection.Listing().Noun())
 		}
 	}
-	return cmp.Or(slug(id), dashed(f.collection.Noun()))
+	return cmp.Or(slug(id), dashed(f.collection.Listing().Noun()))
 }
 
 func (n *namer) resource(f *find) string {
@@ -49,7 +49,7 @@ func (n *namer) resource(f *find) string {
 	if n.stems[stem] == 1 {
 		return n.take(stem)
 	}
-	withNoun := stem + "-" + dashed(f.collection.Noun())
+	withNoun := stem + "-" + dashed(f.collection.Listing().Noun())
 	place := f.Identity.Location
 	if parts := f.Identity.Parts; len(parts) > 0 {
 		place = parts[len(parts)-1].ID

@@ -11,6 +11,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/directory"
 )
 
 // A scope is the collections that a search lists.
@@ -61,7 +63,7 @@ func namedScope(ctx context.Context, catalog *provider.Catalog, names []string) 
 			return nil, model.Invalidf("%s cannot be discovered: that takes a collection that can be created, and listed in a project or below one", name)
 		}
 		for _, other := range t.Provider().Types() {
-			if other.MakesOthers() {
+			if other.Listing().MakesOthers() {
 				named.add(ctx, catalog, other)
 			}
 		}
@@ -100,19 +102,19 @@ func (s *scope) add(ctx context.Context, catalog *provider.Catalog, t *provider.
 
 // parentOf returns the type whose resources the lists of this one start from, or nil for the project.
 func parentOf(ctx context.Context, catalog *provider.Catalog, t *provider.Type) (parent *provider.Type, reachable bool) {
-	if !t.Listable() {
+	if !t.Listing().Listable() {
 		return nil, false
 	}
-	if by := t.ListedBy(); by.Type != "" {
+	if by := t.Listing().ListedBy(); by.Type != "" {
 		parent, err := catalog.Resolve(ctx, by.Type)
-		return parent, err == nil && parent.ListedBy().Type == ""
+		return parent, err == nil && parent.Listing().ListedBy().Type == ""
 	}
-	shape, isChild := t.Shape().Parent()
+	shape, isChild := t.Address().Shape().Parent()
 	if !isChild {
 		return nil, true
 	}
 	for _, other := range byPreference(t.Provider().Types()) {
-		if other.Shape() == shape && other.Listable() {
+		if other.Address().Shape() == shape && other.Listing().Listable() {
 			return other, true
 		}
 	}
@@ -124,7 +126,7 @@ func parentOf(ctx context.Context, catalog *provider.Catalog, t *provider.Type) 
 func Types(ctx context.Context, catalog *provider.Catalog, services []string) []*provider.Type {
 	byService := make([][]*provider.Type, len(services))
 	make(parallel.Graph, len(services)).Walk(func(i int) bool {
-		stable, previews := provider.Serving(services[i])
+		stable, previews := directory.Serving(services[i])
 		if byService[i] = typesOf(ctx, catalog, stable); len(byService[i]) == 0 {
 			byService[i] = typesOf(ctx, catalog, previews)
 		}
@@ -134,18 +136,18 @@ func Types(ctx context.Context, catalog *provider.Catalog, services []string) []
 }
 
 func typesOf(ctx context.Context, catalog *provider.Catalog, providers []string) (types []*provider.Type) {
-	taken := map[provider.Shape]bool{}
+	taken := map[address.Shape]bool{}
 	for _, name := range providers {
 		p, err := catalog.Builtin(ctx, name)
 		if err != nil {
 			continue // only an operator's file can spoil a built-in provider, and any use of it says how
 		}
 		for _, t := range byPreference(p.Types()) {
-			shape := t.Shape()
+			shape := t.Address().Shape()
 			parent, isChild := shape.Parent()
-			reachable := !isChild || taken[parent] || t.ListedBy().Type != ""
-			isTaken := (taken[shape] || taken[shape.Widened()]) && !t.HasOwnResources()
-			if t.Discoverable() && reachable && !isTaken {
+			reachable := !isChild || taken[parent] || t.Listing().ListedBy().Type != ""
+			isTaken := (taken[shape] || taken[shape.Widened()]) && !t.Listing().HasOwnResources()
+			if t.Listing().Discoverable() && reachable && !isTaken {
 				taken[shape] = true
 				types = append(types, t)
 			}
@@ -157,7 +159,7 @@ func typesOf(ctx context.Context, catalog *provider.Catalog, providers []string)
 // byPreference puts parents before their children and, of the path families of one collection, the usual one first.
 func byPreference(types []*provider.Type) []*provider.Type {
 	oddity := func(t *provider.Type) (count int) {
-		if shape := t.Shape(); shape != shape.Widened() {
+		if shape := t.Address().Shape(); shape != shape.Widened() {
 			count++
 		}
 		if !strings.HasPrefix(t.Collection(), "projects.") {
@@ -165,7 +167,7 @@ func byPreference(types []*provider.Type) []*provider.Type {
 		}
 		return count
 	}
-	depth := func(t *provider.Type) int { return strings.Count(t.Shape().Path, "/") }
+	depth := func(t *provider.Type) int { return strings.Count(t.Address().Shape().Path, "/") }
 	return slices.SortedFunc(slices.Values(types), func(a, b *provider.Type) int {
 		return cmp.Or(depth(a)-depth(b), oddity(a)-oddity(b), cmp.Compare(a.Collection(), b.Collection()))
 	})

@@ -14,6 +14,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -107,7 +109,7 @@ func (s *search) note(t *provider.Type, place string, err error) {
 
 // inTurn makes calls once their API has room for them.
 func (s *search) inTurn(ctx context.Context, t *provider.Type, call func() error) error {
-	turns, _ := s.turns.Get(t.Shape().API, func() (chan struct{}, error) { return make(chan struct{}, callsPerAPI), nil })
+	turns, _ := s.turns.Get(t.Address().Shape().API, func() (chan struct{}, error) { return make(chan struct{}, callsPerAPI), nil })
 	select {
 	case turns <- struct{}{}:
 		defer func() { <-turns }()
@@ -123,7 +125,7 @@ func (s *search) readProject(ctx context.Context, grants *provider.Type) {
 		return
 	}
 	r := crud.Resource{Type: grants, Project: s.request.Project, Properties: map[string]any{"resource": s.request.Project}}
-	id, err := grants.Locate(ctx, provider.Subject{Project: r.Project, Properties: r.Properties}, provider.ForExisting)
+	id, err := grants.Locator().Locate(ctx, address.Subject{Project: r.Project, Properties: r.Properties}, address.ForExisting)
 	var policy *crud.Policy
 	if err == nil {
 		policy, err = s.client.GetPolicy(ctx, r)
@@ -149,19 +151,19 @@ func (s *search) listEach(ctx context.Context, collections []*collection, parent
 
 func (s *search) listAll(ctx context.Context, c *collection, parent *find) []*crud.Object {
 	r := crud.Resource{Type: c.Type, Project: s.request.Project, Properties: map[string]any{}}
-	if filter := c.ListFilter(); filter != "" {
+	if filter := c.Listing().Filter(); filter != "" {
 		r.Properties["filter"] = filter
 	}
 	place := ""
 	switch {
-	case parent != nil && c.ListedBy().Property != "":
+	case parent != nil && c.Listing().ListedBy().Property != "":
 		place = parent.Identity.Name
-		r.Properties[c.ListedBy().Property] = place
+		r.Properties[c.Listing().ListedBy().Property] = place
 	case parent != nil:
 		place = parent.Identity.Name
 		r.Parent = place
-	case c.Shape().Locations != "":
-		r.Location = provider.AllLocations
+	case c.Address().Shape().Locations != "":
+		r.Location = address.AllLocations
 	}
 	if r.Location != "" {
 		return s.listEverywhere(ctx, r)
@@ -212,7 +214,7 @@ func (s *search) visit(ctx context.Context, f *find) {
 	s.locked(func() { s.found.finds = append(s.found.finds, f) })
 	children := f.collection.children
 	if f.automatic { // what lies in it is Google's too, unlike what only links to it
-		children = slices.DeleteFunc(slices.Clone(children), func(c *collection) bool { return c.ListedBy().Type == "" })
+		children = slices.DeleteFunc(slices.Clone(children), func(c *collection) bool { return c.Listing().ListedBy().Type == "" })
 	}
 	parallel.Together(
 		func() { s.readPolicy(ctx, f) },
@@ -230,19 +232,19 @@ func (s *search) complete(ctx context.Context, f *find) (err error) {
 	if f.parent != nil {
 		parentBody = f.parent.Body
 	}
-	if property := t.ListedBy().Property; property != "" { // the list may spell the link with the project's number
+	if property := t.Listing().ListedBy().Property; property != "" { // the list may spell the link with the project's number
 		f.Body[property] = f.parent.Identity.Name
-		if f.Identity, err = t.Locate(ctx, provider.Subject{Project: s.request.Project, Properties: f.Body}, provider.ForCreate); err != nil {
+		if f.Identity, err = t.Locator().Locate(ctx, address.Subject{Project: s.request.Project, Properties: f.Body}, address.ForCreate); err != nil {
 			return err
 		}
 	}
-	if !f.Identity.Known() || f.Identity.Location == provider.AllLocations {
+	if !f.Identity.Known() || f.Identity.Location == address.AllLocations {
 		return errors.New("the list does not give its whole name")
 	}
-	if f.automatic, err = t.IsAutomatic(ctx, f.Identity, f.Body, parentBody); err != nil {
+	if f.automatic, err = t.Listing().IsAutomatic(ctx, f.Identity, f.Body, parentBody); err != nil {
 		return err
 	}
-	if !t.ListsWhole() && !f.automatic && f.collection.wanted {
+	if !t.Listing().ListsWhole() && !f.automatic && f.collection.wanted {
 		err = s.inTurn(ctx, t, func() error {
 			whole, err := s.client.Get(ctx, s.address(f))
 			if err == nil {
@@ -252,14 +254,14 @@ func (s *search) complete(ctx context.Context, f *find) (err error) {
 		})
 	}
 	if err == nil {
-		f.made, err = t.Made(ctx, f.Identity, f.Body)
+		f.made, err = t.Listing().Made(ctx, f.Identity, f.Body)
 	}
 	return err
 }
 
 func (s *search) readPolicy(ctx context.Context, f *find) {
 	t := f.collection.Type
-	if f.automatic || !f.collection.wanted || !t.Can(provider.IAM) {
+	if f.automatic || !f.collection.wanted || !t.Can(binding.IAM) {
 		return
 	}
 	err := s.inTurn(ctx, t, func() error {

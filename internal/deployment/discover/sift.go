@@ -87,7 +87,7 @@ func (s *Service) owners(client *crud.Client, project string) *owners {
 
 func (o *owners) has(ctx context.Context, f *find) (bool, error) {
 	owner, err := o.store.Owner(ctx, f.Identity.Key())
-	if err != nil || owner != nil || f.collection.Each() == "" {
+	if err != nil || owner != nil || f.collection.Traits().Each() == "" {
 		return owner != nil, err
 	}
 	listed, err := o.listed(ctx)
@@ -97,7 +97,7 @@ func (o *owners) has(ctx context.Context, f *find) (bool, error) {
 // unclaimed returns the grants that are neither Google's nor a deployment's.
 func (o *owners) unclaimed(ctx context.Context, f *find) (free []crud.Binding, err error) {
 	for _, b := range f.bindings {
-		if f.collection.IsServersGrant(b.Role, b.Member) || strings.HasPrefix(b.Member, "deleted:") {
+		if f.collection.Traits().IsServersGrant(b.Role, b.Member) || strings.HasPrefix(b.Member, "deleted:") {
 			continue
 		}
 		claims, err := o.store.Claims(ctx, state.GrantKey(f.Identity, b))
@@ -126,7 +126,7 @@ func (s *Service) listMembers(ctx context.Context, client *crud.Client, project 
 			}
 			for _, r := range records {
 				t, err := s.Catalog.Resolve(ctx, r.Type)
-				if err != nil || t.Each() == "" {
+				if err != nil || t.Traits().Each() == "" {
 					continue
 				}
 				declared, _ := client.Declare(ctx, crud.Resource{Type: t, Project: project, Deployment: d.Name, Name: r.Name, Properties: value.Plain(r.Properties)})

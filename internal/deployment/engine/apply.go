@@ -116,7 +116,7 @@ func (a *applier) applyNode(ctx context.Context, planned *Step) run {
 		source := a.offer(ctx, &last, done.result)
 		source.isNew = done.result.Record.ID == n.RecordID
 		// An action that only reads has no step, and may answer otherwise once what it follows has changed.
-		source.changed = source.changed || overtaken && last.Want.Type.ReadOnly()
+		source.changed = source.changed || overtaken && last.Want.Type.Binding().ReadOnly()
 	}
 	return done
 }

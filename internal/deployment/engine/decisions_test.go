@@ -13,7 +13,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -117,7 +117,7 @@ func TestEndlessConflictsEndWithPatienceOrAStop(t *testing.T) {
 
 func TestStillNeeded(t *testing.T) {
 	record := func(name, collection string, dependsOn ...string) *state.Record {
-		r := state.Record{Name: name, Kind: state.KindResource, Type: "v1:" + collection, Identity: provider.Identity{Collection: collection}, DependsOn: dependsOn}
+		r := state.Record{Name: name, Kind: state.KindResource, Type: "v1:" + collection, Identity: address.Identity{Collection: collection}, DependsOn: dependsOn}
 		return new(r.After(state.Found))
 	}
 	web, job := record("web", "services", "db"), record("job", "jobs", "queue")

@@ -10,7 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -76,9 +76,9 @@ func (e *Engine) Rekey(ctx context.Context, kind Kind, r state.Record) state.Rec
 
 func validate(ctx context.Context, want *Want, properties map[string]any) model.Faults {
 	n := want.Node
-	problems, warnings := want.Type.ValidateConfig(ctx, properties)
+	problems, warnings := want.Type.Checker().ValidateConfig(ctx, properties)
 	faults := append(n.PropertyFaults(problems), n.CheckPaths(want.Type)...)
-	if n.Action != "" && want.Type.Kind() == provider.Resource {
+	if n.Action != "" && want.Type.Kind() == binding.Resource {
 		faults = append(faults, n.Invalidf("action", "%s is a collection, not a method; write it under type", n.Action)...)
 	}
 	for _, warning := range warnings {
@@ -86,7 +86,7 @@ func validate(ctx context.Context, want *Want, properties map[string]any) model.
 	}
 	// The value that YAML has changed is left out, since it may be a password.
 	for _, path := range state.ParsePaths(n.Respelt) {
-		if want.Type.TakesText(path) {
+		if want.Type.Properties().TakesText(path) {
 			want.Warnf(model.WarnValidation, "%s: properties.%s: YAML reads this as a boolean or a number, so it is not sent as it is "+
 				"written (Yes becomes true, 010 becomes 8, 1.10 becomes 1.1); put quotes around it",
 				n.Locate(append(document.Path{}.Field("properties"), path...)), path)
@@ -96,7 +96,7 @@ func validate(ctx context.Context, want *Want, properties map[string]any) model.
 		for _, warning := range want.Type.Warnings() {
 			want.Warnf(model.WarnType, "%s", warning)
 		}
-	} else if shutdown := want.Type.Shutdown(); shutdown != nil {
+	} else if shutdown := want.Type.Traits().Shutdown(); shutdown != nil {
 		want.Warnf(model.WarnType, "%s", shutdown.Notice())
 	}
 	return faults
@@ -160,7 +160,7 @@ func readAccessControl(want *Want) ([]crud.Binding, model.Faults) {
 		return nil, n.Invalidf("accessControl.gcpIamPolicy", "must be a mapping with bindings")
 	case err != nil:
 		return nil, n.Invalidf("accessControl.gcpIamPolicy.bindings", "%v", err)
-	case len(bindings) > 0 && (want.Type.Kind() != provider.Resource || !want.Type.Can(provider.IAM)):
+	case len(bindings) > 0 && (want.Type.Kind() != binding.Resource || !want.Type.Can(binding.IAM)):
 		return nil, model.Faults{n.Fault(model.CodeNoAccessControl, "accessControl", "%s has no IAM policy", n.TypeName)}
 	}
 	return bindings, nil
@@ -177,7 +177,7 @@ func withhold(want *Want, verbatim bool, namesakes []*state.Record) map[string]a
 	if !value.Any(want.Node.Properties, mentions) {
 		return want.Properties
 	}
-	written := value.Overlay(want.Node.Properties, sensitive.Rule(want.Type.Sensitive()).Mark(want.Node.Properties), func(leaf, marked any) any {
+	written := value.Overlay(want.Node.Properties, sensitive.Rule(want.Type.Properties().Sensitive()).Mark(want.Node.Properties), func(leaf, marked any) any {
 		if mentions(leaf) && (!verbatim || leaf == value.Redacted && value.Is[value.Sensitive](marked)) {
 			return value.Withheld{Text: leaf.(string)}
 		}

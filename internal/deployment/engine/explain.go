@@ -49,7 +49,7 @@ func Scrubber(reader *cloud.Reader, want *Want, have *state.Record) sensitive.Sc
 	scrubber := reader.Secrets.Scrubber()
 	var rule sensitive.Rule
 	if want != nil && want.Type != nil {
-		rule = want.Type.Sensitive()
+		rule = want.Type.Properties().Sensitive()
 	}
 	if want != nil {
 		scrubber.AddLeaves([]any{rule.Mark(want.Properties), want.Body})

@@ -167,7 +167,7 @@ func (e *Engine) inherit(ctx context.Context, want *Want, have *state.Record) *s
 	}
 	want.Resource.Applied = value.Plain(have.Applied)
 	r := *have
-	r.Applied = want.Type.CompleteApplied(r.Applied, value.Plain(r.Properties))
+	r.Applied = want.Type.Properties().CompleteApplied(r.Applied, value.Plain(r.Properties))
 	if r.Undeclared {
 		// The first config that has an adopted resource may leave fields out. They were never declared, so they stay.
 		r.Applied = withFieldsOf(want.Body, r.Applied).(map[string]any)

@@ -7,7 +7,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -74,7 +74,7 @@ func (e *Engine) readsOf(ctx context.Context, r *state.Record) (reads []func()) 
 
 // readNew reads a resource that has no record, if the config tells its identity without any reference.
 func (e *Engine) readNew(ctx context.Context, n *config.Node) {
-	if n.Builtin == nil || !e.Kinds.Of(n.Builtin).Traits().ReadAhead || !n.Builtin.Can(provider.Get) {
+	if n.Builtin == nil || !e.Kinds.Of(n.Builtin).Traits().ReadAhead || !n.Builtin.Can(binding.Get) {
 		return
 	}
 	properties, err := template.Substitute(n.Properties,

@@ -76,7 +76,7 @@ func (w *Writer) recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d := doubt{state: r.State(), accepted: intent.Pending != nil, named: r.Identity.Known(), repeatable: resource.Type.Repeatable()}
+	d := doubt{state: r.State(), accepted: intent.Pending != nil, named: r.Identity.Known(), repeatable: resource.Type.Binding().Repeatable()}
 	d.rollingOut = d.accepted && intent.Operation != w.out.Journal.Operation() && w.readsAs(ctx, resource, crud.NotReady)
 
 	write := Write{Action: intent.Action, Record: r, Resource: resource}
@@ -104,7 +104,7 @@ func (w *Writer) recover(ctx context.Context) error {
 		return w.Save(nil) // the first request was the same, so it made nothing either
 	case written.Event == state.Failed, written.Event == state.Refused && d.accepted:
 		return nil
-	case cloud.IsGone(err), cloud.IsShutDown(resource.Type.Shutdown(), err): // the API can no longer tell of its operation
+	case cloud.IsGone(err), cloud.IsShutDown(resource.Type.Traits().Shutdown(), err): // the API can no longer tell of its operation
 		return w.untrack()
 	case d.state == state.Creating && w.readsAs(ctx, resource, crud.Ready):
 		return w.untrack() // it is there, and what is left to do may need a better config

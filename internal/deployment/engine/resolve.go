@@ -37,7 +37,7 @@ func newSource(ctx context.Context, secrets *secret.Vault, step *Step, result Re
 		return s
 	}
 	s.body = sync.OnceValue(func() map[string]any { return secrets.Recognize(ctx, result.Body, want.Sent()) })
-	s.properties = sync.OnceValue(func() map[string]any { return sensitive.Rule(want.Type.Sensitive()).Mark(want.Properties) })
+	s.properties = sync.OnceValue(func() map[string]any { return sensitive.Rule(want.Type.Properties().Sensitive()).Mark(want.Properties) })
 	return s
 }
 

@@ -36,7 +36,7 @@ func refuseMisplaced(want *Want, have *state.Record) error {
 	if len(want.Warnings) == 0 || !want.Kind.Traits().Addressed {
 		return nil
 	}
-	problems := want.Type.Misplaced(value.Placeholders(want.Properties))
+	problems := want.Type.Checker().Misplaced(value.Placeholders(want.Properties))
 	problems = slices.DeleteFunc(problems, func(problem document.Problem) bool {
 		if have == nil {
 			return false

@@ -12,6 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -30,10 +31,10 @@ type Want struct {
 	// Resource has the real values, for calls. Its identity is the record's where that says more than Declared.
 	Resource crud.Resource
 	// Identity is the one that the config gives.
-	Identity    provider.Identity
+	Identity    address.Identity
 	Key, Family string
 	// Members are the resources that it stands for, if it is a list of them.
-	Members []provider.Identity
+	Members []address.Identity
 	Grants  []state.Grant
 	// Ignore has the paths whose live values stay.
 	Ignore []document.Path
@@ -56,7 +57,7 @@ type Follows struct {
 	// New is set if an unknown value comes from one that the deployment did not have before.
 	New bool
 	// Recreated are those that are made again under their old identities, which takes with them whatever lay inside.
-	Recreated []provider.Identity
+	Recreated []address.Identity
 	// Records are those of the dependencies that were ever made again.
 	Records []*state.Record
 }
@@ -69,7 +70,7 @@ func (w *Want) FullName() string {
 
 // Sent is what the resource gives its API.
 func (w *Want) Sent() secret.Sent {
-	return secret.Sent{Properties: w.Properties, Body: w.Body, Name: w.Resource.Identity.String(), Rule: w.Type.Sensitive()}
+	return secret.Sent{Properties: w.Properties, Body: w.Body, Name: w.Resource.Identity.String(), Rule: w.Type.Properties().Sensitive()}
 }
 
 // Keep is the step that leaves a resource as it is. For one under a new name or type, that is a move.

@@ -10,7 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -142,7 +142,7 @@ func (w *Writer) conclude(ctx context.Context, write Write, before *state.Record
 }
 
 // learnIdentity keeps a name that the server has made.
-func (w *Writer) learnIdentity(ctx context.Context, r state.Record, id provider.Identity) state.Record {
+func (w *Writer) learnIdentity(ctx context.Context, r state.Record, id address.Identity) state.Record {
 	if r.State() != state.Creating || !id.Known() || r.Identity.Known() && id.ID == r.Identity.ID {
 		return r
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 // Google's limits on one IAM policy. It cannot raise them.
@@ -27,7 +27,7 @@ func (g Members) Check(_ context.Context, step *engine.Step, _ bool) model.Fault
 
 // policyPlan is what the config's resources do to one policy. Removals come after those, and so make no room.
 type policyPlan struct {
-	of      provider.Identity
+	of      address.Identity
 	live    *crud.Policy
 	added   []crud.Binding
 	lastAdd *engine.Step

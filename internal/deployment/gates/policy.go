@@ -14,7 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/policy"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -81,7 +81,7 @@ func (g *Policy) proposals(ctx context.Context, step *engine.Step) ([]crud.Propo
 		return nil, nil
 	case want == nil:
 		return g.removal(ctx, step)
-	case want.Type == nil || want.Type.Kind() == provider.TypeProvider:
+	case want.Type == nil || want.Type.Kind() == binding.TypeProvider:
 		return nil, nil
 	}
 	p := crud.Proposal{Resource: want.Resource, Grants: step.Grants}
@@ -97,12 +97,12 @@ func (g *Policy) proposals(ctx context.Context, step *engine.Step) ([]crud.Propo
 		}
 		fallthrough
 	case step.Action == model.Create:
-		p.Verb = provider.Create
+		p.Verb = binding.Create
 		p.Body, err = g.cloud.Secrets.Reveal(ctx, want.Body)
 	case len(step.Diff) == 0:
-		p.Verb = provider.SetPolicy
+		p.Verb = binding.SetPolicy
 	default:
-		p.Verb = provider.Update
+		p.Verb = binding.Update
 		if p.Live, err = g.live(ctx, want.Resource, step.Record); err == nil {
 			p.Body, err = g.cloud.Secrets.Reveal(ctx, step.Result.Body)
 		}
@@ -125,7 +125,7 @@ func (g *Policy) removal(ctx context.Context, step *engine.Step) ([]crud.Proposa
 		return []crud.Proposal{{Resource: resource, Body: crud.CallBody(resource.Properties, declared.Body)}}, err
 	}
 	live, err := g.live(ctx, resource, r)
-	return []crud.Proposal{{Verb: provider.Delete, Resource: resource, Live: live}}, err
+	return []crud.Proposal{{Verb: binding.Delete, Resource: resource, Live: live}}, err
 }
 
 func (g *Policy) live(ctx context.Context, resource crud.Resource, r *state.Record) (map[string]any, error) {
@@ -138,7 +138,7 @@ func (g *Policy) live(ctx context.Context, resource crud.Resource, r *state.Reco
 
 // policyBefore is the policy that a setIamPolicy action replaces. Where that cannot be had, every grant counts as new.
 func (g *Policy) policyBefore(ctx context.Context, want *engine.Want) map[string]any {
-	if want.Type.Family().Method != string(provider.SetPolicy) || !want.Type.Provider().Builtin() || !want.Resource.Identity.Known() {
+	if want.Type.Family().Method != string(binding.SetPolicy) || !want.Type.Provider().Builtin() || !want.Resource.Identity.Known() {
 		return nil
 	}
 	current, _ := g.cloud.Policy(ctx, want.Resource)

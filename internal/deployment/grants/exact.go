@@ -11,13 +11,14 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 )
 
 // HasExact reports whether the config is the whole truth about some part of the resource's policy.
 func HasExact(want *engine.Want) bool {
-	return want.Type.Can(provider.IAM) && want.Type.Kind() == provider.Resource &&
-		slices.ContainsFunc(want.Node.Exact, func(path document.Path) bool { return path[0].Key == provider.AccessControl })
+	return want.Type.Can(binding.IAM) && want.Type.Kind() == binding.Resource &&
+		slices.ContainsFunc(want.Node.Exact, func(path document.Path) bool { return path[0].Key == definition.AccessControl })
 }
 
 func isExact(want *engine.Want, b crud.Binding) bool {

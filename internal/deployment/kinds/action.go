@@ -82,13 +82,13 @@ func (k action) plan(ctx context.Context, want *engine.Want, have *state.Record)
 		}
 		step.Result = engine.Result{Record: &r, Body: r.Response}
 		return step, nil
-	case want.Type.ReadOnly() && !want.Unknown && (want.Final || !want.Follows.Change) && k.mayAsk(want, have):
+	case want.Type.Binding().ReadOnly() && !want.Unknown && (want.Final || !want.Follows.Change) && k.mayAsk(want, have):
 		return k.ask(ctx, want, step, r) // it changes nothing, so it is no step, and a plan can use its answer
-	case have.State() == state.Running && !want.Type.Repeatable() &&
+	case have.State() == state.Running && !want.Type.Binding().Repeatable() &&
 		(have.Intent().Operation == want.Operation || !slices.Contains(want.Node.RuntimePolicy, config.RunAlways)):
 		return step, inDoubt(want, actionInDoubt, "check whether it took effect; then remove the action from the config, or rename it to run it again")
 	}
-	if want.Type.Deletes() && want.Resource.Identity.Known() {
+	if want.Type.Binding().Deletes() && want.Resource.Identity.Known() {
 		var err error
 		if step.Protection, err = k.cloud.Protection(ctx, want.Resource.Identity); err != nil {
 			return step, err
@@ -167,7 +167,7 @@ func (k action) answered(ctx context.Context, want *engine.Want, r state.Record,
 
 // recognized is an answer as it may be stored.
 func (k action) recognized(ctx context.Context, r state.Record, t *provider.Type, answer map[string]any) map[string]any {
-	return k.cloud.Secrets.Recognize(ctx, answer, secret.Sent{Properties: r.Properties, Name: r.Identity.String(), Rule: t.Sensitive()})
+	return k.cloud.Secrets.Recognize(ctx, answer, secret.Sent{Properties: r.Properties, Name: r.Identity.String(), Rule: t.Properties().Sensitive()})
 }
 
 func (k action) Confirm(ctx context.Context, r state.Record, t *provider.Type, answer map[string]any) state.Record {
@@ -192,9 +192,9 @@ func (k action) PlanRemoval(ctx context.Context, removal engine.Removal) (engine
 		return step, err
 	case value.Has[value.Withheld](r.Properties):
 		return step, model.Fault{Code: model.CodeConditionNotMet, Message: engine.NeverSent, Hint: "update the deployment with the real value first"}
-	case r.State() == state.Deleting && !resource.Type.Repeatable():
+	case r.State() == state.Deleting && !resource.Type.Binding().Repeatable():
 		return step, model.Fault{Code: model.CodeOutcomeUnknown, Message: actionInDoubt, Hint: "check whether it took effect; --delete-policy=ABANDON forgets it"}
-	case resource.Type.Deletes() && r.Identity.Known():
+	case resource.Type.Binding().Deletes() && r.Identity.Known():
 		if step.Protection, err = k.cloud.Protection(ctx, r.Identity); err != nil {
 			return step, err
 		}
@@ -219,9 +219,9 @@ func (k action) Import(ctx context.Context, want *engine.Want, remembered map[st
 	step.Result = engine.Result{Record: &r}
 	forgotten := slices.ContainsFunc(want.Node.Referenced, func(path document.Path) bool { return remembered[path.String()] == nil })
 	switch {
-	case want.Type.ReadOnly() && forgotten:
+	case want.Type.Binding().ReadOnly() && forgotten:
 		return k.ask(ctx, want, step, r) // it can tell again what no dependant has kept
-	case !want.Type.ReadOnly() && slices.Contains(want.Node.RuntimePolicy, config.RunAlways):
+	case !want.Type.Binding().ReadOnly() && slices.Contains(want.Node.RuntimePolicy, config.RunAlways):
 		step.Warnf(model.WarnImported, "its runtimePolicy is %s, so every update runs it", config.RunAlways)
 	}
 	return step, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
@@ -26,7 +27,7 @@ func NewEngine(ctx context.Context, t model.Target, client *crud.Client, s *stor
 type kinds struct{ base }
 
 func (k kinds) Of(t *provider.Type) engine.Kind {
-	if shutdown := t.Shutdown(); shutdown != nil {
+	if shutdown := t.Traits().Shutdown(); shutdown != nil {
 		return shuttingDown{k.whileServed(t), shutdown}
 	}
 	return k.whileServed(t)
@@ -34,18 +35,18 @@ func (k kinds) Of(t *provider.Type) engine.Kind {
 
 func (k kinds) whileServed(t *provider.Type) engine.Kind {
 	switch {
-	case t.Kind() == provider.Action:
+	case t.Kind() == binding.Action:
 		return action(k)
-	case t.Kind() == provider.Grant:
+	case t.Kind() == binding.Grant:
 		return grant(k)
-	case t.Kind() == provider.Switch:
+	case t.Kind() == binding.Switch:
 		return service(k)
-	case t.Kind() == provider.TypeProvider:
+	case t.Kind() == binding.TypeProvider:
 		return typeProvider(k)
-	case t.Each() != "":
+	case t.Traits().Each() != "":
 		return recordList{resource(k)}
-	case t.SecretVersion() != nil:
-		return secretVersion{resource(k), t.SecretVersion()}
+	case t.Traits().SecretVersion() != nil:
+		return secretVersion{resource(k), t.Traits().SecretVersion()}
 	}
 	return resource(k)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -16,8 +16,8 @@ import (
 func TestMatch(t *testing.T) {
 	body := map[string]any{"displayName": "Pager"}
 	onDelete := []string{config.RunOnDelete}
-	topicIn := func(project string) provider.Identity {
-		return provider.Identity{Project: project, Collection: "topics", ID: "t"}
+	topicIn := func(project string) address.Identity {
+		return address.Identity{Project: project, Collection: "topics", ID: "t"}
 	}
 	var records []*state.Record
 	for _, r := range []state.Record{
@@ -40,7 +40,7 @@ func TestMatch(t *testing.T) {
 		return n
 	}
 	fromNew := engine.Follows{New: true}
-	unknownID := provider.Identity{ID: value.NewUnknown("$(ref.a.name)").StandIn()}
+	unknownID := address.Identity{ID: value.NewUnknown("$(ref.a.name)").StandIn()}
 
 	for name, c := range map[string]struct {
 		kind engine.Kind
@@ -59,7 +59,7 @@ func TestMatch(t *testing.T) {
 		"a server's id, in another place":    {resource{}, engine.Want{Node: node("pager"), Family: "elsewhere", Body: body}, ""},
 		"a server's id, renamed":             {resource{}, engine.Want{Node: node("alarm"), Family: "channels", Body: body}, "pager"},
 		"a server's id, renamed and edited":  {resource{}, engine.Want{Node: node("alarm"), Family: "channels"}, ""},
-		"a list, by its body":                {recordList{}, engine.Want{Node: node("alarm"), Key: "list", Family: "channels", Body: body, Members: []provider.Identity{{}}}, "pager"},
+		"a list, by its body":                {recordList{}, engine.Want{Node: node("alarm"), Key: "list", Family: "channels", Body: body, Members: []address.Identity{{}}}, "pager"},
 		"a claim prefers its own record":     {grant{}, engine.Want{Node: node("kept"), Key: "grant"}, "kept reader"},
 		"a claim takes no other resource's":  {grant{}, engine.Want{Node: node("second"), Key: "grant"}, "reader"},
 		"an edited claim is new":             {service{}, engine.Want{Node: node("reader"), Key: "other"}, ""},

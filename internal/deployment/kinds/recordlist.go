@@ -8,7 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -37,10 +37,10 @@ func (k recordList) Plan(ctx context.Context, want *engine.Want, have *state.Rec
 	unowned := k.unownedMembers(ctx, &listed, have, attempted)
 	listed.Resource.Spared = spared(want.Context, unowned)
 	if want.Node.DeletePolicy.Keeps() || have != nil && have.DeletePolicy == model.PreventDeletion {
-		listed.Resource.Spared = func(provider.Identity) bool { return true }
+		listed.Resource.Spared = func(address.Identity) bool { return true }
 	}
 	step, err := k.plan(ctx, &listed, have, func(r *state.Record) { r.UnownedMembers = unowned })
-	if len(want.Members) > 0 && want.Type.Batch() != nil {
+	if len(want.Members) > 0 && want.Type.Binding().Batch() != nil {
 		step.NoPrecondition = false // a batch names each member as it was read
 	}
 	return step, err
@@ -55,7 +55,7 @@ func (k recordList) withAttempted(ctx context.Context, want *engine.Want, have *
 	last := want.Resource
 	last.Properties = value.Plain(have.Properties)
 	declared, _ := k.cloud.Declare(ctx, last) // it was declared when it was sent
-	field := want.Type.Each()
+	field := want.Type.Traits().Each()
 	items, _ := declared.Body[field].([]any)
 	applied, _ := have.Applied[field].([]any)
 	appliedKeys, _ := want.Resource.MemberKeys(ctx, want.Resource.Applied)
@@ -116,9 +116,9 @@ func setOf(keys []string) map[string]bool {
 }
 
 // spared names the members that must stay: those that are not ours, and those that have moved to another resource.
-func spared(plan engine.Context, unownedKeys []string) func(provider.Identity) bool {
+func spared(plan engine.Context, unownedKeys []string) func(address.Identity) bool {
 	unowned := setOf(unownedKeys)
-	return func(member provider.Identity) bool {
+	return func(member address.Identity) bool {
 		return plan.Policy.Delete == model.AbandonResources || unowned[member.Key()] || plan.Declared.Has(member.Key())
 	}
 }

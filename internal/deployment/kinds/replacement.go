@@ -11,14 +11,15 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/writes"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // forcing lists the changes that no method can make.
 func forcing(job *writes.Job) (found []engine.Forcing) {
 	changes := job.Comparison.Changes
-	fixed := state.PathTexts(job.Want.Type.Unchangeable(compare.Paths(changes)))
+	fixed := state.PathTexts(job.Want.Type.Routes().Unchangeable(compare.Paths(changes)))
 	for _, change := range changes {
 		path := change.Path.String()
 		// A value that is not known yet may well turn out the same, unless its source is new.
@@ -75,9 +76,9 @@ func obstacleToReplacing(job *writes.Job) string {
 		return "it has first to be acquired as it is"
 	case want.Policy.Delete == model.AbandonResources, want.Node.DeletePolicy == model.AbandonResources:
 		return "the delete policy is ABANDON"
-	case !want.Type.Can(provider.Delete) || !want.Type.Can(provider.Create):
+	case !want.Type.Can(binding.Delete) || !want.Type.Can(binding.Create):
 		return "its API has no way to delete it and make it again"
-	case !want.Type.KeptWhileUsed():
+	case !want.Type.Traits().KeptWhileUsed():
 		return ""
 	}
 	for _, r := range want.Records.MayLinkTo(job.Have.Identity) {
@@ -96,19 +97,19 @@ func uses(user, used *state.Record) bool {
 }
 
 // linksTo reports whether a value is a resource's id, or a link that ends with its collection and id.
-func linksTo(leaf any, id provider.Identity) bool {
+func linksTo(leaf any, id address.Identity) bool {
 	text, _ := leaf.(string)
 	return text == id.ID || strings.HasSuffix("/"+text, "/"+id.Collection+"/"+id.ID)
 }
 
-func linksInFull(leaf any, id provider.Identity) bool {
+func linksInFull(leaf any, id address.Identity) bool {
 	text, _ := leaf.(string)
 	return strings.Contains(text, "/") && (strings.HasSuffix(text, id.Name) || strings.HasSuffix(id.Name, "/"+text))
 }
 
 // protectionOf says what keeps a live resource from being deleted, if anything does.
 func (b base) protectionOf(ctx context.Context, resource crud.Resource, live *crud.Object) (string, error) {
-	if field, protected := resource.Type.Protection(live.Body); protected {
+	if field, protected := resource.Type.Bodies().Protection(live.Body); protected {
 		return "its " + field + " is on", nil
 	}
 	return b.cloud.Protection(ctx, resource.Identity)

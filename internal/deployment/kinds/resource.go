@@ -20,6 +20,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/writes"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/updates"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -69,7 +72,7 @@ func byBody(want *engine.Want, records *state.Index) search {
 func byOtherSpelling(want *engine.Want, records *state.Index) search {
 	return func(yield func(engine.Candidate) bool) {
 		for _, r := range records.InAnyProject(want.Identity) {
-			if provider.IsNumber(r.Identity.Project) != provider.IsNumber(want.Identity.Project) && !yield(engine.Candidate{Record: r, IfSameUID: true}) {
+			if address.IsNumber(r.Identity.Project) != address.IsNumber(want.Identity.Project) && !yield(engine.Candidate{Record: r, IfSameUID: true}) {
 				return
 			}
 		}
@@ -106,7 +109,7 @@ func (k resource) plan(ctx context.Context, want *engine.Want, have *state.Recor
 	want = sparingWithheld(want)
 	job := &writes.Job{Cloud: k.cloud, Want: want, Have: have, Draft: want.Draft(have)}
 	amend(&job.Draft)
-	if have.State() == state.Creating && !have.Identity.Known() && !want.Type.Repeatable() {
+	if have.State() == state.Creating && !have.Identity.Known() && !want.Type.Binding().Repeatable() {
 		return engine.Step{}, inDoubt(want, "an earlier create was sent and never answered, and the server makes this resource's name",
 			"look for it in "+have.Identity.String()+"; adopt it with gateway import if it is there, or rename the resource in the config to create it again")
 	}
@@ -153,7 +156,7 @@ func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step,
 	switch {
 	case want.Recalled:
 		return step, nil
-	case !want.Type.Can(provider.Create):
+	case !want.Type.Can(binding.Create):
 		return step, want.Node.Invalidf("type", "%s does not exist, and %s has no create method; a provider's methodMap can name one",
 			want.Resource.Identity, want.Node.TypeName)
 	case want.Policy.Create == model.AcquireOnly && !have.Made() && !want.Unknown:
@@ -174,7 +177,7 @@ func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step,
 }
 
 func lossOf(t *provider.Type, how string) string {
-	if !t.HoldsData() {
+	if !t.Traits().HoldsData() {
 		return ""
 	}
 	return how
@@ -230,7 +233,7 @@ func (k resource) planExisting(ctx context.Context, job *writes.Job, live *crud.
 func (k resource) planOwnership(ctx context.Context, job *writes.Job, step *engine.Step, live *crud.Object) error {
 	want, have := job.Want, job.Have
 	takes := want.Policy.Create == model.AcquireOnly
-	job.Supplanted = have != nil && have.Supplanted(live.Body, want.Operation, want.Type.Timeout())
+	job.Supplanted = have != nil && have.Supplanted(live.Body, want.Operation, want.Type.Traits().Timeout())
 	wasUnowned := have != nil && have.Unowned
 	isNew := have == nil || job.Supplanted && !have.Made()
 	if (isNew || wasUnowned || job.Supplanted) && !want.Recalled {
@@ -267,7 +270,7 @@ func (k resource) planWrite(ctx context.Context, job *writes.Job, step *engine.S
 		certain := slices.DeleteFunc(slices.Clone(c.Changes), func(change merge.Change) bool { return value.Has[value.Unknown](change.To) })
 		refusal = k.cloud.CheckUpdate(ctx, want.Resource, c.Live, crud.Write{Body: c.Body, Paths: compare.Paths(certain)})
 	}
-	if beyond, ok := errors.AsType[*provider.ReplacementError](refusal); ok {
+	if beyond, ok := errors.AsType[*updates.ReplacementError](refusal); ok {
 		step.Forcing = []engine.Forcing{{Path: beyond.Path.String(),
 			Why: fmt.Sprintf("%s cannot be changed in place (%s), so the resource would have to be deleted and created again", beyond.Path, beyond.Reason)}}
 	}
@@ -278,7 +281,7 @@ func (k resource) planWrite(ctx context.Context, job *writes.Job, step *engine.S
 	if step.Action != model.Acquire {
 		step.Action = model.Update
 	}
-	step.NoPrecondition = !want.Type.HasPrecondition()
+	step.NoPrecondition = !want.Type.Binding().HasPrecondition()
 	if len(c.Changes) == 0 {
 		step.Note = strings.TrimSuffix("it is not ready: "+engine.Scrubber(k.cloud, want, job.Have).Scrub(c.Live.Reason), ": ")
 		return nil
@@ -350,7 +353,7 @@ func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend
 	if err != nil {
 		return step, err
 	}
-	if !resource.Type.Can(provider.Delete) {
+	if !resource.Type.Can(binding.Delete) {
 		return leave("its API has no way to delete it")
 	}
 	amend(&resource)
@@ -367,10 +370,10 @@ func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend
 		step.Gone = true
 		step.Note = "it is gone already"
 		return step, nil
-	case r.Supplanted(live.Body, removal.Operation, resource.Type.Timeout()) && !r.Made():
+	case r.Supplanted(live.Body, removal.Operation, resource.Type.Traits().Timeout()) && !r.Made():
 		step.Abandon("this deployment's create failed, and someone else has made it since")
 		return step, nil
-	case r.Supplanted(live.Body, removal.Operation, resource.Type.Timeout()):
+	case r.Supplanted(live.Body, removal.Operation, resource.Type.Traits().Timeout()):
 		step.Abandon(recreatedOutside) // our grants went with the first one's policy
 		return step, nil
 	}
@@ -398,7 +401,7 @@ func (k resource) Import(ctx context.Context, want *engine.Want, _ map[string]an
 	step.Result.Record = &r
 	if want.Key == "" {
 		const cause = "the server made its name, and Deployment Manager did not keep it; find it and adopt it with gateway import --type"
-		if want.Type.Repeatable() {
+		if want.Type.Binding().Repeatable() {
 			return step, inDoubt(want, cause, "")
 		}
 		step.Warnf(model.CodeOutcomeUnknown, cause)
@@ -406,7 +409,7 @@ func (k resource) Import(ctx context.Context, want *engine.Want, _ map[string]an
 		return step, nil
 	}
 	live, err := k.cloud.Read(ctx, want.Resource, nil)
-	if !want.Type.Can(provider.Get) {
+	if !want.Type.Can(binding.Get) {
 		live = &crud.Object{Body: value.Plain(want.Body), State: crud.Ready}
 		err = k.cloud.Target.Actor.Admit(want.Resource.Identity.Project, step.FullName)
 	}

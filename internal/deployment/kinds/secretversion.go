@@ -16,7 +16,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -25,7 +26,7 @@ import (
 // only name a version that exists, which is an ordinary resource.
 type secretVersion struct {
 	resource
-	api *provider.SecretVersion
+	api *definition.SecretVersion
 }
 
 const (
@@ -150,7 +151,7 @@ func (k secretVersion) given(want *engine.Want) (string, error) {
 	return string(decoded), err
 }
 
-func (k secretVersion) isIn(s provider.VersionState, live *crud.Object) bool {
+func (k secretVersion) isIn(s definition.VersionState, live *crud.Object) bool {
 	return live.Body[k.api.StateField] == s.Name
 }
 
@@ -187,9 +188,9 @@ func (k secretVersion) findUnanswered(ctx context.Context, resource crud.Resourc
 	}
 }
 
-func (k secretVersion) readVersion(ctx context.Context, resource crud.Resource, family provider.Identity, id string) (*crud.Object, error) {
+func (k secretVersion) readVersion(ctx context.Context, resource crud.Resource, family address.Identity, id string) (*crud.Object, error) {
 	family.ID = id
-	resource.Identity = resource.Type.IdentityOfItem(family, nil)
+	resource.Identity = resource.Type.Recognizer().IdentityOfItem(family, nil)
 	return k.cloud.ReadFresh(ctx, resource, nil)
 }
 
@@ -205,8 +206,8 @@ func (k secretVersion) confirmed(ctx context.Context, r state.Record, live *crud
 // result offers the value as a Secret, which is read only for a resource that uses it.
 func (secretVersion) result(r state.Record, live *crud.Object) engine.Result {
 	body := maps.Clone(live.Body)
-	body[provider.VersionValue] = value.NewSecret(value.Spell(body["name"]))
-	body[provider.VersionNumber] = r.Identity.ID
+	body[definition.VersionValue] = value.NewSecret(value.Spell(body["name"]))
+	body[definition.VersionNumber] = r.Identity.ID
 	return engine.Result{Record: &r, Body: body}
 }
 
@@ -267,7 +268,7 @@ func (k secretVersion) add(ctx context.Context, w *engine.Writer, want *engine.W
 	if err != nil {
 		return engine.Result{}, err
 	}
-	added.Identity = want.Type.IdentityOfItem(want.Identity, added.Body)
+	added.Identity = want.Type.Recognizer().IdentityOfItem(want.Identity, added.Body)
 	return k.result(k.confirmed(ctx, *written.Record, &added), &added), nil
 }
 
@@ -299,7 +300,7 @@ func calling(call crud.Resource, answer *crud.Object) engine.Send {
 }
 
 // moveTo puts a version into a state.
-func (k secretVersion) moveTo(ctx context.Context, w *engine.Writer, to provider.VersionState, write engine.Write) (answer crud.Object, err error) {
+func (k secretVersion) moveTo(ctx context.Context, w *engine.Writer, to definition.VersionState, write engine.Write) (answer crud.Object, err error) {
 	action, err := write.Resource.Type.ActionFor(to.Method)
 	if err != nil {
 		return answer, err

@@ -9,7 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/grants"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -17,7 +17,7 @@ import (
 // any other while the API answers. After that, what is unchanged stays recorded and what leaves is abandoned.
 type shuttingDown struct {
 	engine.Kind
-	shutdown *provider.Shutdown
+	shutdown *definition.Shutdown
 }
 
 func (k shuttingDown) silence() string { return k.shutdown.Service() + " no longer answers" }
@@ -53,7 +53,7 @@ func (k shuttingDown) keep(want *engine.Want, have *state.Record, r state.Record
 	step.Warnf(model.CodeShutDown, "%s, so %s is kept as it was recorded; remove it from the config", k.silence(), want.Node.Name)
 	step.Result = engine.Result{Record: &r, Body: r.Response}
 	if r.Kind == state.KindResource {
-		step.Result.Body = want.Type.NameField(r.Identity)
+		step.Result.Body = want.Type.Binding().Naming.NameField(r.Identity)
 	}
 	return step
 }

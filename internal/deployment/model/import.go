@@ -1,6 +1,6 @@
 package model
 
-import "github.com/dm-gateway/gateway/internal/provider"
+import "github.com/dm-gateway/gateway/internal/provider/binding"
 
 // Adoption names an existing resource that a deployment is to own.
 type Adoption struct {
@@ -47,5 +47,5 @@ type Imported struct {
 // Need is a method that the gateway will call for a resource. Verb is empty for an action.
 type Need struct {
 	Resource, Project, MethodID string
-	Verb                        provider.Verb
+	Verb                        binding.Verb
 }

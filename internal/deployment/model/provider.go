@@ -3,14 +3,14 @@ package model
 import (
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 )
 
 // TypeProvider is a provider that a project has registered. Its credentials are redacted.
 type TypeProvider struct {
 	ID         int64
 	Created    time.Time
-	Definition *provider.Definition
+	Definition *definition.Definition
 }
 
 // RegisterMode says what to do about a provider of the same name.

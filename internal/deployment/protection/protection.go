@@ -8,7 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
@@ -16,7 +16,7 @@ import (
 type Finder struct{ Store *store.Store }
 
 // Protection says why a resource must not be deleted, or returns "". The client only looks up project numbers.
-func (f Finder) Protection(ctx context.Context, client *crud.Client, actor model.Actor, id provider.Identity) (string, error) {
+func (f Finder) Protection(ctx context.Context, client *crud.Client, actor model.Actor, id address.Identity) (string, error) {
 	itself, contents := state.DeletionKeys(id)
 	claimants, err := f.Store.Claimants(ctx, itself, contents)
 	if err != nil {
@@ -45,10 +45,10 @@ func (f Finder) Protection(ctx context.Context, client *crud.Client, actor model
 
 // maySharePlace takes an id and a number for the same project unless a look-up says otherwise.
 func maySharePlace(ctx context.Context, client *crud.Client, a, b string) bool {
-	if a == "" || b == "" || provider.IsNumber(a) == provider.IsNumber(b) {
+	if a == "" || b == "" || address.IsNumber(a) == address.IsNumber(b) {
 		return a == b
 	}
-	if provider.IsNumber(a) {
+	if address.IsNumber(a) {
 		a, b = b, a
 	}
 	number, err := client.ProjectNumber(ctx, a)

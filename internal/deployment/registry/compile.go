@@ -9,6 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -23,12 +24,12 @@ type Compiled struct {
 
 // Compile reads the secrets that a definition names, for the compiled provider alone.
 func Compile(ctx context.Context, catalog *provider.Catalog, secrets *secret.Vault, project string, stored json.RawMessage) (Compiled, error) {
-	definition, err := parse(stored)
+	def, err := parse(stored)
 	if err != nil {
 		return Compiled{}, err
 	}
 	var unread error
-	definition, err = definition.WithSecrets(func(text string, escape func(string) string) string {
+	def, err = def.WithSecrets(func(text string, escape func(string) string) string {
 		return value.Spell(value.Join(value.Map(value.SplitSecrets(text), func(piece any) any {
 			name, isSecret := piece.(value.SecretName)
 			if !isSecret {
@@ -42,14 +43,14 @@ func Compile(ctx context.Context, catalog *provider.Catalog, secrets *secret.Vau
 	if err := cmp.Or(err, unread); err != nil {
 		return Compiled{}, err
 	}
-	compiled, err := catalog.Compile(ctx, project, definition)
+	compiled, err := catalog.Compile(ctx, project, def)
 	return Compiled{Definition: stored, Provider: compiled}, err
 }
 
-func parse(stored json.RawMessage) (*provider.Definition, error) {
+func parse(stored json.RawMessage) (*definition.Definition, error) {
 	body, err := state.Decode[map[string]any](stored)
 	if err != nil {
 		return nil, err
 	}
-	return provider.ParseDefinition(body)
+	return definition.Parse(body)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -66,15 +67,15 @@ func (r *Registry) TypeProviders(ctx context.Context, project string, page model
 }
 
 func typeProviderOf(row *store.Provider) (*model.TypeProvider, error) {
-	definition, err := parse(row.Definition)
+	def, err := parse(row.Definition)
 	if err != nil {
 		return nil, err
 	}
-	return &model.TypeProvider{ID: row.ID, Created: row.Created, Definition: definition.Redacted()}, nil
+	return &model.TypeProvider{ID: row.ID, Created: row.Created, Definition: def.Redacted()}, nil
 }
 
 // Register checks a provider, description and mappings included, and stores it.
-func (r *Registry) Register(ctx context.Context, t model.Target, definition *provider.Definition, mode model.RegisterMode) (*model.Operation, error) {
+func (r *Registry) Register(ctx context.Context, t model.Target, def *definition.Definition, mode model.RegisterMode) (*model.Operation, error) {
 	if err := model.ValidateName("type provider", t.Name); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (r *Registry) Register(ctx context.Context, t model.Target, definition *pro
 	if r.Catalog.Has(t.Name) {
 		return nil, model.Invalidf("%s is the name of a built-in provider; choose another", t.Name)
 	}
-	text, err := r.merged(ctx, t, *definition, mode)
+	text, err := r.merged(ctx, t, *def, mode)
 	if err != nil {
 		return nil, err
 	}
@@ -105,16 +106,16 @@ func (r *Registry) Register(ctx context.Context, t model.Target, definition *pro
 }
 
 // merged is the definition as it is to be stored.
-func (r *Registry) merged(ctx context.Context, t model.Target, definition provider.Definition, mode model.RegisterMode) (json.RawMessage, error) {
-	definition.Name = t.Name
+func (r *Registry) merged(ctx context.Context, t model.Target, def definition.Definition, mode model.RegisterMode) (json.RawMessage, error) {
+	def.Name = t.Name
 	if mode != model.Merge {
-		return value.Encode(definition), nil
+		return value.Encode(def), nil
 	}
 	before, err := r.Store.Provider(ctx, t.Project, t.Name)
 	if err != nil {
 		return nil, state.OrMissing(err, t.Project, "typeProviders/"+t.Name)
 	}
-	return jsonpatch.MergePatch(before.Definition, value.Encode(definition))
+	return jsonpatch.MergePatch(before.Definition, value.Encode(def))
 }
 
 // Unregister removes a provider. Resources made through it can still be deleted.

@@ -3,7 +3,7 @@ package state
 import (
 	"context"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -18,7 +18,7 @@ func PutEchoes(tx *store.Tx, project string, r *Record) error {
 		}
 	})
 	projects := []string{project}
-	if provider.IsNumber(r.Identity.Project) {
+	if address.IsNumber(r.Identity.Project) {
 		projects = []string{store.AnyProject}
 	} else if r.Identity.Project != "" && r.Identity.Project != project {
 		projects = append(projects, r.Identity.Project)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -93,7 +93,7 @@ func groupBy(records []*Record, keyOf func(*Record) string) map[string][]*Record
 	return groups
 }
 
-func placeInProject(id provider.Identity) string { return id.InProject("-").Key() }
+func placeInProject(id address.Identity) string { return id.InProject("-").Key() }
 
 func bodyKey(family string, body map[string]any) string {
 	if len(body) == 0 {
@@ -118,7 +118,7 @@ func (x *Index) WithKey(key string) []*Record { return x.byKey[key] }
 func (x *Index) RequestedAs(key string) []*Record { return x.byRequestedKey[key] }
 
 // InAnyProject returns the records with a UID whose identity is the same but for its project.
-func (x *Index) InAnyProject(id provider.Identity) []*Record { return x.byPlace()[placeInProject(id)] }
+func (x *Index) InAnyProject(id address.Identity) []*Record { return x.byPlace()[placeInProject(id)] }
 
 // Renamed returns the records of a family whose names have left the config, and that were made with the body.
 func (x *Index) Renamed(family string, body map[string]any) []*Record {
@@ -138,7 +138,7 @@ func (x *Index) RenamedCalls(typeName string, runtimePolicy []string, properties
 func (x *Index) LeftIn(family string) []*Record { return x.leftByFamily()[family] }
 
 // MayLinkTo returns the records that were applied with a text which ends as the id does.
-func (x *Index) MayLinkTo(id provider.Identity) []*Record { return x.byMention()[path.Base(id.ID)] }
+func (x *Index) MayLinkTo(id address.Identity) []*Record { return x.byMention()[path.Base(id.ID)] }
 
 // RenamedClaims returns the records that stand for one thing, and whose names have left the config.
 func (x *Index) RenamedClaims(key string) []*Record { return x.leftByKey()[key] }

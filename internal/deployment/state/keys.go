@@ -2,7 +2,7 @@ package state
 
 import (
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 // Keys say which thing a record or a claim stands for. They are a released format. A resource's key is that
@@ -12,13 +12,13 @@ import (
 func ActionKey(name string) string { return "action:" + name }
 
 // ServiceKey is the key of an enabled service, and of the claims on it.
-func ServiceKey(id provider.Identity) string { return "switch:" + id.Key() }
+func ServiceKey(id address.Identity) string { return "switch:" + id.Key() }
 
 // ProviderKey is the key of a type provider.
 func ProviderKey(project, name string) string { return "provider:" + project + "/" + name }
 
 // GrantKey is the key of one binding in a resource's policy, and of the claims on it.
-func GrantKey(policyOf provider.Identity, b crud.Binding) string {
+func GrantKey(policyOf address.Identity, b crud.Binding) string {
 	return "grant:" + policyOf.Key() + " " + b.Key()
 }
 

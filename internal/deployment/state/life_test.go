@@ -5,11 +5,11 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
 var (
-	absent  = Record{Name: "web", Identity: provider.Identity{ID: "web"}}
+	absent  = Record{Name: "web", Identity: address.Identity{ID: "web"}}
 	present = absent.After(Found)
 )
 

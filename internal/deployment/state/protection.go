@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
@@ -15,7 +15,7 @@ import (
 const wholeProjectKey = "protect:project"
 
 // DeletionKeys are the keys of the claims that may forbid a resource's deletion.
-func DeletionKeys(id provider.Identity) (itself, contents string) {
+func DeletionKeys(id address.Identity) (itself, contents string) {
 	if isProject(id) {
 		return wholeProjectKey, wholeProjectKey
 	}
@@ -24,10 +24,10 @@ func DeletionKeys(id provider.Identity) (itself, contents string) {
 }
 
 // ContainerKey is how the resources that lie in this one know it.
-func ContainerKey(id provider.Identity) string { return id.API + " " + id.Name }
+func ContainerKey(id address.Identity) string { return id.API + " " + id.Name }
 
 // ContainerKeys has the ContainerKey of whatever may enclose a resource.
-func ContainerKeys(id provider.Identity) (keys []string) {
+func ContainerKeys(id address.Identity) (keys []string) {
 	for at, char := range id.Name {
 		if char == '/' {
 			keys = append(keys, id.API+" "+id.Name[:at])
@@ -36,10 +36,10 @@ func ContainerKeys(id provider.Identity) (keys []string) {
 	return keys
 }
 
-func isProject(id provider.Identity) bool { return id.Name == "projects/"+cmp.Or(id.ID, id.Project) }
+func isProject(id address.Identity) bool { return id.Name == "projects/"+cmp.Or(id.ID, id.Project) }
 
 // ProjectOf returns the project that a resource is, or else the one that it is in.
-func ProjectOf(id provider.Identity) string {
+func ProjectOf(id address.Identity) string {
 	if isProject(id) {
 		return cmp.Or(id.ID, id.Project)
 	}

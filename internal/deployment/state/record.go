@@ -12,7 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -42,8 +42,8 @@ type Record struct {
 	Type string `json:"type"`
 	// Definition is the hash of a custom provider's definition as it was, so that deletion
 	// survives edits to the provider.
-	Definition string            `json:"definition,omitempty"`
-	Identity   provider.Identity `json:"identity,omitzero"`
+	Definition string           `json:"definition,omitempty"`
+	Identity   address.Identity `json:"identity,omitzero"`
 	// Key is equal for the same thing under any name or type. It is empty until the server has
 	// made the id; Family, the place where it was asked for, is known before.
 	Key    string `json:"key,omitempty"`

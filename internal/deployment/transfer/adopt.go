@@ -16,7 +16,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -93,14 +94,14 @@ func find(ctx context.Context, e *engine.Engine, client *crud.Client, a model.Ad
 	t := want.Type
 	asked := crud.Resource{Type: t, Project: e.Cloud.Target.Project, Name: a.ID, Location: a.Location, Parent: a.Parent}
 	if strings.Contains(a.ID, "/") {
-		asked.Identity = t.IdentityOfItem(provider.Identity{Location: a.Location}, map[string]any{"selfLink": a.ID})
+		asked.Identity = t.Recognizer().IdentityOfItem(address.Identity{Location: a.Location}, map[string]any{"selfLink": a.ID})
 	}
 	live, err := client.Get(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
-	id := t.IdentityFrom(live.Identity, live.Body)
-	if own := t.IdentityOfItem(id, live.Body); own.ID != id.ID && provider.IsNumber(id.ID) {
+	id := t.Recognizer().IdentityFrom(live.Identity, live.Body)
+	if own := t.Recognizer().IdentityOfItem(id, live.Body); own.ID != id.ID && address.IsNumber(id.ID) {
 		id = own // a number is as a rule only a second name
 	}
 	want.Resource.Identity = id
@@ -139,7 +140,7 @@ func wantOfType(ctx context.Context, e *engine.Engine, a model.Adoption) (*engin
 		}
 		want.Definition = custom.Definition
 	}
-	if want.Type.Kind() != provider.Resource || !want.Type.Can(provider.Get) {
+	if want.Type.Kind() != binding.Resource || !want.Type.Can(binding.Get) {
 		return nil, model.Invalidf("%s is not a collection of resources that can be read, so there is nothing to adopt; declare it in the config", a.Type)
 	}
 	want.Kind = e.Kinds.Of(want.Type)
@@ -209,14 +210,14 @@ func (a *adoptee) declareAsItIs(ctx context.Context) (*engine.Want, error) {
 
 func (a *adoptee) settableFields(ctx context.Context) map[string]any {
 	t := a.want.Type
-	body := value.Map(sensitive.Rule(t.Sensitive()).Mark(t.Declarable(a.live.Body)), func(leaf any) any {
+	body := value.Map(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Declarable(a.live.Body)), func(leaf any) any {
 		// Text that an API returns must not get to name a secret or another resource in the config.
 		if value.IsTyped(leaf) || template.Refers(leaf) {
 			return value.Withheld{Text: value.Redacted}
 		}
 		return leaf
 	})
-	problems, _ := t.Validate(ctx, value.Placeholders(body))
+	problems, _ := t.Checker().Validate(ctx, value.Placeholders(body))
 	schema := t.Field()
 	maps.DeleteFunc(body, func(name string, field any) bool {
 		return schema != nil && schema.Child(name) == nil && !schema.Open() ||

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -21,11 +21,11 @@ func (a *archiveContent) withholdCredentials() {
 	}
 	for _, bodies := range []map[string]map[string]any{a.Definitions, a.Providers} {
 		for key, body := range bodies {
-			definition, err := provider.ParseDefinition(body)
-			if err != nil || declared[definition.Name] {
+			def, err := definition.Parse(body)
+			if err != nil || declared[def.Name] {
 				continue
 			}
-			if redacted := definition.WithoutLiterals(); redacted.LacksCredentials() {
+			if redacted := def.WithoutLiterals(); redacted.LacksCredentials() {
 				bodies[key], _ = state.Decode[map[string]any](value.Encode(redacted)) // our own JSON
 			}
 		}
@@ -33,8 +33,8 @@ func (a *archiveContent) withholdCredentials() {
 }
 
 func lacksCredentials(body map[string]any) bool {
-	definition, err := provider.ParseDefinition(body)
-	return err == nil && definition.LacksCredentials()
+	def, err := definition.Parse(body)
+	return err == nil && def.LacksCredentials()
 }
 
 // supplyCredentials puts the provider that is registered here in the place of each one that was redacted.

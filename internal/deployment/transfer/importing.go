@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -55,16 +56,16 @@ func (k importingKind) Plan(ctx context.Context, want *engine.Want, _ *state.Rec
 }
 
 // findIdentity prefers the resource that Deployment Manager links to over the one that the properties name.
-func (im *importer) findIdentity(ctx context.Context, want *engine.Want, made Made) provider.Identity {
+func (im *importer) findIdentity(ctx context.Context, want *engine.Want, made Made) address.Identity {
 	t, declared := want.Type, want.Identity
 	linked := declared
 	if link, err := url.Parse(made.URL); err == nil && link.Host != "" {
 		item := map[string]any{"selfLink": "https://" + link.Host + link.Path}
-		linked.Location = cmp.Or(t.IdentityOfItem(provider.Identity{}, item).Location, linked.Location)
-		linked = t.IdentityOfItem(linked, item)
+		linked.Location = cmp.Or(t.Recognizer().IdentityOfItem(address.Identity{}, item).Location, linked.Location)
+		linked = t.Recognizer().IdentityOfItem(linked, item)
 	}
 	if !linked.Known() {
-		linked = t.IdentityOfItem(linked, value.Plain(im.remembered[want.Node.Name]))
+		linked = t.Recognizer().IdentityOfItem(linked, value.Plain(im.remembered[want.Node.Name]))
 	}
 	if !linked.Known() || linked.Key() == declared.Key() {
 		return declared
@@ -75,7 +76,7 @@ func (im *importer) findIdentity(ctx context.Context, want *engine.Want, made Ma
 	// One resource may have two names, as an account has an address and a number.
 	other := want.Resource
 	other.Identity = linked
-	if live, _ := im.engine.Cloud.Read(ctx, other, nil); live != nil && t.IdentityOfItem(declared, live.Body).Key() == declared.Key() {
+	if live, _ := im.engine.Cloud.Read(ctx, other, nil); live != nil && t.Recognizer().IdentityOfItem(declared, live.Body).Key() == declared.Key() {
 		return declared
 	}
 	want.Warnf(model.WarnImported, "it is %s, but its properties name %s; correct them, or the next update is a replacement", linked, declared)

@@ -18,6 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -179,19 +180,19 @@ func needs(want *engine.Want) (needs []model.Need) {
 		return nil
 	}
 	need := model.Need{Resource: want.Node.Name, Project: want.Resource.Identity.Project}
-	var verbs []provider.Verb
+	var verbs []binding.Verb
 	switch want.Type.Kind() {
-	case provider.Action:
+	case binding.Action:
 		need.MethodID = want.Type.Action().Id
 		return []model.Need{need}
-	case provider.Resource, provider.Switch:
-		verbs = []provider.Verb{provider.Create, provider.Get, provider.Update, provider.Delete}
+	case binding.Resource, binding.Switch:
+		verbs = []binding.Verb{binding.Create, binding.Get, binding.Update, binding.Delete}
 	}
 	if len(want.Grants) > 0 {
-		verbs = append(verbs, provider.GetPolicy, provider.SetPolicy)
+		verbs = append(verbs, binding.GetPolicy, binding.SetPolicy)
 	}
 	for _, verb := range verbs {
-		if method, err := want.Type.Method(verb); err == nil {
+		if method, err := want.Type.Binding().Method(verb); err == nil {
 			need.Verb = verb
 			need.MethodID = method.Id
 			needs = append(needs, need)

@@ -19,6 +19,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -141,16 +144,16 @@ func (v verifier) verifyRecord(ctx context.Context, r *state.Record, definition 
 }
 
 // declaredIdentity holds a record's identity to what its properties declare.
-func (v verifier) declaredIdentity(ctx context.Context, t *provider.Type, r *state.Record) (provider.Identity, error) {
+func (v verifier) declaredIdentity(ctx context.Context, t *provider.Type, r *state.Record) (address.Identity, error) {
 	declared, err := v.Cloud.Declare(ctx, v.Cloud.Address(t, r.Name, value.Plain(r.Properties)))
 	switch id := declared.Identity; {
 	case err != nil:
 		return r.Identity, err
-	case id.Key() == r.Identity.Key() || t.Kind() == provider.Action:
+	case id.Key() == r.Identity.Key() || t.Kind() == binding.Action:
 		return id, nil
-	case t.Kind() == provider.Resource && id.Family() == r.Identity.Family() && !strings.ContainsAny(r.Identity.ID, `/\?#%`):
+	case t.Kind() == binding.Resource && id.Family() == r.Identity.Family() && !strings.ContainsAny(r.Identity.ID, `/\?#%`):
 		id.ID = r.Identity.ID // the server made it
-		return t.IdentityOfItem(id, nil), nil
+		return t.Recognizer().IdentityOfItem(id, nil), nil
 	default:
 		return r.Identity, fmt.Errorf("it is recorded as %s, but its properties name %s", r.Identity.Key(), id.Key())
 	}
@@ -159,11 +162,11 @@ func (v verifier) declaredIdentity(ctx context.Context, t *provider.Type, r *sta
 // proveReach has the calls that the record stands for held to the actor's reach.
 func (v verifier) proveReach(ctx context.Context, resource crud.Resource) (err error) {
 	switch t := resource.Type; {
-	case t.Kind() == provider.Action:
+	case t.Kind() == binding.Action:
 		err = v.Cloud.Rehearse(ctx, resource)
-	case t.Kind() == provider.Grant:
+	case t.Kind() == binding.Grant:
 		_, err = v.Cloud.Policy(ctx, resource)
-	case !resource.Identity.Known() || !t.Can(provider.Get):
+	case !resource.Identity.Known() || !t.Can(binding.Get):
 		err = v.Cloud.Target.Actor.Admit(resource.Identity.Project, resource.Identity.String())
 	default:
 		_, err = v.Cloud.Read(ctx, resource, nil)
@@ -200,7 +203,7 @@ func (v verifier) rehash(ctx context.Context, want *engine.Want, r *state.Record
 		}
 	}
 	if len(r.Echoes) > 0 {
-		r.Echoes = v.Cloud.Secrets.Echoes(ctx, sensitive.Rule(want.Type.Sensitive()).Mark(r.Applied))
+		r.Echoes = v.Cloud.Secrets.Echoes(ctx, sensitive.Rule(want.Type.Properties().Sensitive()).Mark(r.Applied))
 	}
 	if !value.Has[value.Digest](r.Observed) || !r.Identity.Known() {
 		return nil
@@ -220,16 +223,16 @@ func (v verifier) verifyProviders(ctx context.Context, b *batch) (faults model.F
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.archive.Providers)) {
-		definition := value.Encode(v.archive.Providers[name])
-		_, err := provider.ParseDefinition(v.archive.Providers[name])
+		def := value.Encode(v.archive.Providers[name])
+		_, err := definition.Parse(v.archive.Providers[name])
 		if err == nil && !v.isAdmin() {
-			_, err = v.Cloud.Types.Compile(ctx, definition)
+			_, err = v.Cloud.Types.Compile(ctx, def)
 		}
 		if err != nil {
 			message := fmt.Sprintf("type provider %s: %s", name, v.Cloud.Secrets.Scrubber().Scrub(err.Error()))
 			faults = append(faults, model.Fault{Code: model.CodeConditionNotMet, Message: message})
 		}
-		b.providers = append(b.providers, store.Provider{Project: b.target.Project, Name: name, RecordID: declarers[name], Definition: definition})
+		b.providers = append(b.providers, store.Provider{Project: b.target.Project, Name: name, RecordID: declarers[name], Definition: def})
 	}
 	return faults
 }

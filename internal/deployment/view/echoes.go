@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 )
 
 // SentSecrets returns a test for the sensitive values that deployments have ever sent to a project's resources.
 func (v *Views) SentSecrets(ctx context.Context, project string) (isSecret func(leaf any) bool, err error) {
-	if provider.IsNumber(project) {
+	if address.IsNumber(project) {
 		project = store.AnyProject
 	}
 	digests, err := v.store.Echoes(ctx, project)

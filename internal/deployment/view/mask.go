@@ -98,7 +98,7 @@ func (v *Views) rules(ctx context.Context, project string) func(typeName string)
 		rule, found := known[typeName]
 		if !found {
 			if t, err := v.providers.Type(ctx, project, typeName); err == nil {
-				rule = t.Sensitive()
+				rule = t.Properties().Sensitive()
 			}
 			known[typeName] = rule
 		}

@@ -25,7 +25,7 @@ func (v *Views) Protection(ctx context.Context, project string) func(*state.Reco
 		if t == nil {
 			return ""
 		}
-		field, _ := t.Protection(value.Bare(r.Applied))
+		field, _ := t.Bodies().Protection(value.Bare(r.Applied))
 		return field
 	}
 }

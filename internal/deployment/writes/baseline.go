@@ -13,7 +13,7 @@ func (j *Job) keeper() baseline.Keeper { return baseline.Keeper{Cloud: j.Cloud, 
 // readInFull returns the resource as a read shows it, if all that we have is a write's own answer, and otherwise nil.
 // An answer may lack defaults or have fields that no read has, and either would pass for drift.
 func (j *Job) readInFull(ctx context.Context, r *state.Record, answer *crud.Object) map[string]any {
-	if !answer.FromAnswer || j.Want.Type.AnswersInFull() || r.Baseline.Fields == nil {
+	if !answer.FromAnswer || j.Want.Type.Traits().AnswersInFull() || r.Baseline.Fields == nil {
 		return nil
 	}
 	resource := j.Want.Resource

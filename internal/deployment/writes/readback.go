@@ -55,7 +55,7 @@ func (j *Job) warningsAfter(ctx context.Context, after map[string]any) (warnings
 		warnings = append(warnings, model.Warnf(model.WarnIneffective, j.Draft.Name,
 			"%s reads back as it was before: either that is the API's default, or its reads do not show the field", path))
 	}
-	for _, warning := range j.Want.Type.WarningsAfterUpdate(ctx, c.Live.Body, after) {
+	for _, warning := range j.Want.Type.Updates().WarningsAfter(ctx, c.Live.Body, after) {
 		warnings = append(warnings, model.Warnf(model.WarnAfterUpdate, j.Draft.Name, "%s", engine.Scrubber(j.Cloud, j.Want, j.Have).Scrub(warning)))
 	}
 	return warnings

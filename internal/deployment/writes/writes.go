@@ -18,7 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/upstream"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -72,7 +72,7 @@ func (j *Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, erro
 
 // evictingInitialGrants holds an exact policy to the config from the start, though the server has filled it.
 func (j *Job) evictingInitialGrants(ctx context.Context, r state.Record) (grants.Changes, error) {
-	if !j.Want.Type.HasInitialGrants() || !grants.HasExact(j.Want) {
+	if !j.Want.Type.Traits().HasInitialGrants() || !grants.HasExact(j.Want) {
 		return j.Grants, nil
 	}
 	resource := j.Want.Resource
@@ -101,12 +101,12 @@ func (j *Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) 
 
 	// Some fields take a second call, and the resource may exist without them.
 	later := map[string]any{}
-	for _, name := range want.Type.SetAfterCreate() {
+	for _, name := range want.Type.Routes().SetAfterCreate() {
 		later[name] = want.Body[name]
 	}
 	r.Unconfirmed = state.PathTexts(compare.Paths(merge.Diff(map[string]any{}, later)))
 	if len(want.Members) > 0 { // a long list takes several calls too
-		r.Unconfirmed = append(r.Unconfirmed, document.Path{}.Field(want.Type.Each()).String())
+		r.Unconfirmed = append(r.Unconfirmed, document.Path{}.Field(want.Type.Traits().Each()).String())
 	}
 
 	resource := want.Resource
@@ -121,7 +121,7 @@ func (j *Job) recordToCreate(ctx context.Context) (state.Record, crud.Resource) 
 
 // noteMissing records that an unanswered create has left nothing, so that it gives no claim to what someone makes later.
 func (j *Job) noteMissing(w *engine.Writer, resource crud.Resource, r state.Record) error {
-	if !r.Identity.Known() || !resource.Type.Can(provider.Get) {
+	if !r.Identity.Known() || !resource.Type.Can(binding.Get) {
 		return nil
 	}
 	resource.Identity = r.Identity
@@ -197,7 +197,7 @@ func Delete(ctx context.Context, reader *cloud.Reader, w *engine.Writer, resourc
 		return nil
 	}
 	// A delete may fail because another, such as ours whose answer was lost, ended first.
-	if written.Event == state.Failed && resource.Type.Can(provider.Get) {
+	if written.Event == state.Failed && resource.Type.Can(binding.Get) {
 		if live, unread := reader.ReadFresh(ctx, resource, &r); unread == nil && live == nil {
 			return nil
 		}
@@ -235,7 +235,7 @@ func (j *Job) Update(ctx context.Context, w *engine.Writer) (engine.Result, erro
 		}
 	}
 	// A rollout that failed with no change in the config, as when an image was not pushed yet, is tried again.
-	if len(c.Changes) > 0 || c.Live.State == crud.Failed && j.Want.Type.Can(provider.Update) {
+	if len(c.Changes) > 0 || c.Live.State == crud.Failed && j.Want.Type.Can(binding.Update) {
 		return j.write(ctx, w)
 	}
 	r, _ := c.Written(ctx, j.Draft, c.Live.Body)

@@ -9,12 +9,13 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
 type providerView struct {
-	*provider.Definition
+	*definition.Definition
 	ID         int64  `json:"id,string,omitempty"`
 	InsertTime string `json:"insertTime,omitempty"`
 	SelfLink   string `json:"selfLink"`
@@ -66,8 +67,8 @@ func (a api) viewBuiltin(c *rest.Call, name string) (providerView, error) {
 	if err != nil {
 		return providerView{}, err
 	}
-	definition := &provider.Definition{Name: name, Description: p.Title(), DescriptorURL: p.DescriptorURL()}
-	return a.viewProvider(c, &model.TypeProvider{Definition: definition})
+	def := &definition.Definition{Name: name, Description: p.Title(), DescriptorURL: p.DescriptorURL()}
+	return a.viewProvider(c, &model.TypeProvider{Definition: def})
 }
 
 func (a api) getBuiltin(c *rest.Call) (any, error) { return a.viewBuiltin(c, c.Param("provider")) }
@@ -81,7 +82,7 @@ func (a api) listBuiltins(c *rest.Call) (any, error) {
 func (a api) register(mode model.RegisterMode) func(*rest.Call) (any, error) {
 	return func(c *rest.Call) (any, error) {
 		var body struct {
-			provider.Definition
+			definition.Definition
 			ID         any `json:"id"`
 			InsertTime any `json:"insertTime"`
 			Operation  any `json:"operation"`

@@ -12,7 +12,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/upstream"
@@ -125,11 +126,11 @@ var refusalCodes = [...]Code{
 
 func codeOf(err error) Code {
 	switch {
-	case isA[*provider.InputError](err):
+	case isA[*fault.InputError](err):
 		return InvalidArgument
-	case isA[*provider.NotFoundError](err):
+	case isA[*fault.NotFoundError](err):
 		return NotFound
-	case isA[*provider.UnsupportedError](err):
+	case isA[*binding.UnsupportedError](err):
 		return MethodNotAllowed
 	case errors.Is(err, access.ErrUnauthenticated):
 		return Unauthenticated

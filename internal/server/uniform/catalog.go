@@ -15,6 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -71,9 +72,9 @@ type providerView struct {
 }
 
 type collectionView struct {
-	Name  string          `json:"name"`
-	Type  string          `json:"type"`
-	Verbs []provider.Verb `json:"verbs"`
+	Name  string         `json:"name"`
+	Type  string         `json:"type"`
+	Verbs []binding.Verb `json:"verbs"`
 }
 
 func (a catalogAPI) registered(c *rest.Call) ([]*model.TypeProvider, error) {

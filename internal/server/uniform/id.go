@@ -26,7 +26,7 @@ func JoinName(escapedPath string) string {
 
 // byFullID addresses a resource whose name is the id that an answer gave.
 func byFullID(ctx context.Context, r crud.Resource) (crud.Resource, error) {
-	id, parent, err := r.Type.ParseFullID(r.Name)
+	id, parent, err := r.Type.Address().ParseFullID(r.Name)
 	if err != nil || !id.Known() {
 		return r, err // a name with slashes, which the type allows or refuses
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/wire"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -20,9 +21,9 @@ type listView struct {
 }
 
 func (s session) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
-	everywhere := r.Location == "" && r.Parent == "" && r.Type.ListsEverywhere()
+	everywhere := r.Location == "" && r.Parent == "" && r.Type.Listing().ListsEverywhere()
 	if everywhere {
-		r.Location = provider.AllLocations
+		r.Location = address.AllLocations
 	}
 	options, err := listOptions(c, r)
 	if err != nil {
@@ -54,10 +55,10 @@ func (s session) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, 
 }
 
 // listOptions reads the query, whose parameters depend on the type.
-func listOptions(c *rest.Call, r crud.Resource) (provider.ListOptions, error) {
+func listOptions(c *rest.Call, r crud.Resource) (wire.ListOptions, error) {
 	own := append(addressParameters(), "pageSize", "pageToken")
-	passed, repeated := r.Type.ListParameters(r.Location)
-	options := provider.ListOptions{Parameters: url.Values{}}
+	passed, repeated := r.Type.Listing().Parameters(r.Location)
+	options := wire.ListOptions{Parameters: url.Values{}}
 	for name, values := range c.URL.Query() {
 		switch known := slices.Concat(own, passed); {
 		case !slices.Contains(known, name):

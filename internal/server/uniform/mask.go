@@ -28,7 +28,7 @@ func (s session) maskFor(c *rest.Call, t *provider.Type) (*mask, error) {
 	if err != nil || editor {
 		return nil, err
 	}
-	m := &mask{rule: t.Sensitive(), isSecret: func(any) bool { return false }}
+	m := &mask{rule: t.Properties().Sensitive(), isSecret: func(any) bool { return false }}
 	if s.Secrets != nil {
 		m.isSecret, err = s.Secrets.SentSecrets(c.Ctx, c.Project)
 	}

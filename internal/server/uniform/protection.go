@@ -5,14 +5,14 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
 // Protections knows what deployments forbid to delete.
 type Protections interface {
 	// Protection says why a resource must not be deleted, or returns "".
-	Protection(ctx context.Context, client *crud.Client, actor model.Actor, id provider.Identity) (string, error)
+	Protection(ctx context.Context, client *crud.Client, actor model.Actor, id address.Identity) (string, error)
 }
 
 func (s session) admitDeletion(ctx context.Context, c *rest.Call, r crud.Resource) error {

@@ -28,7 +28,7 @@ func viewOf(t *provider.Type, object *crud.Object) resourceView {
 		Type: t.Name(), Name: object.Identity.ID, State: object.State, Reason: object.Reason, ETag: object.ETag, Properties: object.Body,
 	}
 	if view.Name != "" {
-		view.ID = t.FullID(object.Identity)
+		view.ID = t.Address().FullID(object.Identity)
 	}
 	return view
 }
@@ -91,7 +91,7 @@ func (s session) awaitReadiness(ctx context.Context, c *rest.Call, r crud.Resour
 		} else if !wait {
 			return nil
 		}
-		limit = r.Type.Timeout()
+		limit = r.Type.Traits().Timeout()
 	}
 	ctx, cancel := c.Patience.Within(ctx, limit)
 	defer cancel()

@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -114,14 +115,14 @@ func (a api) address(c *rest.Call, dry bool) (session, crud.Resource, error) {
 	if err != nil {
 		return session{}, r, err
 	}
-	reads := c.Method == http.MethodGet || c.Param("verb") == string(provider.GetPolicy)
+	reads := c.Method == http.MethodGet || c.Param("verb") == string(binding.GetPolicy)
 	if err := actor.RequireNoApproval(c.Project, "a write through the uniform API"); err != nil && !reads && !dry {
 		return session{}, r, err
 	}
 	if r.Type, err = a.typeOf(c); err != nil {
 		return session{}, r, err
 	}
-	if kind := r.Type.Kind(); kind != provider.Resource && kind != provider.Switch {
+	if kind := r.Type.Kind(); kind != binding.Resource && kind != binding.Switch {
 		return session{}, r, rest.Invalid("%s is a type of the kind %s, which only deployments take; call a method as POST COLLECTION/NAME:VERB",
 			r.Type.Name(), kind)
 	}

@@ -39,7 +39,7 @@ func (s session) write(ctx context.Context, c *rest.Call, r crud.Resource, send 
 }
 
 func (s session) await(ctx context.Context, c *rest.Call, r crud.Resource, t ticket) (any, error) {
-	ctx, cancel := c.Patience.Within(ctx, r.Type.Timeout())
+	ctx, cancel := c.Patience.Within(ctx, r.Type.Traits().Timeout())
 	defer cancel()
 	object, err := s.crud.AwaitEffect(ctx, r, t.Pending)
 	if err != nil && !t.Pending.Finished() && (ctx.Err() != nil || errors.Is(err, crud.ErrTimeout)) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/provider"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -139,16 +139,16 @@ func (s session) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) 
 		return nil, rest.Invalid("If-Match is for PUT, PATCH and DELETE; a method that takes an etag takes it in the body")
 	}
 	name := c.Param("verb")
-	switch provider.Verb(name) {
-	case provider.GetPolicy:
+	switch binding.Verb(name) {
+	case binding.GetPolicy:
 		c.Audit.ReadOnly = true
 		return s.getPolicy(ctx, c, r)
-	case provider.SetPolicy:
+	case binding.SetPolicy:
 		return s.setPolicy(ctx, c, r)
 	case "modifyIamPolicy":
 		return s.modifyPolicy(ctx, c, r)
 	}
-	if action, err := r.Type.ActionFor(name); err == nil && action.Deletes() {
+	if action, err := r.Type.ActionFor(name); err == nil && action.Binding().Deletes() {
 		if err := s.admitDeletion(ctx, c, r); err != nil {
 			return nil, err
 		}

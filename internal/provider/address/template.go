@@ -1,0 +1,83 @@
+package address
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/dm-gateway/gateway/internal/discovery"
+	"github.com/dm-gateway/gateway/internal/document"
+)
+
+var (
+	Placeholder    = document.LazyPattern(`\{(\+?)([^{}]+)\}`)
+	VersionSegment = document.LazyPattern(`^(v\d[\w.]*|alpha|beta|preview|\d{4}-\d\d-\d\d)$`)
+	anyParent      = document.LazyPattern(`^v\d\w*Id$`)
+)
+
+// A Variable is a placeholder of a flat path. Its kind is the literal segment before it, if there is one.
+type Variable struct{ Name, Kind string }
+
+// FlatPath is a method's path with one placeholder for each segment.
+func FlatPath(m *discovery.Method) string {
+	return strings.TrimPrefix(strings.ReplaceAll(cmp.Or(m.FlatPath, m.Path), "{+", "{"), "/")
+}
+
+func VariablesOf(flat string) []Variable {
+	var variables []Variable
+	kind := ""
+	for segment := range strings.SplitSeq(flat, "/") {
+		if !strings.Contains(segment, "{") {
+			if kind = segment; VersionSegment().MatchString(segment) {
+				kind = ""
+			}
+			continue
+		}
+		for _, match := range Placeholder().FindAllStringSubmatch(segment, -1) {
+			variables = append(variables, Variable{Name: match[2], Kind: kind})
+			kind = ""
+		}
+	}
+	return variables
+}
+
+// MatchTemplate returns the text that each placeholder of template stands for in text, or nil.
+func MatchTemplate(template, text string) map[string]string {
+	var names []string
+	pattern, end := "^", 0
+	for _, at := range Placeholder().FindAllStringSubmatchIndex(template, -1) {
+		group := "([^/]+)"
+		if at[3] > at[2] {
+			group = "(.+)"
+		}
+		pattern += regexp.QuoteMeta(template[end:at[0]]) + group
+		names, end = append(names, template[at[4]:at[5]]), at[1]
+	}
+	compiled, err := regexp.Compile(pattern + regexp.QuoteMeta(template[end:]) + "$")
+	if err != nil {
+		return nil
+	}
+	groups := compiled.FindStringSubmatch(text)
+	if groups == nil {
+		return nil
+	}
+	matched := make(map[string]string, len(names))
+	for i, name := range names {
+		matched[name] = groups[i+1]
+	}
+	return matched
+}
+
+// Fill replaces each placeholder of a flat template.
+func Fill(template string, value func(name string) string) string {
+	text := make([]byte, 0, 128)
+	for {
+		before, rest, opened := strings.Cut(template, "{")
+		name, after, closed := strings.Cut(rest, "}")
+		if !opened || !closed {
+			return string(append(text, template...))
+		}
+		text = append(append(text, before...), value(name)...)
+		template = after
+	}
+}
