@@ -12,9 +12,10 @@ import (
 const (
 	iamService    = "iam" + googleDomain
 	accountDomain = ".iam.gserviceaccount.com"
-	// flappingTime is how long after its creation an account may still be reported missing.
-	flappingTime = 10 * time.Second
 )
+
+// flappingTime is how long after its creation a resource may still be reported missing.
+const flappingTime = 10 * time.Second
 
 func iamBehaviour() *behaviour {
 	return &behaviour{
@@ -53,10 +54,10 @@ func iamBehaviour() *behaviour {
 	}
 }
 
-// accountKey returns where the account with an e-mail address is kept.
-func accountKey(email string) string {
+// accountPath returns where IAM keeps the account with an e-mail address.
+func accountPath(email string) string {
 	_, domain, _ := strings.Cut(email, "@")
-	return iamService + "/projects/" + strings.TrimSuffix(domain, accountDomain) + "/serviceAccounts/" + email
+	return "projects/" + strings.TrimSuffix(domain, accountDomain) + "/serviceAccounts/" + email
 }
 
 // admitAccount lets an account be named by its unique id, and its project by "-". It refuses one that is too new.
@@ -72,14 +73,14 @@ func admitAccount(c *call) error {
 		return invalid("Invalid service account identifier %q: it must be an e-mail address or a unique id.", id)
 	}
 	c.path = strings.Replace(c.path, "/serviceAccounts/"+id, "/serviceAccounts/"+email, 1)
-	unseen := c.accountUnseen(accountKey(email))
+	unseen := c.accountUnseen(accountPath(email))
 	if c.project() != "-" && unseen {
 		return failure(codeNotFound, "Service account projects/%s/serviceAccounts/%s does not exist.", c.project(), email)
 	}
 	if c.project() != "-" {
 		return nil
 	}
-	account := strings.TrimPrefix(accountKey(email), iamService+"/")
+	account := accountPath(email)
 	if unseen || c.lookup(account) == nil {
 		return accountDenied()
 	}
@@ -132,16 +133,17 @@ func accountCreated(c *call, body object) {
 	startFlapping(c, body)
 }
 
+// startFlapping notes when the resource at c.path was made. It fits a kind's Created hook.
 func startFlapping(c *call, _ object) {
-	c.store.edit(c.key(c.path), func(r *record) { r.Notes = object{"created": timestamp(c.now)} })
+	c.store.edit(c.path, func(r *record) { r.Notes = object{"created": timestamp(c.now)} })
 }
 
 // youngerThan reports whether a resource that notes its creation was made less than that long ago.
-func (c *call) youngerThan(age time.Duration, key string) bool {
+func (c *call) youngerThan(age time.Duration, service, path string) bool {
 	if age == 0 {
 		return false
 	}
-	r := c.store.resource(key)
+	r := c.store.of(service).resource(path)
 	if r == nil {
 		return false
 	}
@@ -150,28 +152,26 @@ func (c *call) youngerThan(age time.Duration, key string) bool {
 }
 
 // accountUnseen reports whether an account is so new that only a second create of it would find it.
-func (c *call) accountUnseen(key string) bool {
-	return c.youngerThan(c.sandbox.options.AccountDelay, key)
+func (c *call) accountUnseen(path string) bool {
+	return c.youngerThan(c.timing.AccountDelay, iamService, path)
 }
 
 func listAccounts(c *call) (any, error) {
-	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), c.accountUnseen)
-	return c.page(keys, func(r *record) object { return r.Body })
+	seen := slices.DeleteFunc(c.store.members(c.path), func(account entry) bool { return c.accountUnseen(account.path) })
+	return c.page(seen, asStored)
 }
 
 // flap counts one use of something new, and returns how many such uses there have been.
 // It returns zero once the news has spread.
-func (c *call) flap(key, use string) int {
-	if !c.sandbox.options.EventualConsistency || !c.youngerThan(flappingTime, key) {
+func (c *call) flap(service, path, use string) int {
+	if !c.timing.Flapping || !c.youngerThan(flappingTime, service, path) {
 		return 0
 	}
-	count := integer(c.store.resource(key).Notes, use) + 1
-	c.store.edit(key, func(r *record) { r.Notes = with(r.Notes, object{use: number(count)}) })
-	return count
+	return c.store.of(service).countUse(path, use)
 }
 
 func getAccount(c *call) (any, error) {
-	switch c.flap(c.key(c.path), "read") {
+	switch c.flap(c.api.service, c.path, "read") {
 	case 2:
 		return nil, failure(codeNotFound, "Service account %s does not exist.", c.path)
 	case 3:
@@ -182,14 +182,14 @@ func getAccount(c *call) (any, error) {
 
 // accountUsable reports whether another API accepts an account. One that the sandbox never saw is taken to exist.
 func (c *call) accountUsable(email, use string) bool {
-	key := accountKey(email)
-	return !c.store.deleted(key) && !c.accountUnseen(key) && c.flap(key, use) != 1
+	path := accountPath(email)
+	return !c.store.of(iamService).deleted(path) && !c.accountUnseen(path) && c.flap(iamService, path, use) != 1
 }
 
 // accountID returns the unique id of the account that a member names, if a caller made it.
-func (s *store) accountID(member string) string {
+func (c *call) accountID(member string) string {
 	if email, ok := strings.CutPrefix(member, "serviceAccount:"); ok {
-		if r := s.resource(accountKey(email)); r != nil {
+		if r := c.store.of(iamService).resource(accountPath(email)); r != nil {
 			return text(r.Body, "uniqueId")
 		}
 	}
@@ -197,11 +197,11 @@ func (s *store) accountID(member string) string {
 }
 
 // accountIDs returns the unique ids of a policy's members: a grant is to an account, not to its address.
-func (s *store) accountIDs(policy object) object {
+func (c *call) accountIDs(policy object) object {
 	ids := object{}
 	for _, binding := range children(policy, "bindings") {
 		for _, member := range list(binding, "members") {
-			if id := s.accountID(text(member)); id != "" {
+			if id := c.accountID(text(member)); id != "" {
 				ids[text(member)] = id
 			}
 		}

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"net/http"
 	"strings"
+
+	"github.com/dm-gateway/gateway/internal/discovery"
 )
 
 // behaviour is what an API does that its description does not tell.
@@ -31,7 +33,8 @@ type behaviour struct {
 	// viewOperation does the same for an operation that is read.
 	viewOperation func(c *call, op *operation) object
 
-	// kinds and methods are keyed by the end of a collection's name or of a method's id.
+	// facts and kinds are keyed by the end of a collection's name, and methods by the end of a method's id.
+	facts   map[string]*fieldFacts
 	kinds   map[string]*kind
 	methods map[string]handler
 	// handler replaces the generic handler of other methods, unless it returns nil.
@@ -58,8 +61,12 @@ type kind struct {
 	maskRequired bool
 }
 
-func behaviourOf(name string) *behaviour {
-	known := map[string]func() *behaviour{
+// knownAPIs lists, by name, the APIs that do more than their descriptions tell. Each version gets a behaviour of
+// its own on first use, so what the versions share is made here.
+func knownAPIs(options Options) map[string]func() *behaviour {
+	runQuota := newQuota(options.WritesPerMinute)
+	monitoringWrites := newWriteGate(options.MonitoringWrite)
+	return map[string]func() *behaviour{
 		"accesscontextmanager": accessContextBehaviour,
 		"artifactregistry":     registryBehaviour,
 		"bigquery":             bigQueryBehaviour,
@@ -77,24 +84,33 @@ func behaviourOf(name string) *behaviour {
 		"iam":                  iamBehaviour,
 		"iamcredentials":       credentialsBehaviour,
 		"logging":              loggingBehaviour,
-		"monitoring":           monitoringBehaviour,
+		"monitoring":           func() *behaviour { return monitoringBehaviour(monitoringWrites) },
 		"pubsub":               pubSubBehaviour,
 		"redis":                redisBehaviour,
-		"run":                  runBehaviour,
+		"run":                  func() *behaviour { return runBehaviour(runQuota) },
 		"runtimeconfig":        runtimeConfigBehaviour,
 		"secretmanager":        secretBehaviour,
 		"servicenetworking":    peeringBehaviour,
 		"serviceusage":         usageBehaviour,
 		"spanner":              spannerBehaviour,
-		"sqladmin":             sqlBehaviour,
+		"sqladmin":             func() *behaviour { return sqlBehaviour(options.DenyDeleted) },
 		"storage":              storageBehaviour,
 		"tpu":                  tpuBehaviour,
 		"vpcaccess":            connectorBehaviour,
 	}
-	if build := known[name]; build != nil {
-		return build()
+}
+
+// indexer returns the function that joins a description to its API's behaviour.
+func indexer(options Options) func(*discovery.Document, string) *api {
+	known := knownAPIs(options)
+	return func(doc *discovery.Document, host string) *api {
+		b := &behaviour{}
+		if build := known[doc.Name]; build != nil {
+			b = build()
+		}
+		b.facts = listedFacts()[doc.Name]
+		return newAPI(doc, host, b, handlerOf)
 	}
-	return &behaviour{}
 }
 
 // share files one value under several keys.
@@ -119,11 +135,12 @@ func (a *api) kindOf(collection string) *kind {
 	return &kind{}
 }
 
-func (a *api) handlerOf(r *route) handler {
-	if h, ok := bySuffix(a.methods, r.Id); ok {
+// handlerOf serves policies and operations alike in every API. Other methods are the API's own, or else follow convention.
+func handlerOf(a *api, r *route) handler {
+	if h := policyHandler(r); h != nil {
 		return h
 	}
-	if h := sharedHandler(r); h != nil {
+	if h := operationHandler(r); h != nil {
 		return h
 	}
 	if a.handler != nil {
@@ -134,28 +151,7 @@ func (a *api) handlerOf(r *route) handler {
 	return resourceHandler(r)
 }
 
-// sharedHandler serves policies and operations, which are alike in every API.
-func sharedHandler(r *route) handler {
-	operations := strings.HasSuffix(strings.ToLower(r.Collection.Name), "operations") && r.sibling("create") == nil
-	switch {
-	case r.Name == "getIamPolicy":
-		return getPolicy
-	case r.Name == "setIamPolicy":
-		return setPolicy
-	case r.Name == "testIamPermissions":
-		return testPermissions
-	case operations && r.Name == "get":
-		return getOperation
-	case operations && r.Name == "wait":
-		return waitOperation
-	case operations && r.Name == "list":
-		return listOperations
-	case operations:
-		return func(*call) (any, error) { return object{}, nil }
-	}
-	return nil
-}
-
+// resourceHandler returns the handler that a method's name and path call for.
 func resourceHandler(r *route) handler {
 	plain := r.verb == ""
 	switch {

@@ -70,7 +70,7 @@ func completeDataset(c *call, body, old object) error {
 }
 
 func refuseFullDataset(c *call, _ object) error {
-	if c.query.Get("deleteContents") != "true" && len(c.store.members(c.key(c.path+"/tables"))) > 0 {
+	if c.query.Get("deleteContents") != "true" && len(c.store.members(c.path+"/tables")) > 0 {
 		return invalid("Dataset %s is still in use", bigQueryID(c.path)).withReason("resourceInUse")
 	}
 	return nil

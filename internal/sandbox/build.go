@@ -15,7 +15,7 @@ func buildBehaviour() *behaviour {
 				return nil
 			},
 			// A build is history: nothing deletes one.
-			created: func(c *call, _ object) { c.store.edit(c.key(c.path), func(r *record) { r.Implied = true }) },
+			created: func(c *call, _ object) { c.store.edit(c.path, func(r *record) { r.Implied = true }) },
 		},
 		"triggers": {id: newUUID, complete: completeTrigger},
 	}}
@@ -25,7 +25,7 @@ func newUUID(*call, object) (string, error) { return uuid.NewString(), nil }
 
 // triggerNamed returns the path of the trigger that has a name, or "".
 func (c *call) triggerNamed(collection, name string) string {
-	for _, trigger := range c.store.bodies(c.key(collection)) {
+	for _, trigger := range c.store.bodies(collection) {
 		if trigger["name"] == name {
 			return collection + "/" + text(trigger, "id")
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,10 +20,19 @@ const caller = "user@example.com"
 // handler answers a call with a value to encode as JSON, or with encoded bytes.
 type handler func(*call) (any, error)
 
+// timing says how long changes take to show.
+type timing struct {
+	Rollout      time.Duration // of an operation
+	AccountDelay time.Duration // until a new service account can be used
+	GrantDelay   time.Duration // until a new grant can be used; at zero, no grant is checked
+	Flapping     bool          // some new things are seen, and then missed again
+}
+
 // call is one request on its way through the sandbox.
 type call struct {
-	sandbox    *Sandbox
-	store      *store
+	timing *timing
+	store  section // of the API that was called
+
 	request    *http.Request
 	host       string
 	urlPath    string
@@ -38,6 +48,22 @@ type call struct {
 
 	now       time.Time
 	waitUntil time.Time // when a wait gives up
+}
+
+// newCall reads a request for /HOST/PATH. The call has no route until an API binds it.
+func newCall(w http.ResponseWriter, r *http.Request, timing *timing) *call {
+	host, path, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
+	c := &call{timing: timing, request: r, host: host, urlPath: path}
+	if r.URL.RawQuery != "" {
+		c.query = r.URL.Query()
+	}
+	if r.Body != nil && r.Body != http.NoBody {
+		var err error
+		if c.rawBody, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
+			c.unreadable = invalid("The request body cannot be read: %v.", err)
+		}
+	}
+	return c
 }
 
 func (c *call) methodID() string {
@@ -61,7 +87,7 @@ func (c *call) validateOnly() bool {
 
 func (c *call) project() string { return segmentAfter(c.path, "projects") }
 
-func (c *call) key(path string) string { return c.api.service + "/" + path }
+func (c *call) location() string { return segmentAfter(c.path, "locations") }
 
 func (c *call) requestSchema() *discovery.Field { return c.api.doc.RequestSchema(c.route.Method) }
 
@@ -109,18 +135,17 @@ func (c *call) parseQuery() error {
 	return nil
 }
 
-func (c *call) dispatch() (any, error) {
+// admit respells the call's path as the store has it, and lets the API refuse the call.
+func (c *call) admit() error {
 	c.path = c.store.withProjectID(c.path)
-	if c.api.admit != nil {
-		if err := c.api.admit(c); err != nil {
-			return nil, err
-		}
+	if c.api.admit == nil {
+		return nil
 	}
-	if c.sandbox.options.EventualConsistency {
-		if err := c.refuseJustEnabled(); err != nil {
-			return nil, err
-		}
-	}
+	return c.api.admit(c)
+}
+
+// handle runs the method's handler.
+func (c *call) handle() (any, error) {
 	requestID := cmp.Or(c.query.Get("requestId"), c.query.Get("clientOperationId"))
 	if requestID == "" || !c.route.writes || c.validateOnly() {
 		return c.route.handle(c)

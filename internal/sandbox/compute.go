@@ -70,9 +70,9 @@ func (c *call) byName(path string) string {
 	if !isNumeric(id) {
 		return path
 	}
-	for _, key := range c.store.members(c.key(parentPath(path))) {
-		if c.store.records[key].Body["id"] == id {
-			return parentPath(path) + "/" + lastSegment(key)
+	for _, member := range c.store.members(parentPath(path)) {
+		if member.Body["id"] == id {
+			return parentPath(path) + "/" + lastSegment(member.path)
 		}
 	}
 	return path
@@ -134,6 +134,7 @@ func impliedCompute(c *call, path string) object {
 	return nil
 }
 
+// defaultAccount returns the account of workloads that name none.
 func (c *call) defaultAccount() string {
 	return c.store.projectNumber(c.project()) + "-compute@developer.gserviceaccount.com"
 }

@@ -44,12 +44,12 @@ func settleTemplate(c *call, body, old object) error {
 }
 
 func createManagedGroup(c *call, manager object) {
-	c.store.put(c.key(managedGroupPath(c)), &record{Implied: true, Body: with(pick(manager, "name", "zone", "region", "namedPorts", "creationTimestamp"), object{
+	c.store.put(managedGroupPath(c), &record{Implied: true, Body: with(pick(manager, "name", "zone", "region", "namedPorts", "creationTimestamp"), object{
 		"kind": "compute#instanceGroup", "id": newDigits(19), "selfLink": manager["instanceGroup"], "size": manager["targetSize"], "fingerprint": newTag(),
 	})})
 }
 
-func deleteManagedGroup(c *call, _ object) { c.store.put(c.key(managedGroupPath(c)), nil) }
+func deleteManagedGroup(c *call, _ object) { c.store.put(managedGroupPath(c), nil) }
 
 func resizeGroup(c *call, manager object) error {
 	manager["targetSize"] = number(integer(c.query.Get("size")))
@@ -69,6 +69,6 @@ func setNamedPorts(c *call, group object) error {
 	}
 	ports := nilIfNone(list(c.body, "namedPorts"))
 	assign(group, ports, "namedPorts")
-	c.store.amend(c.key(ownerPath(c.path)+"/instanceGroupManagers/"+lastSegment(c.path)), object{"namedPorts": ports})
+	c.store.amend(ownerPath(c.path)+"/instanceGroupManagers/"+lastSegment(c.path), object{"namedPorts": ports})
 	return nil
 }

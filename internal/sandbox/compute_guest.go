@@ -23,7 +23,7 @@ func (c *call) guestAttributes(instance object) map[string]string {
 		metadata[text(item, "key")] = text(item, "value")
 	}
 	started, _ := time.Parse(time.RFC3339, text(instance, "lastStartTimestamp"))
-	if !strings.EqualFold(metadata["enable-guest-attributes"], "true") || c.now.Before(started.Add(2*c.sandbox.options.Rollout)) {
+	if !strings.EqualFold(metadata["enable-guest-attributes"], "true") || c.now.Before(started.Add(2*c.timing.Rollout)) {
 		return nil
 	}
 	attributes := map[string]string{}

@@ -9,8 +9,8 @@ import (
 // applyTemplate fills an instance from its template. One that the sandbox never saw describes a small machine.
 func applyTemplate(c *call, body object, link string) error {
 	path := c.linkPath(link)
-	if path == "" || c.store.deleted(c.key(path)) {
-		return c.api.missing(c, link)
+	if path == "" || c.store.deleted(path) {
+		return c.missing(link)
 	}
 	properties := object{"machineType": "e2-small", "disks": []any{object{"boot": true}}, "networkInterfaces": []any{object{}}}
 	if r := c.lookup(path); r != nil {
@@ -83,8 +83,8 @@ func completeInterface(c *call, nic object, index int) {
 	nic["fingerprint"] = tag(digest([]any{seed, nic["networkIP"], nic["aliasIpRanges"]}))
 }
 
-func diskKey(c *call, attached object) string {
-	return c.key(strings.TrimPrefix(text(attached, "source"), computeRoot))
+func diskPath(attached object) string {
+	return strings.TrimPrefix(text(attached, "source"), computeRoot)
 }
 
 func createBootDisks(c *call, instance object) {
@@ -94,8 +94,8 @@ func createBootDisks(c *call, instance object) {
 		if i < len(sent) {
 			parameters = child(sent[i], "initializeParams")
 		}
-		if disk["source"] != nil && c.store.resource(diskKey(c, disk)) == nil {
-			c.store.put(diskKey(c, disk), &record{Implied: true, Body: with(pick(instance, "zone", "creationTimestamp"), object{
+		if disk["source"] != nil && c.store.resource(diskPath(disk)) == nil {
+			c.store.put(diskPath(disk), &record{Implied: true, Body: with(pick(instance, "zone", "creationTimestamp"), object{
 				"kind": "compute#disk", "id": newDigits(19), "name": lastSegment(text(disk, "source")), "selfLink": disk["source"],
 				"sizeGb": disk["diskSizeGb"], "status": "READY", "sourceImage": c.imageLink(text(parameters, "sourceImage")),
 				"type": computeRoot + ownerPath(c.path) + "/diskTypes/" + cmp.Or(lastSegment(text(parameters, "diskType")), "pd-standard"),
@@ -115,7 +115,7 @@ func (c *call) imageLink(link string) any {
 func deleteBootDisks(c *call, instance object) {
 	for _, disk := range children(instance, "disks") {
 		if disk["autoDelete"] == true && disk["source"] != nil {
-			c.store.put(diskKey(c, disk), nil)
+			c.store.put(diskPath(disk), nil)
 		}
 	}
 }

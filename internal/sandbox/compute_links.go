@@ -60,8 +60,6 @@ func linksOf(body object) (paths []string) {
 	return paths
 }
 
-func usersKey(path string) string { return "users:" + oneSegment(path) }
-
 // claimLinks checks what a body newly links to, and notes that it does.
 func (c *call) claimLinks(body, old object) error {
 	before := linksOf(old)
@@ -69,15 +67,13 @@ func (c *call) claimLinks(body, old object) error {
 		if slices.Contains(before, path) && c.route.Name == "patch" {
 			continue
 		}
-		if c.store.deleted(c.key(path)) {
-			return c.api.missing(c, path)
+		if c.store.deleted(path) {
+			return c.missing(path)
 		}
-		if r := c.store.resource(c.key(path)); r != nil && r.BusyUntil.After(c.now) && strings.HasSuffix(collectionOf(path), "networks") {
+		if r := c.store.resource(path); r != nil && r.BusyUntil.After(c.now) && strings.HasSuffix(collectionOf(path), "networks") {
 			return invalid("The resource '%s' is not ready", path).withReason("resourceNotReady")
 		}
-		if claim := usersKey(path) + "/" + oneSegment(c.path); c.store.records[claim] == nil {
-			c.store.put(claim, &record{})
-		}
+		c.store.addUser(path, c.path)
 	}
 	return nil
 }
@@ -86,9 +82,8 @@ func refuseLinked(c *call, body object) error {
 	if body["deletionProtection"] == true {
 		return invalid("Invalid resource usage: 'Resource cannot be deleted if it's protected against deletion.'.").withReason("invalidResourceUsage")
 	}
-	for _, claim := range c.store.keysIn(usersKey(c.path)) {
-		user := plainPath(lastSegment(claim))
-		if r := c.store.resource(c.key(user)); r != nil && slices.Contains(linksOf(with(r.Body, object{"peerings": nil})), c.path) {
+	for _, user := range c.store.users(c.path) {
+		if r := c.store.resource(user); r != nil && slices.Contains(linksOf(with(r.Body, object{"peerings": nil})), c.path) {
 			return inUseBy(uncapitalised(c.resourceSchema().SchemaName()), c.path, user)
 		}
 	}
@@ -132,16 +127,15 @@ func inUseBy(noun, path, user string) error {
 
 // refuseAssignedAddress keeps an address that is in use. Its users hold its value, and no link to it.
 func refuseAssignedAddress(c *call, reserved object) error {
-	project := c.key("projects/" + c.project())
-	for _, key := range c.store.members(c.key(ownerPath(c.path) + "/forwardingRules")) {
-		if c.store.records[key].Body["IPAddress"] == reserved["address"] {
-			return inUseBy("address", c.path, strings.TrimPrefix(key, c.key("")))
+	for _, rule := range c.store.members(ownerPath(c.path) + "/forwardingRules") {
+		if rule.Body["IPAddress"] == reserved["address"] {
+			return inUseBy("address", c.path, rule.path)
 		}
 	}
-	for _, key := range c.store.members(project + "/zones/-/instances") {
-		for _, nic := range children(c.store.records[key].Body, "networkInterfaces") {
+	for _, instance := range c.store.members("projects/" + c.project() + "/zones/-/instances") {
+		for _, nic := range children(instance.Body, "networkInterfaces") {
 			if slices.ContainsFunc(children(nic, "accessConfigs"), func(access object) bool { return access["natIP"] == reserved["address"] }) {
-				return inUseBy("address", c.path, strings.TrimPrefix(key, c.key("")))
+				return inUseBy("address", c.path, instance.path)
 			}
 		}
 	}

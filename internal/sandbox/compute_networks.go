@@ -78,14 +78,14 @@ func rangesOf(subnetwork object) (ranges []netip.Prefix) {
 // checkRangesFree refuses a range that another subnetwork of the network has a part of, in any region.
 func (c *call) checkRangesFree(body object) error {
 	network := computeRoot + c.linkPath(text(body, "network"))
-	for _, key := range c.store.members(c.key("projects/" + c.project() + "/regions/-/subnetworks")) {
-		other := c.store.records[key].Body
-		if key == c.key(c.path) || other["network"] != network {
+	for _, member := range c.store.members("projects/" + c.project() + "/regions/-/subnetworks") {
+		other := member.Body
+		if member.path == c.path || other["network"] != network {
 			continue
 		}
 		for _, cidr := range rangesOf(body) {
 			if slices.ContainsFunc(rangesOf(other), cidr.Overlaps) {
-				return invalid("Invalid IPCidrRange: %s conflicts with existing subnetwork '%s' in region '%s'.", cidr, other["name"], segmentAfter(key, "regions"))
+				return invalid("Invalid IPCidrRange: %s conflicts with existing subnetwork '%s' in region '%s'.", cidr, other["name"], segmentAfter(member.path, "regions"))
 			}
 		}
 	}

@@ -32,7 +32,7 @@ func clusterPath(path string) string {
 // admitCluster serves a zone's clusters under locations too, and makes a cluster's writes wait for its operation.
 func admitCluster(c *call) error {
 	c.path = strings.Replace(c.path, c.project()+"/zones/", c.project()+"/locations/", 1)
-	if r := c.store.resource(c.key(clusterPath(c.path))); r != nil && c.route.writes && r.BusyUntil.After(c.now) {
+	if r := c.store.resource(clusterPath(c.path)); r != nil && c.route.writes && r.BusyUntil.After(c.now) {
 		return failure(codePrecondition, "Cluster is running incompatible operation. Please wait and try again once it is done.")
 	}
 	return nil
@@ -71,7 +71,7 @@ func createFirstPools(c *call, cluster object) {
 		path := c.path + "/nodePools/" + oneSegment(text(sent, "name"))
 		pool := with(c.settable(sent, c.resourceSchema().Child("nodePools").Items()), object{"selfLink": c.url(path), "status": "RUNNING"})
 		fill(pool, nodePoolDefaults(cluster))
-		c.store.put(c.key(path), &record{Body: pool, Implied: true})
+		c.store.put(path, &record{Body: pool, Implied: true})
 	}
 }
 
@@ -93,7 +93,7 @@ func viewCluster(c *call, body object) object {
 	}
 	path := "projects/" + c.project() + "/locations/" + text(body, "location") + "/clusters/" + text(body, "name")
 	var pools []any
-	for _, pool := range c.store.bodies(c.key(path + "/nodePools")) {
+	for _, pool := range c.store.bodies(path + "/nodePools") {
 		pools = append(pools, pool)
 	}
 	return with(body, object{"nodePools": nilIfNone(pools)})

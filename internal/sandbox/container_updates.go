@@ -115,11 +115,11 @@ func checkTelemetryPair(cluster, update object) error {
 func updatePoolOfCluster(c *call, update object) error {
 	path := c.path + "/nodePools/" + text(update, "desiredNodePoolId")
 	if update["desiredNodePoolId"] == nil {
-		pools := c.store.members(c.key(c.path + "/nodePools"))
+		pools := c.store.members(c.path + "/nodePools")
 		if len(pools) != 1 {
 			return invalid("Node_pool_id must be specified.")
 		}
-		path += lastSegment(pools[0])
+		path += lastSegment(pools[0].path)
 	}
 	r, err := c.find(path)
 	if err != nil {

@@ -25,15 +25,25 @@ type description struct {
 
 // descriptions finds the API that a URL belongs to.
 type descriptions struct {
+	index func(doc *discovery.Document, host string) *api
+
 	mu       sync.Mutex
-	served   []*description // from Describe, newest first
+	served   []*description // from Add, newest first
 	embedded map[discovery.Entry]*description
 	byHost   map[string][]*description
 }
 
 // Describe serves a discovery document, new or in place of the embedded one of the same name and version,
 // and implements its methods from now on.
-func (s *Sandbox) Describe(document []byte) error {
+func (s *Sandbox) Describe(document []byte) error { return s.descriptions.add(document) }
+
+// newDescriptions returns a catalog of the embedded descriptions, which calls index for each one that it comes to use.
+func newDescriptions(index func(doc *discovery.Document, host string) *api) *descriptions {
+	return &descriptions{index: index}
+}
+
+// add serves a discovery document, ahead of any other of the same name and version.
+func (d *descriptions) add(document []byte) error {
 	doc, err := discovery.Parse(document)
 	if err != nil {
 		return err
@@ -42,8 +52,7 @@ func (s *Sandbox) Describe(document []byte) error {
 	if err != nil || root.Host == "" {
 		return errors.New("the description has no rootUrl")
 	}
-	indexed := newAPI(doc, root.Host)
-	d := &s.descriptions
+	indexed := d.index(doc, root.Host)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.served = slices.Insert(d.served, 0, &description{
@@ -85,7 +94,7 @@ func (d *descriptions) forHost(host string) []*description {
 	slices.SortStableFunc(entries, func(a, b discovery.Entry) int { return len(outdated(a)) - len(outdated(b)) })
 	for _, entry := range entries {
 		if d.embedded[entry] == nil {
-			d.embedded[entry] = embeddedDescription(entry)
+			d.embedded[entry] = d.embeddedDescription(entry)
 		}
 		add(d.embedded[entry])
 	}
@@ -95,7 +104,7 @@ func (d *descriptions) forHost(host string) []*description {
 	return found
 }
 
-func embeddedDescription(entry discovery.Entry) *description {
+func (d *descriptions) embeddedDescription(entry discovery.Entry) *description {
 	return &description{
 		name: entry.Name, version: entry.Version, host: entry.Host,
 		json: func() ([]byte, error) { return discovery.EmbeddedJSON(entry.Name, entry.Version) },
@@ -104,7 +113,7 @@ func embeddedDescription(entry discovery.Entry) *description {
 			if err != nil {
 				return nil, err
 			}
-			return newAPI(doc, entry.Host), nil
+			return d.index(doc, entry.Host), nil
 		}),
 	}
 }
@@ -155,7 +164,7 @@ func (d *descriptions) serve(c *call) (answer, error) {
 		for _, candidate := range d.forHost(host) {
 			if (name == "" || name == candidate.name) && (version == "" || version == candidate.version) {
 				data, err := candidate.json()
-				return answer{http.StatusOK, data}, err
+				return answer{status: http.StatusOK, body: data}, err
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func completeZone(c *call, body, _ object) error {
 }
 
 func refuseFullZone(c *call, _ object) error {
-	if len(c.store.members(c.key(c.path+"/rrsets"))) > 0 {
+	if len(c.store.members(c.path+"/rrsets")) > 0 {
 		return invalid("The resource named '%s' cannot be deleted because it is not empty", lastSegment(c.path)).withReason("containerNotEmpty")
 	}
 	return nil
@@ -65,13 +65,13 @@ func listRecordSets(c *call) (any, error) {
 	if _, err := c.find(parentPath(c.path)); err != nil {
 		return nil, err
 	}
-	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), func(key string) bool {
+	sets := slices.DeleteFunc(c.store.members(c.path), func(set entry) bool {
 		differs := func(field string) bool {
-			return c.query.Has(field) && c.store.records[key].Body[field] != c.query.Get(field)
+			return c.query.Has(field) && set.Body[field] != c.query.Get(field)
 		}
 		return differs("name") || differs("type")
 	})
-	return c.page(keys, func(r *record) object { return r.Body })
+	return c.page(sets, asStored)
 }
 
 func checkChangeSize(change object) error {
@@ -105,12 +105,12 @@ func (c *call) checkAliases(zone string, edits map[string]*record) error {
 			note(r.Body)
 		}
 	}
-	for _, key := range c.store.members(c.key(zone + "/rrsets")) {
-		set := c.store.records[key].Body
+	for _, member := range c.store.members(zone + "/rrsets") {
+		set := member.Body
 		if types[text(set, "name")] == nil {
 			continue
 		}
-		if _, edited := edits[zone+"/rrsets/"+lastSegment(key)]; !edited {
+		if _, edited := edits[zone+"/rrsets/"+lastSegment(member.path)]; !edited {
 			note(set)
 		}
 	}
@@ -161,11 +161,11 @@ func createChange(c *call) (any, error) {
 		return nil, err
 	}
 	for path, r := range edits {
-		c.store.put(c.key(path), r)
+		c.store.put(path, r)
 	}
-	id := strconv.Itoa(len(c.store.members(c.key(c.path))) + 1)
+	id := strconv.Itoa(len(c.store.members(c.path)) + 1)
 	change := with(pick(c.body, "additions", "deletions"), object{"kind": "dns#change", "id": id, "status": "pending", "startTime": timestamp(c.now)})
-	c.store.put(c.key(c.path+"/"+id), &record{Body: change, Implied: true})
+	c.store.put(c.path+"/"+id, &record{Body: change, Implied: true})
 	c.later(c.path+"/"+id, object{"status": "done"})
 	return change, nil
 }

@@ -37,11 +37,20 @@ var fieldsFile []byte
 
 // listedFacts holds fields.yaml by API and by the end of a collection's name.
 var listedFacts = sync.OnceValue(func() map[string]map[string]*fieldFacts {
+	listed, err := parseFacts(fieldsFile)
+	if err != nil {
+		panic("sandbox: fields.yaml: " + err.Error())
+	}
+	return listed
+})
+
+// parseFacts reads a file of facts. It returns them by API and by the end of a collection's name.
+func parseFacts(data []byte) (map[string]map[string]*fieldFacts, error) {
 	var file map[string]map[string]*fieldFacts
-	decoder := yaml.NewDecoder(bytes.NewReader(fieldsFile))
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil {
-		panic("sandbox: fields.yaml: " + err.Error())
+		return nil, err
 	}
 	listed := map[string]map[string]*fieldFacts{}
 	for api, collections := range file {
@@ -56,8 +65,8 @@ var listedFacts = sync.OnceValue(func() map[string]map[string]*fieldFacts {
 			share(listed[api], facts, strings.Fields(names)...)
 		}
 	}
-	return listed
-})
+	return listed, nil
+}
 
 // factsOf returns the facts of a schema in a call. Only the collection's own resource has listed ones.
 func (c *call) factsOf(schema *discovery.Field) *fieldFacts {

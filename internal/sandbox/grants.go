@@ -12,14 +12,14 @@ import (
 const secretService = "secretmanager" + googleDomain
 
 // noteNewGrants records when each binding that a policy gains will have spread.
-func (c *call) noteNewGrants(key string, before, after object) {
-	if c.sandbox.options.GrantDelay == 0 {
+func (c *call) noteNewGrants(path string, before, after object) {
+	if c.timing.GrantDelay == 0 {
 		return
 	}
 	had := grantsOf(before)
 	for _, granted := range grantsOf(after) {
 		if !slices.Contains(had, granted) {
-			c.store.setNote("grant", key+" "+granted, c.now.Add(c.sandbox.options.GrantDelay).Format(time.RFC3339Nano))
+			c.store.setNote("grant", c.store.key(path)+" "+granted, c.now.Add(c.timing.GrantDelay).Format(time.RFC3339Nano))
 		}
 	}
 }
@@ -34,23 +34,24 @@ func grantsOf(policy object) (grants []string) {
 	return grants
 }
 
-// holds reports whether the resource under a key has a grant that has spread.
-func (c *call) holds(key, granted string) bool {
-	r := c.store.records[key]
-	spread, _ := time.Parse(time.RFC3339Nano, text(c.store.note("grant", key+" "+granted))) // with no note, it is long past
+// holds reports whether a service's resource has a grant, "ROLE MEMBER", that has spread.
+func (c *call) holds(service, path, granted string) bool {
+	holders := c.store.of(service)
+	r := holders.get(path)
+	spread, _ := time.Parse(time.RFC3339Nano, text(c.store.note("grant", holders.key(path)+" "+granted))) // with no note, it is long past
 	return r != nil && slices.Contains(grantsOf(r.Policy), granted) && !c.now.Before(spread)
 }
 
 // secretDenial returns Cloud Run's complaint about the first secret that a workload's account cannot read, or "".
 func (c *call) secretDenial(workload object) string {
-	if c.sandbox.options.GrantDelay == 0 {
+	if c.timing.GrantDelay == 0 {
 		return ""
 	}
 	account := text(taskOf(workload), "serviceAccount")
 	for _, secret := range c.secretsOf(taskOf(workload)) {
 		readsBy := func(role string) bool {
 			granted := role + " serviceAccount:" + account
-			return c.holds(secretService+"/"+secret, granted) || c.holds("cloudresourcemanager"+googleDomain+"/"+ownerPath(secret), granted)
+			return c.holds(secretService, secret, granted) || c.holds("cloudresourcemanager"+googleDomain, ownerPath(secret), granted)
 		}
 		if !slices.ContainsFunc([]string{"roles/secretmanager.secretAccessor", "roles/secretmanager.admin", "roles/owner"}, readsBy) {
 			return fmt.Sprintf("Permission denied on secret: %s/versions/latest for Revision service account %s. The service account used must be granted "+

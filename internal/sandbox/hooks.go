@@ -47,9 +47,10 @@ type Fault struct {
 	Hang bool
 }
 
-func (f *Fault) answer(c *call) answer {
+// faultAnswer returns what a call that the fault struck answers.
+func faultAnswer(f *Fault, c *call) answer {
 	if f.Body != "" {
-		return answer{f.Status, []byte(f.Body)}
+		return answer{status: f.Status, body: []byte(f.Body)}
 	}
 	return c.refusal(failure(codeForStatus(f.Status), "The sandbox was told to fail this call.").withStatus(f.Status))
 }
@@ -73,6 +74,7 @@ func (f *armedFault) fires(methodID string) bool {
 	return true
 }
 
+// hooks holds what a test has asked for, and the calls that it may ask about. The zero value is ready.
 type hooks struct {
 	mu     sync.Mutex
 	calls  []Call
@@ -97,16 +99,42 @@ func (h *hooks) begin(c *call) (fault *Fault) {
 	return fault
 }
 
+// keep records a call that was answered.
 func (h *hooks) keep(c *call, status int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.calls = append(h.calls, c.summary(status))
 }
 
-func (h *hooks) change(edit func()) {
+func (h *hooks) recorded() []Call {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	edit()
+	return slices.Clone(h.calls)
+}
+
+func (h *hooks) resetCalls() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.calls = nil
+}
+
+func (h *hooks) inject(fault Fault) {
+	armed := &armedFault{Fault: fault, methods: regexp.MustCompile(fault.MethodID), random: rand.New(rand.NewPCG(fault.Seed, 0))}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.faults = append(h.faults, armed)
+}
+
+func (h *hooks) clearFaults() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.faults = nil
+}
+
+func (h *hooks) addBefore(hook func(Call)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.before = append(h.before, hook)
 }
 
 func (c *call) summary(status int) Call {
@@ -118,40 +146,30 @@ func (c *call) summary(status int) Call {
 }
 
 // Calls returns the calls handled so far, if Options.Record is set.
-func (s *Sandbox) Calls() (calls []Call) {
-	s.hooks.change(func() { calls = slices.Clone(s.hooks.calls) })
-	return calls
-}
+func (s *Sandbox) Calls() []Call { return s.hooks.recorded() }
 
 // ResetCalls forgets the recorded calls.
-func (s *Sandbox) ResetCalls() { s.hooks.change(func() { s.hooks.calls = nil }) }
+func (s *Sandbox) ResetCalls() { s.hooks.resetCalls() }
 
 // Inject adds a fault. Of several that match a call, the first one that is not used up strikes.
 // It panics if MethodID is not a regular expression.
-func (s *Sandbox) Inject(fault Fault) {
-	armed := &armedFault{Fault: fault, methods: regexp.MustCompile(fault.MethodID), random: rand.New(rand.NewPCG(fault.Seed, 0))}
-	s.hooks.change(func() { s.hooks.faults = append(s.hooks.faults, armed) })
-}
+func (s *Sandbox) Inject(fault Fault) { s.hooks.inject(fault) }
 
 // ClearFaults removes every fault.
-func (s *Sandbox) ClearFaults() { s.hooks.change(func() { s.hooks.faults = nil }) }
+func (s *Sandbox) ClearFaults() { s.hooks.clearFaults() }
 
 // Before adds a hook that runs before each call is handled, outside every lock. The hook may call the
 // sandbox itself, and then runs for that call too.
-func (s *Sandbox) Before(hook func(Call)) {
-	s.hooks.change(func() { s.hooks.before = append(s.hooks.before, hook) })
-}
+func (s *Sandbox) Before(hook func(Call)) { s.hooks.addBefore(hook) }
 
 // Resources returns the sorted full names of what callers made and did not delete, such as
 // //run.googleapis.com/projects/p/locations/us-central1/services/web. It leaves out what the sandbox made
 // itself: operations, revisions, executions, and whatever exists beforehand.
 func (s *Sandbox) Resources() []string {
 	var names []string
-	err := s.transact(func(time.Time) error {
-		for key, r := range s.store.records {
-			if r.Body != nil && !r.Implied {
-				names = append(names, "//"+key)
-			}
+	err := s.store.transact(func(time.Time) error {
+		for key := range s.store.made {
+			names = append(names, "//"+key)
 		}
 		return nil
 	})
@@ -161,3 +179,6 @@ func (s *Sandbox) Resources() []string {
 	slices.Sort(names)
 	return names
 }
+
+// ProjectNumber returns the number that the sandbox gives a project id. It is the same in every run.
+func ProjectNumber(id string) string { return numberOfProject(id) }

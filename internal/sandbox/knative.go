@@ -47,7 +47,7 @@ func layoutOf(collection string) layout {
 func toKnative(r *record) object {
 	body := clone(r.Body)
 	path := text(body, "name")
-	collection, namespace := collectionOf(path), ProjectNumber(segmentAfter(path, "projects"))
+	collection, namespace := collectionOf(path), numberOfProject(segmentAfter(path, "projects"))
 	l := layoutOf(collection)
 	result := object{"apiVersion": apiVersionOf(collection), "kind": runKind(collection), "metadata": with(pick(body, "uid", "labels", "annotations"), object{
 		"name": lastSegment(path), "namespace": namespace, "generation": number(integer(body, "generation")),

@@ -17,12 +17,12 @@ func listResources(c *call) (any, error) {
 		return nil, err
 	}
 	parent := c.query.Get("parent")
-	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), func(key string) bool {
-		body := c.store.records[key].Body
+	members := slices.DeleteFunc(c.store.members(c.path), func(member entry) bool {
+		body := member.Body
 		return parent != "" && body["parent"] != nil && c.store.withProjectID(text(body, "parent")) != c.store.withProjectID(parent) ||
 			!matchesFilter(body, c.query.Get("filter"))
 	})
-	return c.page(keys, func(r *record) object { return c.view(r.Body) })
+	return c.page(members, func(r *record) object { return c.view(r.Body) })
 }
 
 // matchesFilter understands one comparison, FIELD=VALUE or FIELD:VALUE. Any other filter matches everything.
@@ -36,8 +36,8 @@ func matchesFilter(body object, filter string) bool {
 	return value == "" || strings.ContainsAny(wanted, " *") || value == wanted || lastSegment(value) == wanted
 }
 
-// page answers a list method with one page of the records under sorted keys.
-func (c *call) page(keys []string, view func(*record) object) (object, error) {
+// page answers a list method with one page of entries, which are in the order of their keys.
+func (c *call) page(entries []entry, view func(*record) object) (object, error) {
 	after, err := base64.RawURLEncoding.DecodeString(cmp.Or(c.query.Get("pageToken"), c.query.Get("continue")))
 	if err != nil {
 		return nil, invalid("The page token is not valid.")
@@ -51,15 +51,15 @@ func (c *call) page(keys []string, view func(*record) object) (object, error) {
 	if size <= 0 {
 		size = defaultPageSize
 	}
-	keys = slices.DeleteFunc(keys, func(key string) bool { return key <= string(after) })
-	if len(keys) > size && schema.Has(tokenPath[0]) {
-		keys = keys[:size]
-		assign(result, base64.RawURLEncoding.EncodeToString([]byte(keys[size-1])), tokenPath...)
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.key <= string(after) })
+	if len(entries) > size && schema.Has(tokenPath[0]) {
+		entries = entries[:size]
+		assign(result, base64.RawURLEncoding.EncodeToString([]byte(entries[size-1].key)), tokenPath...)
 	}
-	if len(keys) > 0 {
-		items := make([]any, len(keys))
-		for i, key := range keys {
-			items[i] = view(c.store.records[key])
+	if len(entries) > 0 {
+		items := make([]any, len(entries))
+		for i, e := range entries {
+			items[i] = view(e.record)
 		}
 		result[itemsField(schema, lastSegment(c.path))] = items
 	}
@@ -81,12 +81,12 @@ func itemsField(schema *discovery.Field, collection string) string {
 
 // listAggregated lists a compute collection across zones and regions.
 func listAggregated(c *call) (any, error) {
-	project, collection := c.key("projects/"+c.project()), lastSegment(c.path)
+	project, collection := "projects/"+c.project(), lastSegment(c.path)
 	scopes := object{}
 	for _, scope := range [...]string{"global", "regions/-", "zones/-"} {
-		for _, key := range c.store.members(project + "/" + scope + "/" + collection) {
-			group := ensure(scopes, strings.TrimPrefix(ownerPath(key), project+"/"))
-			group[collection] = append(list(group, collection), c.view(c.store.records[key].Body))
+		for _, member := range c.store.members(project + "/" + scope + "/" + collection) {
+			group := ensure(scopes, strings.TrimPrefix(ownerPath(member.path), project+"/"))
+			group[collection] = append(list(group, collection), c.view(member.Body))
 		}
 	}
 	return object{"items": scopes}, nil

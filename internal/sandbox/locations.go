@@ -7,16 +7,18 @@ var listedRegions = []string{"asia-east1", "europe-west1", "us-central1", "us-ea
 
 // listLocations adds those in which the project has something, since Google lists every location that it serves.
 func listLocations(c *call) (any, error) {
-	ids := slices.Clone(listedRegions)
-	for _, key := range c.store.keysIn(c.key(c.path)) {
-		ids = append(ids, lastSegment(key))
-	}
+	ids := slices.Concat(listedRegions, c.store.ids(c.path))
 	slices.Sort(ids)
+	return locationList(c, slices.Compact(ids)), nil
+}
+
+// locationList answers a list of locations with the given ones.
+func locationList(c *call, ids []string) object {
 	var locations []any
-	for _, id := range slices.Compact(ids) {
+	for _, id := range ids {
 		locations = append(locations, object{"name": c.path + "/" + id, "locationId": id})
 	}
-	return object{"locations": locations}, nil
+	return object{"locations": locations}
 }
 
 // listPlaces lists Compute's regions or, given their suffixes, its zones.

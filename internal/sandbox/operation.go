@@ -20,6 +20,7 @@ type effect struct {
 	Rollout *rollout `json:"rollout,omitempty"`
 }
 
+// operation is a change that takes time. Key and Target are the store's keys of itself and of its resource.
 type operation struct {
 	Key    string    `json:"key"`
 	Region string    `json:"region,omitempty"` // of the host that must be polled
@@ -63,7 +64,7 @@ func (c *call) operationDialect() dialect {
 // conclude answers a write to c.path: with an operation that ends in the effect, if the method returns
 // one, and else with the resource. The result is nil for a delete.
 func (c *call) conclude(e effect, result object) (any, error) {
-	op := &operation{Target: c.key(c.path), Effect: e}
+	op := &operation{Target: c.store.key(c.path), Effect: e}
 	switch c.operationDialect() {
 	case longRunning:
 		c.describeLongRunning(op, result)
@@ -74,10 +75,7 @@ func (c *call) conclude(e effect, result object) (any, error) {
 	case containerDialect:
 		c.describeContainer(op)
 	case dnsDialect:
-		id := newDigits(16)
-		op.Key = c.key(c.path + "/operations/" + id)
-		op.Answer = object{"kind": "dns#operation", "id": id, "status": "pending", "startTime": timestamp(c.now), "type": "UPDATE", "user": caller}
-		op.Ending = object{"status": "done"}
+		c.describeDNS(op)
 	case noOperation:
 		if !c.validateOnly() {
 			c.store.apply(op)
@@ -95,20 +93,17 @@ func (c *call) start(op *operation) object {
 	if c.validateOnly() {
 		return with(op.Answer, op.Ending)
 	}
-	op.Due = c.now.Add(c.sandbox.options.Rollout)
-	c.store.put(op.Key, &record{Operation: op})
-	if c.store.resource(op.Target) != nil {
-		c.store.edit(op.Target, func(r *record) { r.BusyUntil = op.Due })
-	}
+	op.Due = c.now.Add(c.timing.Rollout)
+	c.store.begin(op)
 	return op.Answer
 }
 
 // later changes a resource once the rollout time has passed, for APIs that show no operation.
 func (c *call) later(path string, changes object) {
-	c.start(&operation{Key: "later:" + uuid.NewString(), Target: c.key(path), Effect: effect{Changes: changes}})
+	c.start(&operation{Key: "later:" + uuid.NewString(), Target: c.store.key(path), Effect: effect{Changes: changes}})
 }
 
-func (c *call) endTime() string { return timestamp(c.now.Add(c.sandbox.options.Rollout)) }
+func (c *call) endTime() string { return timestamp(c.now.Add(c.timing.Rollout)) }
 
 func (c *call) describeLongRunning(op *operation, result object) {
 	name := c.operationName(uuid.NewString())
@@ -116,7 +111,7 @@ func (c *call) describeLongRunning(op *operation, result object) {
 	if len(result) > 0 {
 		response = with(c.view(result), c.typeURL(c.resourceSchema().SchemaName()))
 	}
-	op.Key, op.Region = c.key(name), c.region
+	op.Key, op.Region = c.store.key(name), c.region
 	op.Answer = object{"name": name, "metadata": c.typeURL("OperationMetadata")}
 	op.Ending = object{"done": true, "response": response}
 }
@@ -161,33 +156,41 @@ func (c *call) describeCompute(op *operation, result object) {
 			op.Answer[field] = c.url(scope)
 		}
 	}
-	op.Key, op.Answer["selfLink"] = c.key(scope+"/operations/"+name), c.url(scope+"/operations/"+name)
+	op.Key, op.Answer["selfLink"] = c.store.key(scope+"/operations/"+name), c.url(scope+"/operations/"+name)
 	op.Ending = object{"status": "DONE", "progress": number(100), "endTime": c.endTime()}
 }
 
+// describeSQL fills in an operation of Cloud SQL, and marks its instance as busy.
 func (c *call) describeSQL(op *operation) {
 	name, instance := uuid.NewString(), segmentAfter(c.path, "instances")
 	path, target := "projects/"+c.project()+"/operations/"+name, "projects/"+c.project()+"/instances/"+instance
-	op.Key = c.key(path)
+	op.Key = c.store.key(path)
 	op.Answer = object{
 		"kind": "sql#operation", "name": name, "operationType": c.operationType(), "status": "PENDING", "user": caller,
 		"insertTime": timestamp(c.now), "selfLink": c.url(path), "targetId": instance, "targetLink": c.url(target), "targetProject": c.project(),
 	}
 	op.Ending = object{"status": "DONE", "startTime": timestamp(c.now), "endTime": c.endTime()}
-	if c.store.resource(c.key(target)) != nil {
-		c.store.edit(c.key(target), func(r *record) { r.BusyUntil = c.now.Add(c.sandbox.options.Rollout) })
+	if c.store.resource(target) != nil {
+		c.store.edit(target, func(r *record) { r.BusyUntil = c.now.Add(c.timing.Rollout) })
 	}
 }
 
 func (c *call) describeContainer(op *operation) {
 	name := fmt.Sprintf("operation-%d-%s", c.now.UnixMilli(), uuid.NewString())
 	path, location := c.operationName(name), segmentAfter(c.path, "locations")
-	op.Key = c.key(path)
+	op.Key = c.store.key(path)
 	op.Answer = object{
 		"name": name, "operationType": c.operationType(), "status": "RUNNING", "zone": location, "location": location,
 		"startTime": timestamp(c.now), "selfLink": c.url(path), "targetLink": c.url(c.path),
 	}
 	op.Ending = object{"status": "DONE", "endTime": c.endTime()}
+}
+
+func (c *call) describeDNS(op *operation) {
+	id := newDigits(16)
+	op.Key = c.store.key(c.path + "/operations/" + id)
+	op.Answer = object{"kind": "dns#operation", "id": id, "status": "pending", "startTime": timestamp(c.now), "type": "UPDATE", "user": caller}
+	op.Ending = object{"status": "done"}
 }
 
 // operationType picks the value of the operation's enum that fits the method, such as CREATE_USER.
@@ -206,26 +209,43 @@ func (s *store) finishDue(now time.Time) {
 			continue
 		}
 		op := *r.Operation
-		s.apply(&op)
+		service, _, _ := strings.Cut(op.Target, "/")
+		s.section(service).apply(&op)
 		op.Answer, op.Done, op.Ending, op.Effect = with(op.Answer, op.Ending), true, nil, effect{}
 		s.put(op.Key, &record{Operation: &op})
 	}
 }
 
-func (s *store) apply(op *operation) {
+// targetPath returns the path of the operation's resource.
+func (op *operation) targetPath() string {
+	_, path, _ := strings.Cut(op.Target, "/")
+	return path
+}
+
+// begin keeps an operation until it is due. Its resource is busy meanwhile.
+func (s section) begin(op *operation) {
+	s.store.put(op.Key, &record{Operation: op})
+	if s.store.resource(op.Target) != nil {
+		s.store.edit(op.Target, func(r *record) { r.BusyUntil = op.Due })
+	}
+}
+
+// apply makes an operation's effect happen.
+func (s section) apply(op *operation) {
+	path := op.targetPath()
 	if op.Effect.Rollout != nil {
-		op.Ending = s.finishRollout(op)
+		op.Ending = s.store.finishRollout(s, path, op)
 	}
 	if op.Effect.Changes != nil {
-		s.amend(op.Target, op.Effect.Changes)
+		s.amend(path, op.Effect.Changes)
 	}
 	if op.Effect.Remove {
-		s.remove(op.Target)
+		s.remove(path)
 	}
 }
 
 func (c *call) findOperation(path string) (*operation, error) {
-	r := c.store.records[c.key(path)]
+	r := c.store.get(path)
 	if r == nil || r.Operation == nil || r.Operation.Region != "" && r.Operation.Region != c.region {
 		return nil, failure(codeNotFound, "The operation '%s' was not found", plainPath(path))
 	}
@@ -257,14 +277,27 @@ func waitOperation(c *call) (any, error) {
 		c.waitUntil = c.now.Add(min(cmp.Or(timeout, longestWait), longestWait))
 	}
 	if !op.Done && c.now.Before(c.waitUntil) {
-		return nil, &notYet{slices.MinFunc([]time.Time{op.Due, c.waitUntil}, time.Time.Compare)}
+		return nil, &notYet{until: slices.MinFunc([]time.Time{op.Due, c.waitUntil}, time.Time.Compare)}
 	}
 	return c.operationAnswer(op), nil
 }
 
 func listOperations(c *call) (any, error) {
-	keys := slices.DeleteFunc(c.store.keysIn(c.key(c.path)), func(key string) bool {
-		return c.store.records[key] == nil || c.store.records[key].Operation == nil
-	})
-	return c.page(keys, func(r *record) object { return c.operationAnswer(r.Operation) })
+	return c.page(c.store.operations(c.path), func(r *record) object { return c.operationAnswer(r.Operation) })
+}
+
+// operationHandler returns the handler for a method of an API's operations, or nil for any other.
+func operationHandler(r *route) handler {
+	if !strings.HasSuffix(strings.ToLower(r.Collection.Name), "operations") || r.sibling("create") != nil {
+		return nil
+	}
+	switch r.Name {
+	case "get":
+		return getOperation
+	case "wait":
+		return waitOperation
+	case "list":
+		return listOperations
+	}
+	return func(*call) (any, error) { return object{}, nil }
 }

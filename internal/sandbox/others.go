@@ -45,7 +45,7 @@ func loggingBehaviour() *behaviour {
 			}
 			writer := "cloud-logs@system.gserviceaccount.com"
 			if c.query.Get("uniqueWriterIdentity") == "true" || c.project() == "" {
-				writer = "service-" + ProjectNumber(lastSegment(ownerPath(c.path))) + "@gcp-sa-logging" + accountDomain
+				writer = "service-" + numberOfProject(lastSegment(ownerPath(c.path))) + "@gcp-sa-logging" + accountDomain
 			}
 			fill(body, object{"writerIdentity": "serviceAccount:" + writer})
 			return keepShortName(c, body, old)

@@ -90,7 +90,7 @@ func deleteConnection(c *call) (any, error) {
 	if existing == nil {
 		return nil, failure(codeNotFound, "The network %s has no connection.", network)
 	}
-	for _, instance := range c.store.bodies("sqladmin" + googleDomain + "/projects/-/instances") {
+	for _, instance := range c.store.of("sqladmin" + googleDomain).bodies("projects/-/instances") {
 		if strings.HasSuffix(text(instance, "settings", "ipConfiguration", "privateNetwork"), network) {
 			return nil, failure(codePrecondition, "Failed to delete connection; Producer services (e.g. CloudSQL, Cloud Memstore, etc.) are still using this connection.")
 		}

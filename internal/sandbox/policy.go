@@ -14,12 +14,25 @@ const (
 	maxGroups      = 250
 )
 
+// policyHandler returns the handler for one of the three methods on policies, or nil for any other.
+func policyHandler(r *route) handler {
+	switch r.Name {
+	case "getIamPolicy":
+		return getPolicy
+	case "setIamPolicy":
+		return setPolicy
+	case "testIamPermissions":
+		return testPermissions
+	}
+	return nil
+}
+
 // policyHolder returns the path and record of the resource whose policy a call is about.
 func (c *call) policyHolder() (string, *record, error) {
 	path := c.target()
 	r, err := c.find(path)
-	if err != nil && c.route.kind.grantedUnseen && !c.store.deleted(c.key(path)) {
-		return path, cmp.Or(c.store.records[c.key(path)], &record{}), nil
+	if err != nil && c.route.kind.grantedUnseen && !c.store.deleted(path) {
+		return path, cmp.Or(c.store.get(path), &record{}), nil
 	}
 	// Things that no method makes, such as billing accounts, have policies too.
 	if err != nil && c.route.sibling("create", "insert") == nil && c.api.missing == nil {
@@ -58,7 +71,7 @@ func (c *call) currentPolicy(r *record) object {
 	for _, binding := range children(policy, "bindings") {
 		members := list(binding, "members")
 		for i, member := range members {
-			if id := text(accounts, text(member)); id != "" && id != c.store.accountID(text(member)) {
+			if id := text(accounts, text(member)); id != "" && id != c.accountID(text(member)) {
 				members[i] = "deleted:" + text(member) + "?uid=" + id
 				policy["etag"] = tag(digest([]any{policy["etag"], id}))
 			}
@@ -123,9 +136,9 @@ func setPolicy(c *call) (any, error) {
 	if hasConditions(policy) {
 		policy["version"] = number(3)
 	}
-	c.noteNewGrants(c.key(path), current, policy)
-	stored := with(policy, object{"accounts": c.store.accountIDs(policy)})
-	c.store.put(c.key(path), r.edited(func(r *record) { r.Policy = stored }))
+	c.noteNewGrants(path, current, policy)
+	stored := with(policy, object{"accounts": c.accountIDs(policy)})
+	c.store.put(path, r.edited(func(r *record) { r.Policy = stored }))
 	return c.policyAnswer(path, policy), nil
 }
 

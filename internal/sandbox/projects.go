@@ -8,8 +8,8 @@ import (
 // organisation is the parent of whatever project or folder exists beforehand.
 const organisation = "organizations/100000000001"
 
-// ProjectNumber returns the number that the sandbox gives a project id. It is the same in every run.
-func ProjectNumber(id string) string {
+// numberOfProject returns the number that the sandbox gives a project id. It is the same in every run.
+func numberOfProject(id string) string {
 	if isNumeric(id) {
 		return id
 	}
@@ -18,20 +18,20 @@ func ProjectNumber(id string) string {
 
 func isNumeric(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
-// projectNumber also remembers the number, so that it can name the project from now on.
-func (s *store) projectNumber(id string) string {
-	number := ProjectNumber(id)
+// projectNumber returns a project's number and remembers it, so that it can name the project from now on.
+func (s section) projectNumber(id string) string {
+	number := numberOfProject(id)
 	if number != id && s.note("project", number) == nil {
 		s.setNote("project", number, id)
 	}
 	return number
 }
 
-func (s *store) projectID(idOrNumber string) string {
+func (v storeView) projectID(idOrNumber string) string {
 	if !isNumeric(idOrNumber) {
 		return idOrNumber
 	}
-	return cmp.Or(text(s.note("project", idOrNumber)), idOrNumber)
+	return cmp.Or(text(v.note("project", idOrNumber)), idOrNumber)
 }
 
 func respellProject(path string, spell func(string) string) string {
@@ -45,9 +45,9 @@ func respellProject(path string, spell func(string) string) string {
 	return path
 }
 
-func (s *store) withProjectID(path string) string { return respellProject(path, s.projectID) }
+func (v storeView) withProjectID(path string) string { return respellProject(path, v.projectID) }
 
-func (s *store) withProjectNumber(path string) string { return respellProject(path, s.projectNumber) }
+func (s section) withProjectNumber(path string) string { return respellProject(path, s.projectNumber) }
 
 // Projects are kept in the shape of v3, and shown in that of the version called.
 func resourceManagerBehaviour() *behaviour {
@@ -132,7 +132,7 @@ func createProject(c *call) (any, error) {
 		return nil, invalid("The project id %q must have 6 to 30 lower-case letters, digits or hyphens, and start with a letter.", id)
 	}
 	c = c.at("projects/" + id)
-	old := c.store.resource(c.key(c.path))
+	old := c.store.resource(c.path)
 	if old != nil && (!old.Implied || old.Body["state"] != "ACTIVE") {
 		return nil, failure(codeExists, "Requested entity already exists")
 	}
@@ -201,7 +201,7 @@ func completeFolder(c *call, body, old object) error {
 	if !hasAnyPrefix(text(body, "parent"), "folders/", "organizations/") || body["displayName"] == nil {
 		return invalid("A folder needs a display name, and a parent of the form folders/ID or organizations/ID.")
 	}
-	for _, other := range c.store.bodies(c.key("folders")) {
+	for _, other := range c.store.bodies("folders") {
 		if other["name"] != body["name"] && other["state"] == "ACTIVE" && other["parent"] == body["parent"] && other["displayName"] == body["displayName"] {
 			return failure(codePrecondition, "The folder operation violates display name uniqueness within the parent.")
 		}

@@ -27,8 +27,8 @@ func pubSubBehaviour() *behaviour {
 			"projects.subscriptions": {maskRequired: true, complete: completeSubscription, created: startFlapping},
 		},
 		methods: map[string]handler{"projects.subscriptions.get": func(c *call) (any, error) {
-			if c.flap(c.key(c.path), "read") == 1 {
-				return nil, c.api.missing(c, c.path)
+			if c.flap(c.api.service, c.path, "read") == 1 {
+				return nil, c.missing(c.path)
 			}
 			return getResource(c)
 		}},
@@ -43,7 +43,7 @@ func completeSubscription(c *call, body, old object) error {
 	case old == nil && (collectionOf(topic) != "topics" || !strings.HasPrefix(topic, "projects/")):
 		return invalid("Invalid resource name given (name=%s).", topic)
 	case old == nil && segmentAfter(topic, "projects") == c.project() && c.lookup(topic) == nil:
-		return c.api.missing(c, topic)
+		return c.missing(topic)
 	case deadline != 0 && (deadline < 10 || deadline > 600):
 		return invalid("The value for ack_deadline_seconds is out of bounds: it must be between 10 and 600.")
 	}
@@ -69,9 +69,9 @@ func viewPushAttributes(c *call, body object) object {
 }
 
 func detachSubscriptions(c *call, _ object) {
-	for key := range c.store.below[c.key(ownerPath(c.path)+"/subscriptions")] {
-		if r := c.store.resource(key); r != nil && r.Body["topic"] == c.path {
-			c.store.amend(key, object{"topic": "_deleted-topic_"})
+	c.store.walk(ownerPath(c.path)+"/subscriptions", func(path string, r *record) {
+		if r.Body["topic"] == c.path {
+			c.store.amend(path, object{"topic": "_deleted-topic_"})
 		}
-	}
+	})
 }

@@ -11,8 +11,7 @@ import (
 
 // lookup returns the resource at path, made by a caller or existing beforehand, or nil.
 func (c *call) lookup(path string) *record {
-	key := c.key(path)
-	if r := c.store.resource(key); r != nil || c.store.deleted(key) || c.api.implied == nil {
+	if r := c.store.resource(path); r != nil || c.store.deleted(path) || c.api.implied == nil {
 		return r
 	}
 	if body := c.api.implied(c.at(path), path); body != nil {
@@ -21,14 +20,20 @@ func (c *call) lookup(path string) *record {
 	return nil
 }
 
+// find is lookup for a resource that must exist.
 func (c *call) find(path string) (*record, error) {
 	if r := c.lookup(path); r != nil {
 		return r, nil
 	}
+	return nil, c.missing(path)
+}
+
+// missing says in the API's words that there is nothing at path.
+func (c *call) missing(path string) error {
 	if c.api.missing != nil {
-		return nil, c.api.missing(c, path)
+		return c.api.missing(c, path)
 	}
-	return nil, failure(codeNotFound, "Resource '%s' was not found", plainPath(path))
+	return failure(codeNotFound, "Resource '%s' was not found", plainPath(path))
 }
 
 // findOwned returns the resource at path if it is of a kind that callers make. Projects, locations and the
@@ -76,6 +81,7 @@ func (c *call) sentResource() object {
 	return pick(c.body, resource.Names()...)
 }
 
+// view turns a stored body into an answer.
 func (c *call) view(body object) object {
 	if c.api.view != nil {
 		return c.api.view(c, body)
@@ -90,7 +96,7 @@ func getResource(c *call) (any, error) {
 		return nil, err
 	case r != nil:
 		return c.view(r.Body), nil
-	case strings.Count(c.path, "/") > 3 || c.store.deleted(c.key(c.path)):
+	case strings.Count(c.path, "/") > 3 || c.store.deleted(c.path):
 		return c.find(c.path)
 	}
 	// Nobody makes locations and the like, so each of them exists.
@@ -214,7 +220,7 @@ func (c *call) create(sent object) (any, error) {
 	if _, err := c.findOwned(ownerPath(c.path)); err != nil {
 		return nil, err
 	}
-	if c.store.resource(c.key(c.path)) != nil {
+	if c.store.resource(c.path) != nil {
 		return nil, c.alreadyExists(c.path)
 	}
 	body, err := c.completed(sent, nil)
@@ -223,7 +229,7 @@ func (c *call) create(sent object) (any, error) {
 	}
 	ready := c.readyState(body)
 	if !c.validateOnly() {
-		c.store.put(c.key(c.path), &record{Body: body})
+		c.store.put(c.path, &record{Body: body})
 		if c.route.kind.created != nil {
 			c.route.kind.created(c, body)
 		}
@@ -277,7 +283,7 @@ func deleteResource(c *call) (any, error) {
 // refuseOrphaning keeps a resource that has others below it, where the method has a flag to delete those too.
 func refuseOrphaning(c *call, _ object) (err error) {
 	if c.route.takes("force") && c.query.Get("force") != "true" {
-		c.store.walk(c.key(c.path), func(_ string, r *record) {
+		c.store.walk(c.path, func(_ string, r *record) {
 			if !r.Implied {
 				err = failure(codePrecondition, "Resource '%s' has nested resources. Set force to delete them too.", c.path)
 			}

@@ -6,20 +6,21 @@ import (
 
 // A deleted custom role keeps its id, and can still be read and undeleted.
 
-func (s *store) roleIsDeleted(name string) bool {
-	r := s.resource(iamService + "/" + name)
+// roleIsDeleted reports whether a name is that of a custom role that was deleted.
+func (c *call) roleIsDeleted(name string) bool {
+	r := c.store.of(iamService).resource(name)
 	return r != nil && r.Body["deleted"] == true
 }
 
 func createRole(c *call) (any, error) {
-	if id := text(c.body, "roleId"); c.store.roleIsDeleted(c.path + "/" + id) {
+	if id := text(c.body, "roleId"); c.roleIsDeleted(c.path + "/" + id) {
 		return nil, failure(codePrecondition, "You can't create a role with role_id (%s) where there is an existing role with that role_id in a deleted state.", id)
 	}
 	return createResource(c)
 }
 
 func patchRole(c *call) (any, error) {
-	if c.store.roleIsDeleted(c.path) {
+	if c.roleIsDeleted(c.path) {
 		return nil, failure(codePrecondition, "You can't update the role %s, which is in a deleted state.", c.path)
 	}
 	return updateResource(c)
@@ -35,19 +36,19 @@ func markRole(c *call) (any, error) {
 		return nil, err
 	}
 	deleting := c.route.Name == "delete"
-	if deleting == c.store.roleIsDeleted(c.path) {
+	if deleting == c.roleIsDeleted(c.path) {
 		return nil, failure(codePrecondition, "You can't %s the role %s: it is in that state already.", c.route.Name, c.path)
 	}
 	body := c.withFlag(with(r.Body, object{"etag": newTag()}), "deleted", deleting)
-	c.store.put(c.key(c.path), &record{Body: body, Implied: deleting})
+	c.store.put(c.path, &record{Body: body, Implied: deleting})
 	return body, nil
 }
 
 func listRoles(c *call) (any, error) {
-	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), func(key string) bool {
-		return c.store.records[key].Body["deleted"] == true && c.query.Get("showDeleted") != "true"
+	roles := slices.DeleteFunc(c.store.members(c.path), func(role entry) bool {
+		return role.Body["deleted"] == true && c.query.Get("showDeleted") != "true"
 	})
-	return c.page(keys, func(r *record) object {
+	return c.page(roles, func(r *record) object {
 		if c.query.Get("view") == "FULL" {
 			return r.Body
 		}
@@ -57,7 +58,7 @@ func listRoles(c *call) (any, error) {
 
 // checkRoleLives refuses a new member for a deleted role. The members that it has may stay.
 func (c *call) checkRoleLives(binding, current object) error {
-	if !c.store.roleIsDeleted(text(binding, "role")) {
+	if !c.roleIsDeleted(text(binding, "role")) {
 		return nil
 	}
 	for _, granted := range grantsOf(object{"bindings": []any{binding}}) {

@@ -27,6 +27,7 @@ type node struct {
 	routes   []*route
 }
 
+// route is one method of an API, with what the sandbox knows of it.
 type route struct {
 	*discovery.Method
 	verb     string
@@ -40,14 +41,19 @@ type route struct {
 	handle   handler
 }
 
-func newAPI(doc *discovery.Document, host string) *api {
-	a := &api{behaviour: behaviourOf(doc.Name), doc: doc, service: host, verbs: map[string]bool{}}
+// newAPI indexes a description. It asks handlerOf about each method for which the behaviour lists no handler.
+func newAPI(doc *discovery.Document, host string, b *behaviour, handlerOf func(*api, *route) handler) *api {
+	a := &api{behaviour: b, doc: doc, service: host, verbs: map[string]bool{}}
 	if host == sharedHost {
 		a.service = doc.Name + googleDomain
 	}
 	for _, collection := range doc.Collections() {
 		for _, name := range slices.Sorted(maps.Keys(collection.Methods)) {
-			a.add(a.newRoute(collection.Methods[name]))
+			r := a.newRoute(collection.Methods[name])
+			if r.handle == nil {
+				r.handle = handlerOf(a, r)
+			}
+			a.add(r)
 		}
 	}
 	return a
@@ -71,8 +77,8 @@ func (a *api) newRoute(m *discovery.Method) *route {
 	}
 	r.writes = m.HttpMethod != http.MethodGet && !hasAnyPrefix(m.Name, "get", "list", "test", "wait", "watch", "search", "generateAccessToken")
 	r.kind = a.kindOf(m.Collection.Name)
-	r.facts, _ = bySuffix(listedFacts()[a.doc.Name], m.Collection.Name)
-	r.handle = a.handlerOf(r)
+	r.facts, _ = bySuffix(a.facts, m.Collection.Name)
+	r.handle, _ = bySuffix(a.methods, r.Id)
 	return r
 }
 

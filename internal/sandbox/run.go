@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -34,7 +33,7 @@ func runKind(collection string) string {
 
 func collectionOf(path string) string { return lastSegment(parentPath(path)) }
 
-func runBehaviour() *behaviour {
+func runBehaviour(writes *quota) *behaviour {
 	region := regexp.MustCompile(`^[a-z]+-[a-z]+[0-9]+$`)
 	return &behaviour{
 		optional: []string{"maxRetries", "manualInstanceCount", "gpuZonalRedundancyDisabled"},
@@ -45,7 +44,7 @@ func runBehaviour() *behaviour {
 			if location := c.location(); location != "" && location != "-" && !region.MatchString(location) {
 				return failure(codeDenied, "Location %s is not found or access is unauthorized.", location)
 			}
-			return c.chargeQuota()
+			return writes.charge(c)
 		},
 		missing: func(c *call, path string) error {
 			kind := strings.NewReplacer("POOL", "_POOL", "MAPPING", "_MAPPING").Replace(strings.ToUpper(runKind(collectionOf(path))))
@@ -65,8 +64,6 @@ func runBehaviour() *behaviour {
 		},
 	}
 }
-
-func (c *call) location() string { return segmentAfter(c.path, "locations") }
 
 // admitRunHost applies the rules on hosts, and respells v1's paths as v2's.
 func admitRunHost(c *call) error {
@@ -90,31 +87,42 @@ func admitRunHost(c *call) error {
 	return nil
 }
 
+// quota limits the writes in each project and region. The store's lock guards it.
+type quota struct {
+	perMinute int
+	windows   map[string]*quotaWindow
+}
+
+// newQuota returns a quota of so many writes a minute. Zero means no limit.
+func newQuota(perMinute int) *quota {
+	return &quota{perMinute: perMinute, windows: map[string]*quotaWindow{}}
+}
+
 type quotaWindow struct {
 	start  time.Time
 	writes int
 }
 
-func (c *call) chargeQuota() error {
-	limit := c.sandbox.options.WritesPerMinute
-	if limit == 0 || !c.route.writes {
+func (q *quota) charge(c *call) error {
+	if q.perMinute == 0 || !c.route.writes {
 		return nil
 	}
 	key := c.project() + "/" + c.location()
-	window := c.sandbox.quotas[key]
+	window := q.windows[key]
 	if window == nil || c.now.Sub(window.start) >= time.Minute {
 		window = &quotaWindow{start: c.now}
-		c.sandbox.quotas[key] = window
+		q.windows[key] = window
 	}
-	if window.writes++; window.writes <= limit {
+	window.writes++
+	if window.writes <= q.perMinute {
 		return nil
 	}
-	number := ProjectNumber(c.project())
+	number := numberOfProject(c.project())
 	err := failure(codeExhausted, "Quota exceeded for quota metric 'Write requests' and limit 'Write requests per minute per region' "+
 		"of service '%s' for consumer 'project_number:%s'.", c.api.service, number)
 	err.details = errorInfo("RATE_LIMIT_EXCEEDED", object{
 		"consumer": "projects/" + number, "service": c.api.service, "quota_location": c.location(),
-		"quota_metric": c.api.service + "/write_regional", "quota_limit_value": fmt.Sprint(limit),
+		"quota_metric": c.api.service + "/write_regional", "quota_limit_value": fmt.Sprint(q.perMinute),
 	})
 	return err
 }
@@ -147,10 +155,7 @@ func getRunResource(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.encoded == nil {
-		r.encoded, err = json.Marshal(publicView(r.Body))
-	}
-	return r.encoded, err
+	return r.encode(publicView)
 }
 
 func isReservedKey(key string) bool {
@@ -265,7 +270,7 @@ func (c *call) checkNewName() error {
 
 // checkNameFree refuses a name whose v1 delete has yet to finish, although reads no longer find it.
 func (c *call) checkNameFree() error {
-	if r := c.store.records[c.key(c.path)]; r != nil && (r.Body != nil || r.BusyUntil.After(c.now)) {
+	if r := c.store.get(c.path); r != nil && (r.Body != nil || r.BusyUntil.After(c.now)) {
 		return c.alreadyExists(c.path)
 	}
 	return nil

@@ -34,8 +34,8 @@ func (c *call) startExecution() (execution *record, operation object, err error)
 	})
 	execution = &record{Body: body, Implied: true, Notes: object{"operation": operationID}}
 	if !c.validateOnly() {
-		c.store.put(c.key(text(body, "name")), execution)
-		c.store.amend(c.key(c.path), object{
+		c.store.put(text(body, "name"), execution)
+		c.store.amend(c.path, object{
 			"executionCount":         number(integer(job.Body, "executionCount") + 1),
 			"latestCreatedExecution": object{"name": id, "createTime": timestamp(c.now), "completionStatus": "EXECUTION_RUNNING"},
 		})
@@ -64,8 +64,8 @@ func override(execution, overrides object) {
 }
 
 // finishExecution ends an execution, unless it was cancelled first.
-func (s *store) finishExecution(key string, v verdict) (object, verdict) {
-	body := s.records[key].Body
+func finishExecution(s section, path string, v verdict) (object, verdict) {
+	body := s.get(path).Body
 	if body["cancelledCount"] != nil {
 		return body, cancelled(v.time)
 	}
@@ -77,14 +77,14 @@ func (s *store) finishExecution(key string, v verdict) (object, verdict) {
 		count, outcome = "failedCount", "EXECUTION_FAILED"
 	}
 	started := verdict{time: v.time}
-	s.amend(key, object{
+	s.amend(path, object{
 		"reconciling": nil, "runningCount": nil, "observedGeneration": "1", "completionTime": v.time, count: body["taskCount"],
 		"conditions": []any{started.condition("ResourcesAvailable"), started.condition("Started"), v.condition("Completed")},
 	})
-	if latest := child(s.records[ownerPath(key)].Body, "latestCreatedExecution"); latest["name"] == lastSegment(key) {
-		s.amend(ownerPath(key), object{"latestCreatedExecution": with(latest, object{"completionTime": v.time, "completionStatus": outcome})})
+	if latest := child(s.get(ownerPath(path)).Body, "latestCreatedExecution"); latest["name"] == lastSegment(path) {
+		s.amend(ownerPath(path), object{"latestCreatedExecution": with(latest, object{"completionTime": v.time, "completionStatus": outcome})})
 	}
-	return s.records[key].Body, v
+	return s.get(path).Body, v
 }
 
 func cancelled(time string) verdict {
@@ -109,6 +109,6 @@ func (c *call) cancel() (object, error) {
 	case c.validateOnly():
 		return r.Body, nil
 	}
-	body, _ := c.store.finishExecution(c.key(c.path), cancelled(timestamp(c.now)))
+	body, _ := finishExecution(c.store, c.path, cancelled(timestamp(c.now)))
 	return body, nil
 }

@@ -72,7 +72,7 @@ func (c *call) addRevision(owner *record, id string) {
 	if collectionOf(c.path) == services {
 		body["service"] = lastSegment(c.path)
 	}
-	c.store.put(c.key(path), &record{Body: body, Implied: true, Notes: object{"template": tag(digest(template))}})
+	c.store.put(path, &record{Body: body, Implied: true, Notes: object{"template": tag(digest(template))}})
 }
 
 // offspringFields returns what the server sets in a new revision or execution.
@@ -92,7 +92,7 @@ func (c *call) startRollout(r *record, remove bool) object {
 	path := text(r.Body, "name")
 	name := "projects/" + c.project() + "/locations/" + c.location() + "/operations/" + text(r.Notes, "operation")
 	return c.start(&operation{
-		Key: c.key(name), Target: c.key(path),
+		Key: c.store.key(name), Target: c.store.key(path),
 		Effect: effect{Remove: remove, Rollout: &rollout{Body: r.Body, Revision: text(r.Notes, "revision"), Denial: text(r.Notes, "denial")}},
 		Answer: object{"name": name, "metadata": runMessage(r.Body)},
 		Ending: object{"done": true, "response": runMessage(r.Body)},
@@ -108,7 +108,7 @@ type verdict struct {
 
 // judge fails the images whose last part, name and tag, holds "missing" or "crash". A job's image is not
 // started until the job is run.
-func (r *rollout) judge() verdict {
+func judge(r *rollout) verdict {
 	if r.Denial != "" {
 		return verdict{reason: "SecretsAccessCheckFailed", code: codePrecondition, message: r.Denial}
 	}
@@ -151,21 +151,21 @@ func (v verdict) condition(kind string) object {
 }
 
 // finishRollout updates the resource's status, and returns the end of its operation.
-func (s *store) finishRollout(op *operation) object {
-	body, current := op.Effect.Rollout.Body, s.resource(op.Target)
+func finishRollout(s section, path string, op *operation) object {
+	body, current := op.Effect.Rollout.Body, s.resource(path)
 	if current == nil || current.Body["uid"] != body["uid"] {
 		op.Effect.Remove = false
 		return object{"done": true, "error": object{"code": number(int(codeAborted)), "message": "The resource was deleted before the operation ended."}}
 	}
 	var v verdict
 	if !op.Effect.Remove {
-		v = op.Effect.Rollout.judge()
+		v = judge(op.Effect.Rollout)
 	}
 	v.time = timestamp(op.Due)
-	if collectionOf(op.Target) == executions {
-		body, v = s.finishExecution(op.Target, v)
+	if collectionOf(path) == executions {
+		body, v = finishExecution(s, path, v)
 	} else {
-		body = s.finishWorkload(op, current, v)
+		body = finishWorkload(s, path, op, current, v)
 	}
 	if v.reason != "" {
 		return object{"done": true, "metadata": runMessage(body), "error": object{"code": number(int(v.code)), "message": v.message}}
@@ -173,7 +173,7 @@ func (s *store) finishRollout(op *operation) object {
 	return object{"done": true, "metadata": runMessage(body), "response": runMessage(body)}
 }
 
-func (s *store) finishWorkload(op *operation, current *record, v verdict) object {
+func finishWorkload(s section, path string, op *operation, current *record, v verdict) object {
 	body := op.Effect.Rollout.Body
 	status := with(pick(current.Body, "observedGeneration", "latestReadyRevision", "trafficStatuses", "instanceSplitStatuses", "uri", "urls"),
 		object{"terminalCondition": v.condition("Ready")})
@@ -181,7 +181,7 @@ func (s *store) finishWorkload(op *operation, current *record, v verdict) object
 		status["observedGeneration"] = body["generation"]
 	}
 	if revision := op.Effect.Rollout.Revision; revision != "" && !op.Effect.Remove {
-		s.amend(op.Target+"/revisions/"+revision, object{"reconciling": nil, "observedGeneration": "1", "conditions": []any{v.condition("Ready")}})
+		s.amend(path+"/revisions/"+revision, object{"reconciling": nil, "observedGeneration": "1", "conditions": []any{v.condition("Ready")}})
 		serve(status, body, revision, v)
 	}
 	status["reconciling"] = nil
@@ -190,7 +190,7 @@ func (s *store) finishWorkload(op *operation, current *record, v verdict) object
 		delete(status, "reconciling")
 		delete(status, "terminalCondition")
 	}
-	s.edit(op.Target, func(r *record) {
+	s.edit(path, func(r *record) {
 		r.Body = with(r.Body, status)
 		r.Notes = with(r.Notes, object{"status": knativeStatus(finished)})
 	})

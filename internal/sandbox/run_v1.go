@@ -26,34 +26,26 @@ func knativeHandler(r *route) handler {
 	}
 	// v1 names a revision or an execution without its owner.
 	return func(c *call) (any, error) {
-		for _, key := range c.offspring(parentPath(c.path)) {
-			if lastSegment(key) == lastSegment(c.path) {
-				return h(c.at(strings.TrimPrefix(key, c.key(""))))
+		for _, found := range c.offspring(parentPath(c.path)) {
+			if lastSegment(found.path) == lastSegment(c.path) {
+				return h(c.at(found.path))
 			}
 		}
-		return nil, c.api.missing(c, c.path)
+		return nil, c.missing(c.path)
 	}
 }
 
-// regions returns the regions that lists name. Calls may name any other.
-func regions() []string {
-	return []string{"asia-east1", "asia-northeast1", "europe-west1", "europe-west4", "us-central1", "us-east1", "us-east4", "us-west1"}
-}
-
+// listRegions names a few of Cloud Run's regions. Calls may name any other.
 func listRegions(c *call) (any, error) {
-	var locations []any
-	for _, region := range regions() {
-		locations = append(locations, object{"name": c.path + "/" + region, "locationId": region})
-	}
-	return object{"locations": locations}, nil
+	return locationList(c, []string{"asia-east1", "asia-northeast1", "europe-west1", "europe-west4", "us-central1", "us-east1", "us-east4", "us-west1"}), nil
 }
 
-// offspring returns the keys of a location's revisions or executions.
-func (c *call) offspring(collection string) (keys []string) {
+// offspring returns a location's revisions or executions.
+func (c *call) offspring(collection string) (found []entry) {
 	for _, owners := range [...]string{jobs, services, workerPools} {
-		keys = append(keys, c.store.members(c.key(parentPath(collection)+"/"+owners+"/-/"+lastSegment(collection)))...)
+		found = append(found, c.store.members(parentPath(collection)+"/"+owners+"/-/"+lastSegment(collection))...)
 	}
-	return keys
+	return found
 }
 
 func apiVersionOf(collection string) string {
@@ -72,7 +64,7 @@ func viewRunOperation(c *call, op *operation) object {
 	if c.api.doc.Version != "v1" || body["name"] == nil {
 		return op.Answer
 	}
-	r := c.store.resource(op.Target)
+	r := c.store.resource(op.targetPath())
 	if r == nil || r.Body["etag"] != body["etag"] {
 		r = &record{Body: body, Notes: object{"status": knativeStatus(body)}}
 	}
@@ -93,16 +85,16 @@ func getKnative(c *call) (any, error) {
 }
 
 func listKnative(c *call) (any, error) {
-	collection, keys := lastSegment(c.path), c.store.members(c.key(c.path))
+	collection, entries := lastSegment(c.path), c.store.members(c.path)
 	if collection == revisions || collection == executions {
-		keys = c.offspring(c.path)
+		entries = c.offspring(c.path)
 	}
 	if selector := c.query.Get("labelSelector"); selector != "" {
-		keys = slices.DeleteFunc(keys, func(key string) bool {
-			return !selects(selector, child(toKnative(c.store.records[key]), "metadata", "labels"))
+		entries = slices.DeleteFunc(entries, func(e entry) bool {
+			return !selects(selector, child(toKnative(e.record), "metadata", "labels"))
 		})
 	}
-	page, err := c.page(keys, toKnative)
+	page, err := c.page(entries, toKnative)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +128,7 @@ func (c *call) checkEnvelope() error {
 		return invalid("kind: must be '%s', not '%s'.", runKind(collection), kind)
 	case lastSegment(c.path) == "" || oneSegment(text(c.body, "metadata", "name")) != lastSegment(c.path):
 		return invalid("metadata.name: is required, and must match the name in the request's path.")
-	case namespace != "" && ProjectNumber(namespace) != ProjectNumber(c.project()):
+	case namespace != "" && numberOfProject(namespace) != numberOfProject(c.project()):
 		return invalid("metadata.namespace: '%s' does not match the project in the request's path.", namespace)
 	}
 	return nil
@@ -197,8 +189,8 @@ func deleteKnative(c *call) (any, error) {
 		return nil, err
 	}
 	if !c.validateOnly() {
-		c.store.remove(c.key(c.path))
-		c.store.edit(c.key(c.path), func(r *record) { r.BusyUntil = c.now.Add(c.sandbox.options.Rollout) })
+		c.store.remove(c.path)
+		c.store.edit(c.path, func(r *record) { r.BusyUntil = c.now.Add(c.timing.Rollout) })
 	}
 	return object{"status": "Success", "reason": uuid.NewString(), "details": object{
 		"group": "v1", "kind": strings.ToLower(runKind(collectionOf(c.path))), "name": lastSegment(c.path), "uid": r.Body["uid"],

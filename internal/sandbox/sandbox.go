@@ -6,11 +6,8 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"strconv"
-	"strings"
-	"sync"
 	"time"
 )
 
@@ -45,38 +42,30 @@ type Options struct {
 // Sandbox is an http.Handler.
 type Sandbox struct {
 	options      Options
-	descriptions descriptions
+	timing       timing
+	descriptions *descriptions
+	store        *store
 	hooks        hooks
-
-	mu     sync.Mutex // held while a call reads or changes the fields below
-	store  *store
-	quotas map[string]*quotaWindow
-	// monitoringBusy holds the end of each project's write.
-	monitoringBusy map[string]time.Time
 }
 
 // New returns a sandbox. Descriptions and saved resources are read on first use.
 func New(options Options) (*Sandbox, error) {
-	s := &Sandbox{options: options, store: newStore(), quotas: map[string]*quotaWindow{}, monitoringBusy: map[string]time.Time{}}
-	if options.StateFile != "" {
-		journal, err := openJournal(options.StateFile)
-		if err != nil {
-			return nil, err
-		}
-		s.store.journal = journal
+	records, err := openStore(options.StateFile, finishRollout)
+	if err != nil {
+		return nil, err
 	}
-	return s, nil
+	return &Sandbox{
+		options: options,
+		timing: timing{
+			Rollout: options.Rollout, AccountDelay: options.AccountDelay, GrantDelay: options.GrantDelay, Flapping: options.EventualConsistency,
+		},
+		descriptions: newDescriptions(indexer(options)),
+		store:        records,
+	}, nil
 }
 
 // Close releases the state file. Every answered write is in it already.
-func (s *Sandbox) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.store.journal == nil {
-		return nil
-	}
-	return s.store.journal.close()
-}
+func (s *Sandbox) Close() error { return s.store.close() }
 
 // answer is an HTTP status and a JSON body.
 type answer struct {
@@ -85,7 +74,8 @@ type answer struct {
 }
 
 func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := s.newCall(w, r)
+	c := newCall(w, r, &s.timing)
+	s.descriptions.route(c)
 	fault := s.hooks.begin(c)
 	reply, err := s.answer(r.Context(), c, fault)
 	if err != nil {
@@ -107,29 +97,13 @@ func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(reply.body) // a caller that left needs no answer
 }
 
-func (s *Sandbox) newCall(w http.ResponseWriter, r *http.Request) *call {
-	host, path, _ := strings.Cut(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")
-	c := &call{sandbox: s, store: s.store, request: r, host: host, urlPath: path}
-	if r.URL.RawQuery != "" {
-		c.query = r.URL.Query()
-	}
-	if r.Body != nil && r.Body != http.NoBody {
-		var err error
-		if c.rawBody, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
-			c.unreadable = invalid("The request body cannot be read: %v.", err)
-		}
-	}
-	s.descriptions.route(c)
-	return c
-}
-
 func (s *Sandbox) answer(ctx context.Context, c *call, fault *Fault) (answer, error) {
 	switch {
 	case fault != nil && fault.Hang:
 		<-ctx.Done()
 		return answer{}, failure(codeUnavailable, "The caller stopped waiting.")
 	case fault != nil && fault.Status != 0 && !fault.AfterActing:
-		return fault.answer(c), nil
+		return faultAnswer(fault, c), nil
 	case c.unreadable != nil:
 		return answer{}, c.unreadable
 	case c.route == nil:
@@ -139,7 +113,7 @@ func (s *Sandbox) answer(ctx context.Context, c *call, fault *Fault) (answer, er
 	}
 	reply, err := s.perform(ctx, c)
 	if fault != nil && fault.Status != 0 {
-		return fault.answer(c), nil
+		return faultAnswer(fault, c), nil
 	}
 	return reply, err
 }
@@ -148,11 +122,12 @@ func (s *Sandbox) perform(ctx context.Context, c *call) (answer, error) {
 	if err := c.parse(); err != nil {
 		return answer{}, err
 	}
+	c.store = s.store.section(c.api.service)
 	for {
 		var result any
-		err := s.transact(func(now time.Time) (err error) {
+		err := s.store.transact(func(now time.Time) (err error) {
 			c.now = now
-			result, err = c.dispatch()
+			result, err = dispatch(c)
 			return err
 		})
 		if wait, ok := errors.AsType[*notYet](err); ok && sleep(ctx, time.Until(wait.until)) {
@@ -165,15 +140,14 @@ func (s *Sandbox) perform(ctx context.Context, c *call) (answer, error) {
 	}
 }
 
-// transact runs work alone on the store, after finishing the operations that are due.
-func (s *Sandbox) transact(work func(now time.Time) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.store.transact(func() error {
-		now := time.Now()
-		s.store.finishDue(now)
-		return work(now)
-	})
+func dispatch(c *call) (any, error) {
+	if err := c.admit(); err != nil {
+		return nil, err
+	}
+	if err := c.refuseJustEnabled(); err != nil {
+		return nil, err
+	}
+	return c.handle()
 }
 
 // sleep reports false if the caller left first.

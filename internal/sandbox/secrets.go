@@ -58,7 +58,7 @@ func completeSecret(c *call, body, old object) error {
 // resolveVersionAlias turns "latest" or one of the secret's aliases into a version's number.
 func resolveVersionAlias(c *call) error {
 	alias := segmentAfter(c.path, "versions")
-	secret := c.store.resource(c.key(ownerPath(c.path)))
+	secret := c.store.resource(ownerPath(c.path))
 	if alias == "" || secret == nil {
 		return nil
 	}
@@ -89,8 +89,8 @@ func addSecretVersion(c *call) (any, error) {
 	path := c.path + "/versions/" + strconv.Itoa(count)
 	version := object{"name": c.store.withProjectNumber(path), "createTime": timestamp(c.now), "state": "ENABLED", "etag": newTag()}
 	payload := object{"data": base64.StdEncoding.EncodeToString(data), "dataCrc32c": checksum}
-	c.store.edit(c.key(c.path), func(r *record) { r.Notes = object{"versions": number(count)} })
-	c.store.put(c.key(path), &record{Body: version, Notes: payload, Implied: true})
+	c.store.edit(c.path, func(r *record) { r.Notes = object{"versions": number(count)} })
+	c.store.put(path, &record{Body: version, Notes: payload, Implied: true})
 	return version, nil
 }
 

@@ -75,7 +75,7 @@ func runFirstStatements(c *call, _ object) {
 }
 
 func (c *call) saveSchema(statements []any) {
-	c.store.edit(c.key(c.path), func(r *record) { r.Notes = object{"statements": statements} })
+	c.store.edit(c.path, func(r *record) { r.Notes = object{"statements": statements} })
 }
 
 // withStatements returns a schema after some DDL. It knows only which tables, indexes and views there are.
@@ -143,7 +143,7 @@ func refuseProtectedDatabase(_ *call, database object) error {
 }
 
 func refuseProtectedDatabases(c *call, _ object) error {
-	for _, database := range c.store.bodies(c.key(c.path + "/databases")) {
+	for _, database := range c.store.bodies(c.path + "/databases") {
 		if err := refuseProtectedDatabase(c, database); err != nil {
 			return err
 		}

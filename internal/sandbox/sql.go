@@ -8,11 +8,12 @@ import (
 	"time"
 )
 
-func sqlBehaviour() *behaviour {
+// sqlBehaviour is that of Cloud SQL. With denyDeleted, an instance that was deleted answers 403.
+func sqlBehaviour(denyDeleted bool) *behaviour {
 	return &behaviour{
 		legacy: true, envelope: withReasons, kindPrefix: "sql",
 		admit:   admitSQL,
-		missing: missingSQL,
+		missing: func(c *call, path string) error { return missingSQL(c, path, denyDeleted) },
 		exists: func(_ *call, path string) error {
 			if collectionOf(path) == "instances" {
 				return failure(codeExists, "The Cloud SQL instance already exists.").withReason("instanceAlreadyExists")
@@ -64,7 +65,7 @@ func sqlInstancePath(path string) string {
 
 // admitSQL lets an instance run one operation at a time, and finds users, whose name may be in the query.
 func admitSQL(c *call) error {
-	if r := c.store.resource(c.key(sqlInstancePath(c.path))); r != nil && c.route.writes && r.BusyUntil.After(c.now) {
+	if r := c.store.resource(sqlInstancePath(c.path)); r != nil && c.route.writes && r.BusyUntil.After(c.now) {
 		return failure(codeAborted, "Operation failed because another operation was already in progress. Try your request after the current operation is complete.").
 			withReason("operationInProgress")
 	}
@@ -76,19 +77,19 @@ func admitSQL(c *call) error {
 		return invalid("Invalid request: the user's name is missing.")
 	}
 	c.path = users + "/" + oneSegment(userID(name, c.parameter("host")))
-	for _, key := range c.store.members(c.key(users)) {
-		if c.parameter("host") == "" && c.lookup(c.path) == nil && c.store.records[key].Body["name"] == name {
-			c.path = users + "/" + lastSegment(key)
+	for _, user := range c.store.members(users) {
+		if c.parameter("host") == "" && c.lookup(c.path) == nil && user.Body["name"] == name {
+			c.path = users + "/" + lastSegment(user.path)
 		}
 	}
 	return nil
 }
 
-func missingSQL(c *call, path string) error {
+func missingSQL(c *call, path string, denyDeleted bool) error {
 	switch {
 	case c.lookup(sqlInstancePath(path)) != nil:
 		return failure(codeNotFound, "Not Found")
-	case c.sandbox.options.DenyDeleted && c.store.deleted(c.key(sqlInstancePath(path))):
+	case denyDeleted && c.store.deleted(sqlInstancePath(path)):
 		return failure(codeDenied, "The client is not authorized to make this request.").withReason("notAuthorized")
 	}
 	return failure(codeNotFound, "The Cloud SQL instance does not exist.").withReason("instanceDoesNotExist")
@@ -160,7 +161,7 @@ func createAdminUser(c *call, instance object) {
 		name, host = "root", "%"
 	}
 	c.notePassword(userID(name, host), text(c.body, "rootPassword"))
-	c.store.put(c.key(c.path+"/users/"+userID(name, host)), &record{Implied: true, Body: object{
+	c.store.put(c.path+"/users/"+userID(name, host), &record{Implied: true, Body: object{
 		"kind": "sql#user", "name": name, "host": host, "instance": instance["name"], "project": c.project(), "etag": newTag(),
 	}})
 }
@@ -170,10 +171,15 @@ func (c *call) notePassword(id, password string) {
 	c.store.setNote("password", sqlInstancePath(c.path)+"/users/"+name, password)
 }
 
+// passwordOf returns the password that a user was last given.
+func passwordOf(records *store, project, instance, user string) string {
+	return text(records.section("sqladmin"+googleDomain).note("password", "projects/"+project+"/instances/"+instance+"/users/"+user))
+}
+
 // SQLPassword returns the password that a user of a Cloud SQL instance was last given, which no API call does.
 func (s *Sandbox) SQLPassword(project, instance, user string) (password string) {
-	_ = s.transact(func(time.Time) error { // a state file that cannot be read has no password
-		password = text(s.store.note("password", "projects/"+project+"/instances/"+instance+"/users/"+user))
+	_ = s.store.transact(func(time.Time) error { // a state file that cannot be read has no password
+		password = passwordOf(s.store, project, instance, user)
 		return nil
 	})
 	return password
@@ -183,7 +189,7 @@ func refuseProtectedInstance(c *call, body object) error {
 	if at(body, "settings", "deletionProtectionEnabled") == true {
 		return invalid("The instance is protected. Please disable the deletion protection and try again.").withReason("protectedInstanceCannotBeDeleted")
 	}
-	for _, other := range c.store.bodies(c.key(parentPath(c.path))) {
+	for _, other := range c.store.bodies(parentPath(c.path)) {
 		if other["masterInstanceName"] == c.project()+":"+lastSegment(c.path) {
 			return invalid("The requested operation is not valid for a replication master instance.").withReason("invalidOperation")
 		}

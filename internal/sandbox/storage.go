@@ -84,7 +84,7 @@ func completeBucket(c *call, body, old object) error {
 
 func grantProjectTeams(c *call, _ object) {
 	project := c.store.projectID(c.query.Get("project"))
-	c.store.edit(c.key(c.path), func(r *record) {
+	c.store.edit(c.path, func(r *record) {
 		r.Policy = object{"etag": newTag(), "version": number(1), "bindings": []any{
 			object{"role": "roles/storage.legacyBucketOwner", "members": []any{"projectEditor:" + project, "projectOwner:" + project}},
 			object{"role": "roles/storage.legacyBucketReader", "members": []any{"projectViewer:" + project}},
@@ -93,15 +93,15 @@ func grantProjectTeams(c *call, _ object) {
 }
 
 func refuseFullBucket(c *call, _ object) error {
-	if len(c.store.members(c.key(c.path+"/o"))) > 0 {
+	if len(c.store.members(c.path+"/o")) > 0 {
 		return failure(codePrecondition, "The bucket you tried to delete is not empty.").withStatus(http.StatusConflict).withReason("conflict")
 	}
 	return nil
 }
 
 func listBuckets(c *call) (any, error) {
-	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), func(key string) bool {
-		return c.store.records[key].Body["projectNumber"] != ProjectNumber(c.query.Get("project")) || !strings.HasPrefix(lastSegment(key), c.query.Get("prefix"))
+	buckets := slices.DeleteFunc(c.store.members(c.path), func(bucket entry) bool {
+		return bucket.Body["projectNumber"] != numberOfProject(c.query.Get("project")) || !strings.HasPrefix(lastSegment(bucket.path), c.query.Get("prefix"))
 	})
-	return c.page(keys, func(r *record) object { return c.view(r.Body) })
+	return c.page(buckets, func(r *record) object { return c.view(r.Body) })
 }

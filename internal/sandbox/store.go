@@ -1,9 +1,11 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -36,12 +38,30 @@ func (r *record) edited(edit func(*record)) *record {
 	return &next
 }
 
+// asStored shows a resource as the store has it.
+func asStored(r *record) object { return r.Body }
+
+// encode returns the resource's JSON. It keeps the result, so every caller must pass the same view.
+func (r *record) encode(view func(object) object) (encoded []byte, err error) {
+	if r.encoded == nil {
+		r.encoded, err = json.Marshal(view(r.Body))
+	}
+	return r.encoded, err
+}
+
 type dueOperation struct {
 	due time.Time
 	key string
 }
 
+// rolloutFinisher updates the resource at path when its rollout is due, and returns the end of the operation.
+type rolloutFinisher func(s section, path string, op *operation) object
+
+// store keeps the records of every API. Its sections are used only inside transact.
 type store struct {
+	finishRollout rolloutFinisher
+
+	mu      sync.Mutex // held while a call reads or changes the fields below
 	records map[string]*record
 	below   map[string]map[string]struct{} // the keys one segment longer than a key
 	due     []dueOperation                 // unfinished operations, soonest first
@@ -49,22 +69,60 @@ type store struct {
 	changed map[string]*record // not in the journal yet; nil means removed
 }
 
-func newStore() *store {
-	s := &store{}
+// openStore returns a store that is kept in stateFile, or in memory alone if that is "".
+func openStore(stateFile string, finishRollout rolloutFinisher) (*store, error) {
+	s := &store{finishRollout: finishRollout}
 	s.clear()
-	return s
+	if stateFile == "" {
+		return s, nil
+	}
+	var err error
+	if s.journal, err = openJournal(stateFile); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
+
+// close releases the state file.
+func (s *store) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.journal == nil {
+		return nil
+	}
+	return s.journal.close()
+}
+
+// section returns the part of the store that belongs to a service, such as run.googleapis.com.
+func (s *store) section(service string) section { return section{storeView{s, service}} }
 
 func (s *store) clear() {
 	s.records, s.below, s.due = map[string]*record{}, map[string]map[string]struct{}{}, nil
 	s.changed = map[string]*record{}
 }
 
-func (s *store) transact(work func() error) error {
-	if s.journal == nil {
-		return work()
+// transact runs work alone on the store, after finishing the operations that are due.
+func (s *store) transact(work func(now time.Time) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	run := func() error {
+		now := time.Now()
+		s.finishDue(now)
+		return work(now)
 	}
-	return s.journal.transact(s, work)
+	if s.journal == nil {
+		return run()
+	}
+	return s.journal.transact(s, run)
+}
+
+// made yields what callers made and did not delete, by key and in no order.
+func (s *store) made(yield func(key string, r *record) bool) {
+	for key, r := range s.records {
+		if r.Body != nil && !r.Implied && !yield(key, r) {
+			return
+		}
+	}
 }
 
 // resource returns the record of a resource that exists, or nil.
@@ -75,8 +133,6 @@ func (s *store) resource(key string) *record {
 	return nil
 }
 
-func (s *store) deleted(key string) bool { return s.records[key] != nil && s.records[key].Gone }
-
 // put stores r, or forgets the key if r is nil.
 func (s *store) put(key string, r *record) {
 	s.load(key, r)
@@ -86,13 +142,6 @@ func (s *store) put(key string, r *record) {
 }
 
 func (s *store) edit(key string, edit func(*record)) { s.put(key, s.records[key].edited(edit)) }
-
-// amend changes top-level fields of a resource, if it exists.
-func (s *store) amend(key string, changes object) {
-	if s.resource(key) != nil {
-		s.edit(key, func(r *record) { r.Body = with(r.Body, changes) })
-	}
-}
 
 func (s *store) load(key string, r *record) {
 	if r == nil {
@@ -128,12 +177,6 @@ func (s *store) walk(key string, visit func(key string, r *record)) {
 	}
 }
 
-// remove deletes a resource, its policy and the resources below it.
-func (s *store) remove(key string) {
-	s.walk(key, func(below string, _ *record) { s.put(below, nil) })
-	s.put(key, &record{Gone: true})
-}
-
 // keysIn returns the sorted keys in a collection, in whose path "-" stands for any id.
 func (s *store) keysIn(collection string) []string {
 	before, after, wild := strings.Cut(collection, "/-/")
@@ -145,30 +188,4 @@ func (s *store) keysIn(collection string) []string {
 		keys = append(keys, s.keysIn(parent+"/"+after)...)
 	}
 	return keys
-}
-
-// members returns the sorted keys of a collection's resources.
-func (s *store) members(collection string) []string {
-	return slices.DeleteFunc(s.keysIn(collection), func(key string) bool { return s.resource(key) == nil })
-}
-
-// bodies returns the resources of a collection.
-func (s *store) bodies(collection string) []object {
-	var bodies []object
-	for _, key := range s.members(collection) {
-		bodies = append(bodies, s.records[key].Body)
-	}
-	return bodies
-}
-
-// note returns a fact that is not part of any resource.
-func (s *store) note(kind, name string) any {
-	if r := s.records[kind+":"+oneSegment(name)]; r != nil {
-		return r.Notes["value"]
-	}
-	return nil
-}
-
-func (s *store) setNote(kind, name string, value any) {
-	s.put(kind+":"+oneSegment(name), &record{Notes: object{"value": value}})
 }

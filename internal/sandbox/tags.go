@@ -29,7 +29,7 @@ func completeTag(c *call, body, old object) error {
 }
 
 func (c *call) namespacedTag(collection, name string) object {
-	for _, body := range c.store.bodies(c.key(collection)) {
+	for _, body := range c.store.bodies(collection) {
 		if body["namespacedName"] == name {
 			return body
 		}
@@ -45,7 +45,7 @@ func getNamespacedTag(c *call) (any, error) {
 }
 
 func refuseUsedTag(c *call, _ object) error {
-	for _, user := range slices.Concat(c.store.bodies(c.key("tagValues")), c.store.bodies(c.key("tagBindings"))) {
+	for _, user := range slices.Concat(c.store.bodies("tagValues"), c.store.bodies("tagBindings")) {
 		if user["parent"] == c.path || user["tagValue"] == c.path {
 			return failure(codePrecondition, "Cannot delete %s: it is still used by %s.", c.path, user["name"])
 		}
@@ -61,15 +61,15 @@ func (c *call) taggedResource(name string) (string, error) {
 		return "", invalid("The parent %q must be a full resource name, such as //%s/projects/123.", name, c.api.service)
 	}
 	location := cmp.Or(segmentAfter(path, "locations"), segmentAfter(path, "regions"), segmentAfter(path, "zones"))
-	key := service + "/" + c.store.withProjectID(path)
+	tagged, stored := c.store.of(service), c.store.withProjectID(path)
 	if service == storageService {
-		key = service + "/b/" + lastSegment(path)
+		stored = "b/" + lastSegment(path)
 	}
-	if r := c.store.resource(key); r != nil && location == "" {
+	if r := tagged.resource(stored); r != nil && location == "" {
 		location = strings.ToLower(cmp.Or(text(r.Body, "location"), text(r.Body, "region")))
 	}
 	switch {
-	case c.store.deleted(key) && c.route.Name == "create":
+	case tagged.deleted(stored) && c.route.Name == "create":
 		return "", failure(codeDenied, "Permission denied on resource '%s' (or it may not exist).", name)
 	case service == c.api.service:
 		location, name = "global", c.store.withProjectNumber(name)
@@ -84,11 +84,9 @@ func (c *call) taggedResource(name string) (string, error) {
 
 func bindingName(parent, value string) string { return url.QueryEscape(parent) + "/" + value }
 
-func (c *call) bindingKey(parent, value string) string {
-	return c.key("tagBindings/" + oneSegment(parent+"/"+value))
-}
+func bindingPath(parent, value string) string { return "tagBindings/" + oneSegment(parent+"/"+value) }
 
-// finished is the nameless operation, done already, that a write to a binding answers with.
+// finished returns a nameless operation that is done already.
 func finished(response object) object { return object{"done": true, "response": response} }
 
 func createTagBinding(c *call) (any, error) {
@@ -98,15 +96,15 @@ func createTagBinding(c *call) (any, error) {
 	}
 	// A value that the sandbox never saw is taken to exist, but only its id can name it.
 	value := cmp.Or(text(c.body, "tagValue"), text(c.namespacedTag("tagValues", text(c.body, "tagValueNamespacedName")), "name"))
-	if collectionOf(value) != "tagValues" || c.store.deleted(c.key(value)) {
+	if collectionOf(value) != "tagValues" || c.store.deleted(value) {
 		return nil, invalid("The binding needs a tag value that exists.")
 	}
-	if c.store.resource(c.bindingKey(parent, value)) != nil {
+	if c.store.resource(bindingPath(parent, value)) != nil {
 		return nil, failure(codeExists, "A binding of %s to the resource already exists.", value)
 	}
 	body := object{"name": "tagBindings/" + bindingName(parent, value), "parent": parent, "tagValue": value}
 	if !c.validateOnly() {
-		c.store.put(c.bindingKey(parent, value), &record{Body: body})
+		c.store.put(bindingPath(parent, value), &record{Body: body})
 	}
 	answer := with(body, c.typeURL("TagBinding"))
 	if r := c.lookup(value); r != nil {
@@ -120,8 +118,8 @@ func listTagBindings(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys := slices.DeleteFunc(c.store.members(c.key(c.path)), func(key string) bool { return c.store.records[key].Body["parent"] != parent })
-	return c.page(keys, func(r *record) object { return r.Body })
+	bindings := slices.DeleteFunc(c.store.members(c.path), func(binding entry) bool { return binding.Body["parent"] != parent })
+	return c.page(bindings, asStored)
 }
 
 // deleteTagBinding takes the parent in the name escaped once or twice.
@@ -136,10 +134,10 @@ func deleteTagBinding(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := c.bindingKey(parent, "tagValues/"+lastSegment(name))
-	if c.store.resource(key) == nil {
+	path := bindingPath(parent, "tagValues/"+lastSegment(name))
+	if c.store.resource(path) == nil {
 		return nil, failure(codeNotFound, "The tag binding %s was not found.", name)
 	}
-	c.store.remove(key)
+	c.store.remove(path)
 	return finished(emptyMessage()), nil
 }

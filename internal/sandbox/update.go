@@ -70,7 +70,7 @@ func (c *call) replace(r *record, next object) (any, error) {
 // save stores a finished body for the resource at c.path.
 func (c *call) save(r *record, body object) {
 	if !c.validateOnly() {
-		c.store.put(c.key(c.path), r.edited(func(r *record) { r.Body = body }))
+		c.store.put(c.path, r.edited(func(r *record) { r.Body = body }))
 	}
 }
 

@@ -33,14 +33,14 @@ func usageBehaviour() *behaviour {
 // with the service off.
 func listServices(c *call) (any, error) {
 	enabled := map[string]bool{}
-	for _, key := range c.store.members(c.key(c.path)) {
-		enabled[lastSegment(key)] = true
+	for _, service := range c.store.members(c.path) {
+		enabled[lastSegment(service.path)] = true
 	}
-	for key, r := range c.store.records {
+	for key, r := range c.store.madeAnywhere {
 		service, path, _ := strings.Cut(key, "/")
 		// The path of a bucket or a peering names no project.
 		project := cmp.Or(segmentAfter(path, "projects"), text(r.Body, "projectNumber"), segmentAfter(text(r.Body, "network"), "projects"))
-		if r.Body != nil && !r.Implied && service != usageService && c.store.projectID(project) == c.project() {
+		if service != usageService && c.store.projectID(project) == c.project() {
 			enabled[service] = true
 		}
 	}
@@ -60,7 +60,7 @@ func (c *call) enable(path string) (object, error) {
 	r := c.lookup(path)
 	body := with(r.Body, object{"state": "ENABLED"})
 	if r.Body["state"] != "ENABLED" {
-		c.store.put(c.key(path), &record{Body: body, Notes: object{"created": timestamp(c.now)}})
+		c.store.put(path, &record{Body: body, Notes: object{"created": timestamp(c.now)}})
 	}
 	return body, nil
 }
@@ -73,10 +73,10 @@ func switchService(c *call) (any, error) {
 		}
 		return c.usageOperation("EnableServiceResponse", object{"service": body}), nil
 	}
-	if c.store.resource(c.key(c.path)) == nil {
+	if c.store.resource(c.path) == nil {
 		return nil, failure(codePrecondition, "The service %s is not currently enabled for the consumer.", lastSegment(c.path))
 	}
-	c.store.put(c.key(c.path), nil)
+	c.store.put(c.path, nil)
 	return c.usageOperation("DisableServiceResponse", object{"service": c.lookup(c.path).Body}), nil
 }
 
@@ -99,6 +99,7 @@ func generateServiceIdentity(c *call) (any, error) {
 	return with(finished(identity), object{"name": "operations/finished.DONE_OPERATION"}), nil
 }
 
+// serviceAgent returns the account as which a service acts in the call's project.
 func (c *call) serviceAgent(service string) string {
 	return "service-" + c.store.projectNumber(c.project()) + "@gcp-sa-" + service + accountDomain
 }
@@ -106,18 +107,18 @@ func (c *call) serviceAgent(service string) string {
 func (c *call) usageOperation(message string, response object) object {
 	name := "operations/acf.p2-" + newDigits(19)
 	return c.start(&operation{
-		Key: c.key(name), Answer: object{"name": name}, Ending: object{"done": true, "response": with(response, c.typeURL(message))},
+		Key: c.store.key(name), Answer: object{"name": name}, Ending: object{"done": true, "response": with(response, c.typeURL(message))},
 	})
 }
 
 // refuseJustEnabled fails the first write to an API that was enabled moments ago.
 func (c *call) refuseJustEnabled() error {
-	if !c.route.writes || c.flap(usageService+"/projects/"+c.project()+"/services/"+c.api.service, "write") != 1 {
+	if !c.timing.Flapping || !c.route.writes || c.flap(usageService, "projects/"+c.project()+"/services/"+c.api.service, "write") != 1 {
 		return nil
 	}
 	err := failure(codeDenied, "%s has not been used in project %s before or it is disabled. If you enabled this API recently, "+
 		"wait a few minutes for the action to propagate to our systems and retry.", c.api.doc.Title, c.project()).withReason("accessNotConfigured")
-	err.details = errorInfo("SERVICE_DISABLED", object{"service": c.api.service, "consumer": "projects/" + ProjectNumber(c.project())})
+	err.details = errorInfo("SERVICE_DISABLED", object{"service": c.api.service, "consumer": "projects/" + numberOfProject(c.project())})
 	return err
 }
 
