@@ -89,6 +89,12 @@ linters:
           allow:
             - github.com/dm-gateway/gateway/internal/sandbox
             - github.com/dm-gateway/gateway/internal/discovery
+        sandbox-services:
+          list-mode: lax
+          files: ["**/internal/sandbox/services/**", "!$test"]
+          deny:
+            - pkg: github.com/dm-gateway/gateway/internal/sandbox/services
+              desc: an emulated service sees the others only through the store
         server:
           list-mode: lax
           files: ["**/internal/server/**", "!$test"]

@@ -7,6 +7,11 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/dm-gateway/gateway/internal/sandbox/api"
+	"github.com/dm-gateway/gateway/internal/sandbox/fake"
+	"github.com/dm-gateway/gateway/internal/sandbox/services/iam"
+	"github.com/dm-gateway/gateway/internal/sandbox/services/sqladmin"
 )
 
 // Call is one request that the sandbox received.
@@ -24,56 +29,6 @@ type Call struct {
 	Account string
 }
 
-// Fault makes matching calls go wrong.
-type Fault struct {
-	// MethodID is a regular expression, searched for in the method's id. Empty matches every call.
-	MethodID string
-	// Skip lets that many matching calls through first.
-	Skip int
-	// Times is how many calls fail; zero means no limit.
-	Times int
-	// Rate, if set, is the share of matching calls that fail, drawn from Seed.
-	Rate float64
-	Seed uint64
-
-	// Status answers with that HTTP status, and Body or else Google's envelope. The call has no effect
-	// unless AfterActing is set.
-	Status      int
-	Body        string
-	AfterActing bool
-	// Cut acts, then sends half of the answer.
-	Cut bool
-	// Hang does nothing until the caller leaves.
-	Hang bool
-}
-
-// faultAnswer returns what a call that the fault struck answers.
-func faultAnswer(f *Fault, c *call) answer {
-	if f.Body != "" {
-		return answer{status: f.Status, body: []byte(f.Body)}
-	}
-	return c.refusal(failure(codeForStatus(f.Status), "The sandbox was told to fail this call.").withStatus(f.Status))
-}
-
-type armedFault struct {
-	Fault
-	methods     *regexp.Regexp
-	random      *rand.Rand
-	seen, fired int
-}
-
-func (f *armedFault) fires(methodID string) bool {
-	if !f.methods.MatchString(methodID) {
-		return false
-	}
-	f.seen++
-	if f.seen <= f.Skip || f.Times > 0 && f.fired >= f.Times || f.Rate > 0 && f.random.Float64() >= f.Rate {
-		return false
-	}
-	f.fired++
-	return true
-}
-
 // hooks holds what a test has asked for, and the calls that it may ask about. The zero value is ready.
 type hooks struct {
 	mu     sync.Mutex
@@ -83,27 +38,27 @@ type hooks struct {
 }
 
 // begin runs the Before hooks, and returns the fault that strikes this call, if any.
-func (h *hooks) begin(c *call) (fault *Fault) {
+func (h *hooks) begin(c *api.Call) (fault *Fault) {
 	h.mu.Lock()
 	before := h.before
 	for _, armed := range h.faults {
-		if armed.fires(c.methodID()) {
+		if armed.fires(c.MethodID()) {
 			fault = &armed.Fault
 			break
 		}
 	}
 	h.mu.Unlock()
 	for _, hook := range before {
-		hook(c.summary(0))
+		hook(summary(c, 0))
 	}
 	return fault
 }
 
 // keep records a call that was answered.
-func (h *hooks) keep(c *call, status int) {
+func (h *hooks) keep(c *api.Call, status int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.calls = append(h.calls, c.summary(status))
+	h.calls = append(h.calls, summary(c, status))
 }
 
 func (h *hooks) recorded() []Call {
@@ -137,11 +92,11 @@ func (h *hooks) addBefore(hook func(Call)) {
 	h.before = append(h.before, hook)
 }
 
-func (c *call) summary(status int) Call {
+func summary(c *api.Call, status int) Call {
 	return Call{
-		Method: c.request.Method, Host: c.host, Path: "/" + c.urlPath, Query: c.request.URL.Query(),
-		MethodID: c.methodID(), Write: c.route != nil && c.route.writes && !c.validateOnly(),
-		Body: c.rawBody, Status: status, Authorized: c.authorized(), Account: c.impersonated(),
+		Method: c.Request.Method, Host: c.Host, Path: "/" + c.URLPath, Query: c.Request.URL.Query(),
+		MethodID: c.MethodID(), Write: c.Route != nil && c.Route.Writes && !c.ValidateOnly(),
+		Body: c.RawBody, Status: status, Authorized: c.Authorized(), Account: iam.Impersonated(c),
 	}
 }
 
@@ -167,8 +122,8 @@ func (s *Sandbox) Before(hook func(Call)) { s.hooks.addBefore(hook) }
 // itself: operations, revisions, executions, and whatever exists beforehand.
 func (s *Sandbox) Resources() []string {
 	var names []string
-	err := s.store.transact(func(time.Time) error {
-		for key := range s.store.made {
+	err := s.store.Transact(func(time.Time) error {
+		for key := range s.store.Made {
 			names = append(names, "//"+key)
 		}
 		return nil
@@ -181,4 +136,17 @@ func (s *Sandbox) Resources() []string {
 }
 
 // ProjectNumber returns the number that the sandbox gives a project id. It is the same in every run.
-func ProjectNumber(id string) string { return numberOfProject(id) }
+func ProjectNumber(id string) string { return fake.ProjectNumber(id) }
+
+// Describe serves a discovery document, new or in place of the embedded one of the same name and version,
+// and implements its methods from now on.
+func (s *Sandbox) Describe(document []byte) error { return s.descriptions.Add(document) }
+
+// SQLPassword returns the password that a user of a Cloud SQL instance was last given, which no API call does.
+func (s *Sandbox) SQLPassword(project, instance, user string) (password string) {
+	_ = s.store.Transact(func(time.Time) error { // a state file that cannot be read has no password
+		password = sqladmin.Password(s.store.Section("sqladmin"+api.Domain).View, project, instance, user)
+		return nil
+	})
+	return password
+}

@@ -1,6 +1,9 @@
 // Package sandbox is a strict offline stand-in for Google's APIs. A call for https://HOST/PATH is served
-// at /HOST/PATH. Any described collection is served from its description; the APIs named in behaviour.go
+// at /HOST/PATH. Any described collection is served from its description; the APIs named in apis.go
 // also have the defaults and refusals that a description cannot tell.
+//
+// This package is the HTTP front, with its delays, faults and hooks for tests. The packages below it are its
+// parts, and nothing else imports them.
 package sandbox
 
 import (
@@ -9,9 +12,14 @@ import (
 	"net/http"
 	"strconv"
 	"time"
-)
 
-const maxRequestBytes = 32 << 20
+	"github.com/dm-gateway/gateway/internal/sandbox/api"
+	"github.com/dm-gateway/gateway/internal/sandbox/apierr"
+	"github.com/dm-gateway/gateway/internal/sandbox/catalog"
+	"github.com/dm-gateway/gateway/internal/sandbox/services/run"
+	"github.com/dm-gateway/gateway/internal/sandbox/services/serviceusage"
+	"github.com/dm-gateway/gateway/internal/sandbox/store"
+)
 
 // Options configures a Sandbox. The zero value answers at once and keeps everything in memory.
 type Options struct {
@@ -42,74 +50,69 @@ type Options struct {
 // Sandbox is an http.Handler.
 type Sandbox struct {
 	options      Options
-	timing       timing
-	descriptions *descriptions
-	store        *store
+	timing       api.Timing
+	descriptions *catalog.Catalog
+	store        *store.Store
 	hooks        hooks
 }
 
 // New returns a sandbox. Descriptions and saved resources are read on first use.
 func New(options Options) (*Sandbox, error) {
-	records, err := openStore(options.StateFile, finishRollout)
+	records, err := store.Open(options.StateFile, run.FinishRollout)
 	if err != nil {
 		return nil, err
 	}
 	return &Sandbox{
 		options: options,
-		timing: timing{
+		timing: api.Timing{
 			Rollout: options.Rollout, AccountDelay: options.AccountDelay, GrantDelay: options.GrantDelay, Flapping: options.EventualConsistency,
 		},
-		descriptions: newDescriptions(indexer(options)),
+		descriptions: catalog.New(indexer(options)),
 		store:        records,
 	}, nil
 }
 
 // Close releases the state file. Every answered write is in it already.
-func (s *Sandbox) Close() error { return s.store.close() }
+func (s *Sandbox) Close() error { return s.store.Close() }
 
-// answer is an HTTP status and a JSON body.
-type answer struct {
-	status int
-	body   []byte
-}
-
+// ServeHTTP answers a call for https://HOST/PATH at /HOST/PATH.
 func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := newCall(w, r, &s.timing)
-	s.descriptions.route(c)
+	c := api.NewCall(w, r, &s.timing)
+	s.descriptions.Route(c)
 	fault := s.hooks.begin(c)
 	reply, err := s.answer(r.Context(), c, fault)
 	if err != nil {
-		reply = c.refusal(err)
+		reply = c.Refusal(err)
 	}
 	if s.options.Record {
-		s.hooks.keep(c, reply.status)
+		s.hooks.keep(c, reply.Status)
 	}
 	if !sleep(r.Context(), s.options.Latency) {
 		return
 	}
 	header := w.Header()
 	header.Set("Content-Type", "application/json; charset=UTF-8")
-	header.Set("Content-Length", strconv.Itoa(len(reply.body)))
+	header.Set("Content-Length", strconv.Itoa(len(reply.Body)))
 	if fault != nil && fault.Cut {
-		reply.body = reply.body[:len(reply.body)/2]
+		reply.Body = reply.Body[:len(reply.Body)/2]
 	}
-	w.WriteHeader(reply.status)
-	_, _ = w.Write(reply.body) // a caller that left needs no answer
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write(reply.Body) // a caller that left needs no answer
 }
 
-func (s *Sandbox) answer(ctx context.Context, c *call, fault *Fault) (answer, error) {
+func (s *Sandbox) answer(ctx context.Context, c *api.Call, fault *Fault) (api.Answer, error) {
 	switch {
 	case fault != nil && fault.Hang:
 		<-ctx.Done()
-		return answer{}, failure(codeUnavailable, "The caller stopped waiting.")
+		return api.Answer{}, apierr.New(apierr.Unavailable, "The caller stopped waiting.")
 	case fault != nil && fault.Status != 0 && !fault.AfterActing:
 		return faultAnswer(fault, c), nil
-	case c.unreadable != nil:
-		return answer{}, c.unreadable
-	case c.route == nil:
-		return s.descriptions.serve(c)
-	case s.options.RequireToken && !c.authorized():
-		return answer{}, failure(codeUnauthenticated, "Request is missing required authentication credential.")
+	case c.Unreadable != nil:
+		return api.Answer{}, c.Unreadable
+	case c.Route == nil:
+		return s.descriptions.Serve(c)
+	case s.options.RequireToken && !c.Authorized():
+		return api.Answer{}, apierr.New(apierr.Unauthenticated, "Request is missing required authentication credential.")
 	}
 	reply, err := s.perform(ctx, c)
 	if fault != nil && fault.Status != 0 {
@@ -118,36 +121,36 @@ func (s *Sandbox) answer(ctx context.Context, c *call, fault *Fault) (answer, er
 	return reply, err
 }
 
-func (s *Sandbox) perform(ctx context.Context, c *call) (answer, error) {
-	if err := c.parse(); err != nil {
-		return answer{}, err
+func (s *Sandbox) perform(ctx context.Context, c *api.Call) (api.Answer, error) {
+	if err := c.Parse(); err != nil {
+		return api.Answer{}, err
 	}
-	c.store = s.store.section(c.api.service)
+	c.Store = s.store.Section(c.API.Service)
 	for {
 		var result any
-		err := s.store.transact(func(now time.Time) (err error) {
-			c.now = now
+		err := s.store.Transact(func(now time.Time) (err error) {
+			c.Now = now
 			result, err = dispatch(c)
 			return err
 		})
-		if wait, ok := errors.AsType[*notYet](err); ok && sleep(ctx, time.Until(wait.until)) {
+		if wait, ok := errors.AsType[*api.NotYet](err); ok && sleep(ctx, time.Until(wait.Until)) {
 			continue
 		}
 		if err != nil {
-			return answer{}, err
+			return api.Answer{}, err
 		}
-		return c.encode(result)
+		return c.Encode(result)
 	}
 }
 
-func dispatch(c *call) (any, error) {
-	if err := c.admit(); err != nil {
+func dispatch(c *api.Call) (any, error) {
+	if err := c.Admit(); err != nil {
 		return nil, err
 	}
-	if err := c.refuseJustEnabled(); err != nil {
+	if err := serviceusage.RefuseJustEnabled(c); err != nil {
 		return nil, err
 	}
-	return c.handle()
+	return c.Handle()
 }
 
 // sleep reports false if the caller left first.
