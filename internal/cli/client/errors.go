@@ -69,7 +69,7 @@ func FaultsOf(err error) (faults model.Faults) {
 		}
 		return faults
 	}
-	fault := model.Fault{Code: "ERROR", Message: err.Error()}
+	fault := model.Fault{Code: model.Uncoded, Message: err.Error()}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status != "" {
 		fault.Code = refusal.Status
 	}

@@ -160,7 +160,7 @@ func forThisCommand(faults model.Faults) model.Faults {
 		case model.CodeStopped:
 			faults[i].Hint = "All that it began is recorded. Run the command again to carry on."
 		case model.CodeStalePlan:
-			faults[i].Hint = "The plan is out of date (PLAN_OUT_OF_DATE). Make a new one."
+			faults[i].Hint = "The plan is out of date. Make a new one."
 		case model.CodeDataLoss:
 			faults[i].Hint = "Add --allow-data-loss, or leave out --yes to review the plan."
 		}

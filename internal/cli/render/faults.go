@@ -17,7 +17,7 @@ func WarningsBeside(plan *model.Plan) (warnings []model.Warning) {
 	return warnings
 }
 
-// FaultLines gives each fault with its place and its hint.
+// FaultLines gives each fault with its place, its code and its hint.
 func FaultLines(faults model.Faults) (lines []tty.Line) {
 	for _, fault := range faults {
 		lead := tty.Line{tty.Alarm.Text("Error: ")}
@@ -27,6 +27,10 @@ func FaultLines(faults model.Faults) (lines []tty.Line) {
 			}
 		}
 		lines = append(lines, tty.Paragraph(lead, "  ", tty.Plain, fault.Message)...)
+		if needsCode(fault) {
+			last := len(lines) - 1
+			lines[last] = append(lines[last], tty.Faint.Text(" ["+fault.Code+"]"))
+		}
 		if call := fault.Call; call != nil && call.URL != "" && !strings.Contains(fault.Message, call.URL) {
 			lines = append(lines, tty.Line{tty.Faint.Textf("  %s %s answered %d %s", call.HTTPMethod, call.URL, call.Status, call.Code)})
 		}
@@ -35,6 +39,11 @@ func FaultLines(faults model.Faults) (lines []tty.Line) {
 		}
 	}
 	return lines
+}
+
+// needsCode reports whether the fault has a code to look up in the manual, which its message does not begin with.
+func needsCode(fault model.Fault) bool {
+	return fault.Code != model.Uncoded && !strings.HasPrefix(fault.Message, fault.Code)
 }
 
 // WarningText begins with the resource, if the warning has one.

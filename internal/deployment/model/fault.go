@@ -61,6 +61,9 @@ const (
 	CodeCrashed           = "OPERATION_CRASHED"
 )
 
+// Uncoded stands for the code of an error that has none, such as a mistake on the command line.
+const Uncoded = "ERROR"
+
 // Error gives the place, the cause and what to do, on one line.
 func (f Fault) Error() string {
 	var parts []string
