@@ -40,7 +40,8 @@ It prints YAML on a terminal or with --output text, and otherwise JSON.`,
 			if err != nil {
 				return err
 			}
-			env.Project = cmp.Or(p.NamedProject(), session.SandboxProject)
+			env.Deployment = cmp.Or(env.Deployment, source.Header.Name, standInDeployment)
+			env.Project = cmp.Or(p.Project, source.Header.Project, p.NamedProject(), session.SandboxProject)
 			if !cmd.Flags().Changed("time") {
 				env.Time = time.Now().Unix()
 			}
@@ -52,7 +53,7 @@ It prints YAML on a terminal or with --output text, and otherwise JSON.`,
 	}
 	config.AddTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&env.Deployment, "deployment", "d", standInDeployment, "the deployment's `name`")
+	flags.StringVarP(&env.Deployment, "deployment", "d", "", "the deployment's `name` (default the config's, or "+standInDeployment+")")
 	p.ProjectFlag(cmd)
 	flags.StringVar(&env.ProjectNumber, "project-number", standInProjectNumber, "the project's `number`")
 	flags.StringVar(&env.Username, "username", "user@example.com", "the `account` that deploys")
