@@ -51,7 +51,7 @@ With a type, show its fields and a snippet to paste into a config. It needs no p
 			}
 		}
 		if len(args) > 0 {
-			return searchTypes(ctx, p, api, strings.Join(args, " "), limit)
+			return searchTypes(ctx, p, api, queryOf(args, api.Project), limit)
 		}
 		providers, err := client.All[providerEntry](ctx, api, "/providers", "providers")
 		if err != nil {
@@ -90,6 +90,15 @@ func showType(ctx context.Context, p *session.Session, api *client.Client, name 
 		return err
 	}
 	return p.Answer(description, render.TypeLines(description, depth))
+}
+
+// queryOf joins the words. A config writes a provider after its owner, which the search does not know it by.
+func queryOf(words []string, project string) string {
+	query := strings.Join(words, " ")
+	if owner, name, found := strings.Cut(query, "/"); found && (owner == "gcp-types" || owner == project) {
+		return name
+	}
+	return query
 }
 
 func searchTypes(ctx context.Context, p *session.Session, api *client.Client, query string, limit int) error {
