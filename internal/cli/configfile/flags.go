@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dm-gateway/gateway/internal/cli/session"
 )
 
-// TakesConfigs is needsDeployment for a command whose arguments are configs or folders, which may name their deployments.
+// TakesConfigs is Session.NeedsDeployment for a command whose arguments are configs or folders, which may name their deployments.
 func TakesConfigs(p *session.Session, cmd *cobra.Command, set *Set) {
 	p.NeedsDeployment(cmd)
 	set.AddTo(cmd)
@@ -21,12 +20,11 @@ func TakesConfigs(p *session.Session, cmd *cobra.Command, set *Set) {
 	readConfigsFirst(p, cmd, set, func(args []string) bool { return len(args) > 0 })
 }
 
-// TakesDeploymentOrConfigs is takesDeployment for a command that takes paths too. No deployment's name looks like a path.
+// TakesDeploymentOrConfigs is Session.TakesDeployment for a command that takes paths too.
 func TakesDeploymentOrConfigs(p *session.Session, cmd *cobra.Command, set *Set) {
 	p.TakesDeployment(cmd)
 	arePaths := func(args []string) bool {
-		isName := func(arg string) bool { return !strings.ContainsAny(arg, "./") }
-		return len(args) > 0 && !cmd.Flags().Changed("deployment") && !slices.ContainsFunc(args, isName)
+		return len(args) > 0 && !cmd.Flags().Changed("deployment") && !slices.ContainsFunc(args, session.CouldBeName)
 	}
 	oneName := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {

@@ -63,7 +63,9 @@ func (p *Session) Connected(cmd *cobra.Command, run func(ctx context.Context, ap
 	cmd.Flags().StringVar(&p.Server, "server", "", "call the gateway at this `URL` instead of running in this process ($GATEWAY_SERVER)")
 	cmd.Flags().AddFlagSet(p.Local.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return p.withClient(cmd, func(api *client.Client) error { return run(cmd.Context(), api, args) })
+		return p.withClient(cmd, func(api *client.Client) error {
+			return p.explainMissing(cmd.Context(), api, run(cmd.Context(), api, args))
+		})
 	}
 	return cmd
 }

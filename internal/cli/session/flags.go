@@ -9,10 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/dm-gateway/gateway/internal/cli/client"
-	"github.com/dm-gateway/gateway/internal/cli/tty"
-	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 // SandboxProject is the project of a sandbox's user who names none.
@@ -93,45 +89,4 @@ func (p *Session) ProjectFlag(cmd *cobra.Command) {
 func (p *Session) NamedProject() string {
 	return strings.TrimSpace(cmp.Or(p.Project, os.Getenv("CLOUDSDK_CORE_PROJECT"), os.Getenv("GOOGLE_CLOUD_PROJECT"),
 		os.Getenv("GCLOUD_PROJECT"), os.Getenv("GOOGLE_PROJECT")))
-}
-
-// NeedsDeployment adds --deployment, and requires it. There is no default: two configs that came to share
-// a name would delete each other's resources.
-func (p *Session) NeedsDeployment(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&p.Deployment, "deployment", "d", "", "the deployment's `name`")
-	CompleteFlag(cmd, "deployment", p.CompleteDeployment)
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if p.Deployment == "" {
-			return Misuse(cmd, errors.New("name the deployment with --deployment"))
-		}
-		return nil
-	}
-}
-
-// TakesDeployment is needsDeployment for a command whose only argument may be the name instead.
-func (p *Session) TakesDeployment(cmd *cobra.Command) {
-	p.NeedsDeployment(cmd)
-	cmd.ValidArgsFunction = p.CompleteDeployment
-	cmd.Args = cobra.MatchAll(Arguments(0, 1), func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) == 0:
-		case p.Deployment != "" && p.Deployment != args[0]:
-			return Misuse(cmd, fmt.Errorf("the argument %q is not the deployment that --deployment names; this command takes no config", args[0]))
-		default:
-			p.Deployment = args[0]
-		}
-		return nil
-	})
-}
-
-// CompleteDeployment offers the shell the project's deployments.
-func (p *Session) CompleteDeployment(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	// A failure only means that the shell has nothing to offer.
-	_ = p.withClient(cmd, func(api *client.Client) error {
-		return client.Each(cmd.Context(), api, "/deployments", "deployments", func(d model.Deployment) bool {
-			names = append(names, tty.Harmless(d.Name))
-			return true
-		})
-	})
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
