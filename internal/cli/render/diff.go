@@ -102,10 +102,29 @@ func changeLines(change model.Change) []tty.Line {
 	remark(change.DataLoss, tty.Alarm, "its data is lost")
 	remark(change.Refusal != "", tty.Alarm, "refused: "+change.Refusal)
 	remark(change.NoPrecondition, tty.Faint, "its API cannot guard this write against another made at the same time")
-	for _, field := range change.Fields {
+	for _, field := range inReadingOrder(change.Fields) {
 		lines = append(lines, fieldLines(field)...)
 	}
 	return lines
+}
+
+// inReadingOrder puts the removals first if one shares its path with another change, as when a list's element gives way to a new one.
+// Shown last, it would seem to take away what was just set.
+func inReadingOrder(fields []model.Field) []model.Field {
+	var removals, others []model.Field
+	shown := map[string]bool{}
+	for _, field := range fields {
+		if field.To == nil {
+			removals = append(removals, field)
+			continue
+		}
+		others = append(others, field)
+		shown[cmp.Or(field.Label, field.Path)] = true
+	}
+	if slices.ContainsFunc(removals, func(field model.Field) bool { return shown[cmp.Or(field.Label, field.Path)] }) {
+		return append(removals, others...)
+	}
+	return fields
 }
 
 func fieldLines(field model.Field) (lines []tty.Line) {
