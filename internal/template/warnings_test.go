@@ -91,3 +91,25 @@ func TestPython2IsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAHandlerThatReadsMessageDoesNotHideTheError(t *testing.T) {
+	requirePython(t)
+	const archive = `resources: [{name: a, type: t.py}]
+-- t.py --
+def generate_config(context):
+    try:
+        raise ValueError("the zones differ")
+    except Exception as e:
+        raise RuntimeError(%s)
+`
+	for argument, want := range map[string]string{
+		"e.message":       "t.py:3: ValueError: the zones differ",
+		"context.message": "t.py:5: AttributeError",
+		"'no zone'":       "t.py:5: RuntimeError: no zone",
+	} {
+		_, err := sharedExpander.Expand(t.Context(), sourceOf(fmt.Sprintf(archive, argument)), testEnv)
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", argument, err, want)
+		}
+	}
+}

@@ -34,3 +34,12 @@ def hint(text: str) -> str:
         if re.search(pattern, text, re.MULTILINE):
             return f"; this looks like Python 2, and templates run under Python 3: {remedy}"
     return ""
+
+
+def unmasked(error: BaseException) -> BaseException:
+    """Returns the error that a handler was about to report when it read e.message, as Marketplace's common.py does."""
+    while (handled := error.__context__) is not None and isinstance(error, AttributeError):
+        if str(error) != f"'{type(handled).__name__}' object has no attribute 'message'":
+            break
+        error = handled
+    return error

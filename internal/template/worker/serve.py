@@ -46,7 +46,7 @@ class Session:
         except MemoryError:
             raise
         except BaseException as error:  # sys.exit() is a template's way to fail too.
-            return encode({"problem": self.describe(error, request["template"])})
+            return encode({"problem": self.describe(python2.unmasked(error), request["template"])})
 
     def render(self, request: dict[str, Any]) -> dict[str, Any]:
         name = request["template"]
