@@ -20,6 +20,7 @@ collectionOverrides:
   inputOnly: ["disks[*].initializeParams"]
   unordered: [tags.items, "serviceAccounts[*].scopes"]
   listKeys: {metadata.items: key, disks: deviceName}
+  ignoredProperties: ["disks[*].diskType"]
 # An interface keeps its network and a disk its source, but addresses and further disks come and go.
 - collection: instances
   immutable: ["-networkInterfaces[*].accessConfigs", "-networkInterfaces[*].aliasIpRanges", "-disks[*]", "disks[*].boot",
@@ -85,7 +86,7 @@ collectionOverrides:
   - {fields: [nodeTemplate], method: setNodeTemplate}
 - collection: instanceTemplates|regionInstanceTemplates
   listKeys: {properties.metadata.items: key}
-  ignoredProperties: ["properties.networkInterfaces[*].accessConfigs[*].natIp"]
+  ignoredProperties: ["properties.networkInterfaces[*].accessConfigs[*].natIp", "properties.disks[*].diskType"]
 - collection: disks|regionDisks
   holdsData: true
   immutable: [type, description, sourceImage, sourceSnapshot, sourceInstantSnapshot, sourceDisk, sourceStorageObject,
@@ -214,6 +215,11 @@ collectionOverrides:
   listKeys: {backends: group}
   inputOnly: [iap.oauth2ClientSecret, securitySettings.awsV4Authentication.accessKey]
   ignoredProperties: ["backends[*].name"]
+# Published templates put these in the protocol's block, where they leave the default timing in force.
+- collection: healthChecks|regionHealthChecks
+  ignoredProperties: [httpHealthCheck.checkIntervalSec, httpHealthCheck.timeoutSec, httpHealthCheck.healthyThreshold, httpHealthCheck.unhealthyThreshold,
+    httpsHealthCheck.checkIntervalSec, httpsHealthCheck.timeoutSec, httpsHealthCheck.healthyThreshold, httpsHealthCheck.unhealthyThreshold,
+    tcpHealthCheck.checkIntervalSec, tcpHealthCheck.timeoutSec, tcpHealthCheck.healthyThreshold, tcpHealthCheck.unhealthyThreshold]
 - collection: httpHealthChecks|httpsHealthChecks
   ignoredProperties: [proxyHeader, httpHealthCheck.port]
 - collection: targetSslProxies|targetTcpProxies
