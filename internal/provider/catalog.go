@@ -200,7 +200,7 @@ func (c *Catalog) Compile(ctx context.Context, project string, def *definition.D
 	if err != nil {
 		return nil, err
 	}
-	key := compiledKey{project, fingerprint}
+	key := compiledKey{project: project, fingerprint: fingerprint}
 	c.mu.Lock()
 	p := c.compiled[key]
 	c.mu.Unlock()

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -53,7 +54,7 @@ func (t *Type) Describe() Description {
 	t = t.current()
 	d := Description{
 		Type: t.Name(), Collection: t.bound.Name, Kind: t.bound.Kind.String(), Identity: t.bound.Address.Template,
-		Host: t.edition.root.Host, HoldsData: t.Traits().HoldsData(), Verbs: t.Verbs(), Warnings: t.Warnings(),
+		HoldsData: t.Traits().HoldsData(), Verbs: t.Verbs(), Warnings: t.Warnings(),
 		Parameters: t.Properties().Parameters(),
 		Schema:     schema.Describe(t.Field()),
 		Locators:   t.Locator().Required(),
@@ -64,9 +65,7 @@ func (t *Type) Describe() Description {
 	for _, path := range t.Checker().Missing(map[string]any{}) {
 		d.Required = append(d.Required, path.String())
 	}
-	if definition.OrZero(t.bound.Rules.RegionalHost) != "" {
-		d.Host = definition.OrZero(t.bound.Rules.RegionalHost)
-	}
+	d.Host = cmp.Or(definition.OrZero(t.bound.Rules.RegionalHost), t.edition.root.Host)
 	listed := map[*binding.Method]bool{}
 	add := func(verb binding.Verb, m *binding.Method) {
 		if m == nil || listed[m] && verb == "" {

@@ -39,6 +39,9 @@ func (t *Type) Readiness() *readiness.Reader { return t.readiness }
 // Listing says how its resources are listed.
 func (t *Type) Listing() listing.Lister { return listing.New(t.bound) }
 
+// Survey says how a search of a whole project finds them.
+func (t *Type) Survey() listing.Survey { return listing.NewSurvey(t.bound) }
+
 // The parts below rest on the schema. They are those of the newest description, so that a field works as soon as
 // a check has found it there.
 

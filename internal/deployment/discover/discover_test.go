@@ -262,7 +262,7 @@ func TestEveryTypeCanBeListed(t *testing.T) {
 	apis := map[string]bool{}
 	types := discover.Types(t.Context(), catalog, slices.Compact(slices.Sorted(slices.Values(services))))
 	for _, typ := range types {
-		apis[typ.Listing().Service()] = true
+		apis[typ.Survey().Service()] = true
 		if _, isChild := typ.Address().Shape().Parent(); isChild {
 			continue
 		}

@@ -52,7 +52,7 @@ func link(entries []*entry, project, number string) {
 		e.properties = e.collection.Bodies().WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), template.Refers)
 	}
 	for _, e := range entries {
-		if e.collection.Listing().ListedBy().Type != "" {
+		if e.collection.Survey().ListedBy().Type != "" {
 			l.linkAttachment(e, entries)
 		}
 	}
@@ -179,7 +179,7 @@ var namingSuffix = document.LazyPattern(`(Name|Id|s)$`)
 
 // isNamedAfter reports whether a field such as bucketName or masterInstanceName is for a resource of the other's type.
 func isNamedAfter(field string, other *entry) bool {
-	return strings.HasSuffix(dashed("-"+namingSuffix().ReplaceAllString(field, "")), "-"+dashed(other.collection.Listing().Noun()))
+	return strings.HasSuffix(dashed("-"+namingSuffix().ReplaceAllString(field, "")), "-"+dashed(other.collection.Survey().Noun()))
 }
 
 // byEnding refers to the other's name if the text ends in it, and otherwise only depends on the other.

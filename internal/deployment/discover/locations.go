@@ -22,7 +22,7 @@ var errNoLocations = errors.New("its API lists neither all locations at once nor
 
 // listEverywhere lists all locations at once where the API can, and otherwise one by one.
 func (s *search) listEverywhere(ctx context.Context, r crud.Resource) []*crud.Object {
-	if r.Type.Listing().LocationsFrom() == "" {
+	if r.Type.Survey().LocationsFrom() == "" {
 		objects, err := s.list(ctx, r)
 		if !mayRefuseLocation(err) {
 			s.note(r.Type, "", err)
@@ -71,7 +71,7 @@ func isNotOffered(err error) bool {
 }
 
 func (s *search) locationsOf(ctx context.Context, t *provider.Type) ([]string, error) {
-	if t.Listing().LocationsFrom() == global {
+	if t.Survey().LocationsFrom() == global {
 		return []string{global}, nil
 	}
 	source, err := s.locationsType(ctx, t)
@@ -92,12 +92,12 @@ func (s *search) locationsOf(ctx context.Context, t *provider.Type) ([]string, e
 
 // locationsType finds the collection of a type's locations, which may be in another version of its API.
 func (s *search) locationsType(ctx context.Context, t *provider.Type) (*provider.Type, error) {
-	if name := t.Listing().LocationsFrom(); name != "" {
+	if name := t.Survey().LocationsFrom(); name != "" {
 		return s.catalog.Resolve(ctx, name)
 	}
 	kind := t.Address().Shape().Locations
 	source := t.Provider().Locations(kind)
-	stable, _ := directory.Serving(t.Listing().Service())
+	stable, _ := directory.Serving(t.Survey().Service())
 	for _, name := range stable {
 		if p, err := s.catalog.Builtin(ctx, name); err == nil {
 			source = cmp.Or(source, p.Locations(kind))

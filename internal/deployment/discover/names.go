@@ -31,17 +31,17 @@ func newNamer(finds []*find) *namer {
 
 func stemOf(f *find) string {
 	id, _, _ := strings.Cut(f.Identity.ID, "@")
-	if f.collection.Listing().ListedBy().Type != "" { // it has the id of what it is attached to
-		return stemOf(f.parent) + "-" + dashed(f.collection.Listing().Noun())
+	if f.collection.Survey().ListedBy().Type != "" { // it has the id of what it is attached to
+		return stemOf(f.parent) + "-" + dashed(f.collection.Survey().Noun())
 	}
 	if f.collection.Binding().Naming.Server {
 		label, _ := f.Body["displayName"].(string)
 		id = strings.ToLower(label)
 		if id == "" && f.parent != nil {
-			id = stemOf(f.parent) + "-" + dashed(f.collection.Listing().Noun())
+			id = stemOf(f.parent) + "-" + dashed(f.collection.Survey().Noun())
 		}
 	}
-	return cmp.Or(slug(id), dashed(f.collection.Listing().Noun()))
+	return cmp.Or(slug(id), dashed(f.collection.Survey().Noun()))
 }
 
 func (n *namer) resource(f *find) string {
@@ -49,7 +49,7 @@ func (n *namer) resource(f *find) string {
 	if n.stems[stem] == 1 {
 		return n.take(stem)
 	}
-	withNoun := stem + "-" + dashed(f.collection.Listing().Noun())
+	withNoun := stem + "-" + dashed(f.collection.Survey().Noun())
 	place := f.Identity.Location
 	if parts := f.Identity.Parts; len(parts) > 0 {
 		place = parts[len(parts)-1].ID

@@ -63,7 +63,7 @@ func namedScope(ctx context.Context, catalog *provider.Catalog, names []string) 
 			return nil, model.Invalidf("%s cannot be discovered: that takes a collection that can be created, and listed in a project or below one", name)
 		}
 		for _, other := range t.Provider().Types() {
-			if other.Listing().MakesOthers() {
+			if other.Survey().MakesOthers() {
 				named.add(ctx, catalog, other)
 			}
 		}
@@ -102,19 +102,19 @@ func (s *scope) add(ctx context.Context, catalog *provider.Catalog, t *provider.
 
 // parentOf returns the type whose resources the lists of this one start from, or nil for the project.
 func parentOf(ctx context.Context, catalog *provider.Catalog, t *provider.Type) (parent *provider.Type, reachable bool) {
-	if !t.Listing().Listable() {
+	if !t.Survey().Listable() {
 		return nil, false
 	}
-	if by := t.Listing().ListedBy(); by.Type != "" {
+	if by := t.Survey().ListedBy(); by.Type != "" {
 		parent, err := catalog.Resolve(ctx, by.Type)
-		return parent, err == nil && parent.Listing().ListedBy().Type == ""
+		return parent, err == nil && parent.Survey().ListedBy().Type == ""
 	}
 	shape, isChild := t.Address().Shape().Parent()
 	if !isChild {
 		return nil, true
 	}
 	for _, other := range byPreference(t.Provider().Types()) {
-		if other.Address().Shape() == shape && other.Listing().Listable() {
+		if other.Address().Shape() == shape && other.Survey().Listable() {
 			return other, true
 		}
 	}
@@ -145,9 +145,9 @@ func typesOf(ctx context.Context, catalog *provider.Catalog, providers []string)
 		for _, t := range byPreference(p.Types()) {
 			shape := t.Address().Shape()
 			parent, isChild := shape.Parent()
-			reachable := !isChild || taken[parent] || t.Listing().ListedBy().Type != ""
-			isTaken := (taken[shape] || taken[shape.Widened()]) && !t.Listing().HasOwnResources()
-			if t.Listing().Discoverable() && reachable && !isTaken {
+			reachable := !isChild || taken[parent] || t.Survey().ListedBy().Type != ""
+			isTaken := (taken[shape] || taken[shape.Widened()]) && !t.Survey().HasOwnResources()
+			if t.Survey().Discoverable() && reachable && !isTaken {
 				taken[shape] = true
 				types = append(types, t)
 			}

@@ -151,14 +151,14 @@ func (s *search) listEach(ctx context.Context, collections []*collection, parent
 
 func (s *search) listAll(ctx context.Context, c *collection, parent *find) []*crud.Object {
 	r := crud.Resource{Type: c.Type, Project: s.request.Project, Properties: map[string]any{}}
-	if filter := c.Listing().Filter(); filter != "" {
+	if filter := c.Survey().Filter(); filter != "" {
 		r.Properties["filter"] = filter
 	}
 	place := ""
 	switch {
-	case parent != nil && c.Listing().ListedBy().Property != "":
+	case parent != nil && c.Survey().ListedBy().Property != "":
 		place = parent.Identity.Name
-		r.Properties[c.Listing().ListedBy().Property] = place
+		r.Properties[c.Survey().ListedBy().Property] = place
 	case parent != nil:
 		place = parent.Identity.Name
 		r.Parent = place
@@ -214,7 +214,7 @@ func (s *search) visit(ctx context.Context, f *find) {
 	s.locked(func() { s.found.finds = append(s.found.finds, f) })
 	children := f.collection.children
 	if f.automatic { // what lies in it is Google's too, unlike what only links to it
-		children = slices.DeleteFunc(slices.Clone(children), func(c *collection) bool { return c.Listing().ListedBy().Type == "" })
+		children = slices.DeleteFunc(slices.Clone(children), func(c *collection) bool { return c.Survey().ListedBy().Type == "" })
 	}
 	parallel.Together(
 		func() { s.readPolicy(ctx, f) },
@@ -232,7 +232,7 @@ func (s *search) complete(ctx context.Context, f *find) (err error) {
 	if f.parent != nil {
 		parentBody = f.parent.Body
 	}
-	if property := t.Listing().ListedBy().Property; property != "" { // the list may spell the link with the project's number
+	if property := t.Survey().ListedBy().Property; property != "" { // the list may spell the link with the project's number
 		f.Body[property] = f.parent.Identity.Name
 		if f.Identity, err = t.Locator().Locate(ctx, address.Subject{Project: s.request.Project, Properties: f.Body}, address.ForCreate); err != nil {
 			return err
@@ -241,7 +241,7 @@ func (s *search) complete(ctx context.Context, f *find) (err error) {
 	if !f.Identity.Known() || f.Identity.Location == address.AllLocations {
 		return errors.New("the list does not give its whole name")
 	}
-	if f.automatic, err = t.Listing().IsAutomatic(ctx, f.Identity, f.Body, parentBody); err != nil {
+	if f.automatic, err = t.Survey().IsAutomatic(ctx, f.Identity, f.Body, parentBody); err != nil {
 		return err
 	}
 	if !t.Listing().ListsWhole() && !f.automatic && f.collection.wanted {
@@ -254,7 +254,7 @@ func (s *search) complete(ctx context.Context, f *find) (err error) {
 		})
 	}
 	if err == nil {
-		f.made, err = t.Listing().Made(ctx, f.Identity, f.Body)
+		f.made, err = t.Survey().Made(ctx, f.Identity, f.Body)
 	}
 	return err
 }

@@ -25,6 +25,7 @@ const locationsKind = "locations"
 // AllLocations, as a list's location, asks for every one.
 const AllLocations = "-"
 
+// IsLocationKind reports whether a collection is one of locations, zones or regions.
 func IsLocationKind(kind string) bool {
 	return kind == "locations" || kind == "zones" || kind == "regions"
 }
@@ -55,7 +56,7 @@ type Address struct {
 	API        string
 	Slots      []*Slot
 	Collection string
-	// Prefix is the path before the resource name; template is the name, with slots' keys as placeholders.
+	// Prefix is the path before the resource name; Template is the name, with slots' keys as placeholders.
 	Prefix, Template string
 	// Wild says that the id may hold slashes.
 	Wild bool
@@ -117,6 +118,7 @@ func (a *Address) keyFor(v Variable, position int, projectSegment string) string
 	return s.Key
 }
 
+// Slot returns the slot with that key, or nil.
 func (a *Address) Slot(key string) *Slot {
 	for _, s := range a.Slots {
 		if s.Key == key {

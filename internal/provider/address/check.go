@@ -54,6 +54,7 @@ func IsPlainPath(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
+// BadLocation is the error for text that cannot be a location.
 func BadLocation(text string) error {
 	return fault.Invalid("the location %q is not a region or zone, such as us-central1", text)
 }

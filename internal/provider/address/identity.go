@@ -72,6 +72,7 @@ func (i Identity) String() string {
 // Values holds an identity's parts by their slots' keys. Mappings see it as `.identity`.
 type Values map[string]string
 
+// IdentityOf builds the identity, and its full name, from the slots' values.
 func (a *Address) IdentityOf(v Values) Identity {
 	id := Identity{API: a.API, Collection: a.Collection, Project: v[ProjectKey], Location: v[LocationKey], ID: v[IDKey]}
 	if v[ParentTypeKey] == ProjectsKind {
@@ -88,6 +89,7 @@ func (a *Address) IdentityOf(v Values) Identity {
 	return id
 }
 
+// ValuesOf is the reverse of IdentityOf. The identity may come from another version of the API.
 func (a *Address) ValuesOf(id Identity) Values {
 	v := Values{ProjectKey: id.Project, LocationKey: id.Location, IDKey: id.ID}
 	parts := id.Parts

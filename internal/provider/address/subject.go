@@ -12,14 +12,14 @@ type Subject struct {
 	// Identity, when known, addresses the resource whatever the other fields say.
 	Identity   Identity
 	Deployment string
-	// Applied is what was declared at the last update, in the shape of Desired; nil if there was none.
+	// Applied is what was declared at the last update, in the shape that a read returns; nil if there was none.
 	Applied map[string]any
 }
 
 // Purpose says which parts of an identity a caller needs.
 type Purpose int
 
-// The purposes of Locate.
+// The purposes for which a resource is located.
 const (
 	ForCreate   Purpose = iota // the server may have still to make the id
 	ForExisting                // every part

@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	Placeholder    = document.LazyPattern(`\{(\+?)([^{}]+)\}`)
+	// Placeholder matches {name} and {+name}. Its groups are the plus and the name.
+	Placeholder = document.LazyPattern(`\{(\+?)([^{}]+)\}`)
+	// VersionSegment matches the segment of a path that names an API's version.
 	VersionSegment = document.LazyPattern(`^(v\d[\w.]*|alpha|beta|preview|\d{4}-\d\d-\d\d)$`)
 	anyParent      = document.LazyPattern(`^v\d\w*Id$`)
 )
@@ -23,6 +25,7 @@ func FlatPath(m *discovery.Method) string {
 	return strings.TrimPrefix(strings.ReplaceAll(cmp.Or(m.FlatPath, m.Path), "{+", "{"), "/")
 }
 
+// VariablesOf lists the placeholders of a flat path, in order.
 func VariablesOf(flat string) []Variable {
 	var variables []Variable
 	kind := ""

@@ -2,6 +2,7 @@ package address
 
 import "strings"
 
+// LastPart returns what follows the last one-character separator, or all of a text that has none.
 func LastPart(text, separator string) string { return text[strings.LastIndex(text, separator)+1:] }
 
 // Singular undoes the plurals that collections are named with.

@@ -29,6 +29,7 @@ var hostLabel = document.LazyPattern(`^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$`)
 
 var zoneSuffix = document.LazyPattern(`-[a-z]$`)
 
+// RootAt returns the URL that the methods' paths are below, on the host that serves a location.
 func (b *Binding) RootAt(location string) (string, error) {
 	root := b.API.Root
 	host := root.Host

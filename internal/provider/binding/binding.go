@@ -73,6 +73,7 @@ func (b *Binding) MethodByID(id string) *Method {
 	return nil
 }
 
+// FindMethod looks in the type's collection by name, and then in the whole API by id. It may return nil.
 func (b *Binding) FindMethod(nameOrID string) *discovery.Method {
 	return cmp.Or(b.Collection.Methods[nameOrID], b.API.Method(nameOrID))
 }
@@ -108,6 +109,7 @@ func (b *Binding) Batch() *definition.Batch {
 	return b.Rules.Batch
 }
 
+// CreatesAsAction reports whether the type is an action that calls its collection's create.
 func (b *Binding) CreatesAsAction() bool { return b.Action != nil && b.Action == b.Verbs[Create] }
 
 // Primary is the method that the type's properties are written for.
@@ -132,6 +134,7 @@ func (b *Binding) Unwrapped(properties map[string]any) map[string]any {
 	return properties
 }
 
+// IsWritable reports whether the resource has a top-level field that is not output-only.
 func (b *Binding) IsWritable(name string) bool {
 	return b.Resource.Has(name) && !definition.Listed(b.Rules.OutputOnly, name, b.Resource.Child(name).OutputOnly())
 }
@@ -144,6 +147,7 @@ func (b *Binding) NameIsID() bool {
 	return b.Kind != Grant && (b.Naming.FullName || b.Naming.Field == "name" || !b.IsWritable("name"))
 }
 
+// IsVirtual reports whether a property is one of the provider's virtualProperties.
 func (b *Binding) IsVirtual(name string) bool {
 	for _, schema := range b.Rules.Virtual {
 		if slices.Contains(schema.PropertyNames(), name) {
@@ -153,7 +157,7 @@ func (b *Binding) IsVirtual(name string) bool {
 	return false
 }
 
-// IsSetting reports whether a path leads to one of settingParameters.
+// IsSetting reports whether a path leads to one of Settings.
 func (b *Binding) IsSetting(path document.Path) bool {
 	return len(path) > 0 && slices.Contains(b.Settings, path[0].Key)
 }

@@ -34,6 +34,7 @@ func (m *Method) Takes(given *mapping.Mapping) bool {
 	return true
 }
 
+// MatchesAsVerb reports whether a mapping's methodMatch names a verb that the method does.
 func (m *Method) MatchesAsVerb(given *mapping.Mapping) bool {
 	for verb, method := range m.Owner.Verbs {
 		if method == m && given.Matches(string(verb), m.HttpMethod) {
@@ -58,7 +59,7 @@ func (m *Method) compileMappings() ([]*mapping.Mapping, error) {
 
 // GeneratedMappings writes the mappings that fill the method's parameters from the one identity.
 func (m *Method) GeneratedMappings() []mapping.Spec {
-	t := m.Owner
+	b := m.Owner
 	var specs []mapping.Spec
 	add := func(location, field, value string) {
 		specs = append(specs, mapping.Spec{FieldName: field, Location: location, Value: value})
@@ -72,7 +73,7 @@ func (m *Method) GeneratedMappings() []mapping.Spec {
 			add(mapping.Path, name, ".resource.properties"+jqField(name))
 		case m.Queries[name] != "":
 			add(mapping.Query, name, ".identity"+jqField(m.Queries[name]))
-		case name == t.Naming.Parameter && m.IsCreate():
+		case name == b.Naming.Parameter && m.IsCreate():
 			add(mapping.Query, name, ".identity.id")
 		case parameter.Required && (name == "project" || name == "projectId"):
 			add(mapping.Query, name, ".resource.properties"+jqField(name)+" // .project")
@@ -81,7 +82,7 @@ func (m *Method) GeneratedMappings() []mapping.Spec {
 	for _, field := range slices.Sorted(maps.Keys(m.bodyIdentity())) {
 		add(mapping.Body, field, jqTemplate(m.bodyIdentity()[field]))
 	}
-	if t.API.IsGoogle() && t.API.Definition.BasicAuth() == nil {
+	if b.API.IsGoogle() && b.API.Definition.BasicAuth() == nil {
 		add(mapping.Header, "Authorization", `$.concat("Bearer ", $.googleOauth2AccessToken())`)
 	}
 	return specs
@@ -90,23 +91,23 @@ func (m *Method) GeneratedMappings() []mapping.Spec {
 // bodyIdentity gives the template for each field of the request that carries the identity. An update takes
 // them from the live resource instead.
 func (m *Method) bodyIdentity() map[string]string {
-	t, fields := m.Owner, map[string]string{}
-	if !m.IsCreate() && m != t.Verbs[Delete] || m.RequestSchema == nil {
+	b, fields := m.Owner, map[string]string{}
+	if !m.IsCreate() && m != b.Verbs[Delete] || m.RequestSchema == nil {
 		return fields
 	}
 	prefix := ""
 	if m.Wrapper != "" {
 		prefix = m.Wrapper + "."
 	}
-	for path, key := range t.Naming.Fields {
+	for path, key := range b.Naming.Fields {
 		if m.takesField(path) {
 			fields[prefix+path] = "{" + key + "}"
 		}
 	}
-	if m.IsCreate() && t.Naming.Field != "" && t.Naming.FullName {
-		fields[prefix+t.Naming.Field] = t.Address.Template
+	if m.IsCreate() && b.Naming.Field != "" && b.Naming.FullName {
+		fields[prefix+b.Naming.Field] = b.Address.Template
 	}
-	if name := t.Naming.Parameter; m.IsCreate() && name != "" && !m.HasQuery(name) {
+	if name := b.Naming.Parameter; m.IsCreate() && name != "" && !m.HasQuery(name) {
 		fields[name] = "{" + address.IDKey + "}"
 	}
 	return fields

@@ -29,11 +29,14 @@ type Method struct {
 	// Wrapper is the request's field that holds the resource, when the request is not the resource itself.
 	Wrapper string
 
+	// RequestIDParameter, if any, makes a repeated write harmless.
 	RequestIDParameter string
-	Patterns           func() map[string]*regexp.Regexp
-	Mappings           func() ([]*mapping.Mapping, error)
+	// Patterns are those of the path parameters, and Mappings all that a call runs. Both are compiled on first use.
+	Patterns func() map[string]*regexp.Regexp
+	Mappings func() ([]*mapping.Mapping, error)
 }
 
+// Bind fits a described method to the type's identity, and returns the same Method each time.
 func (b *Binding) Bind(described *discovery.Method) *Method {
 	if known, ok := b.methods.Load(described); ok {
 		return known.(*Method)
@@ -103,6 +106,7 @@ func (m *Method) compilePatterns() map[string]*regexp.Regexp {
 	return patterns
 }
 
+// InPath reports whether the method's path takes that part of the identity.
 func (m *Method) InPath(key string) bool {
 	for _, template := range m.Paths {
 		if strings.Contains(template, "{"+key+"}") {
@@ -124,8 +128,10 @@ func (m *Method) parametersFor(key string) []string {
 	})
 }
 
+// HasQuery reports whether the method has a query parameter of that name.
 func (m *Method) HasQuery(name string) bool { return m.Parameters[name].Location == "query" }
 
+// FirstQuery returns the first of the names that is a query parameter, or "".
 func (m *Method) FirstQuery(names ...string) string {
 	if at := slices.IndexFunc(names, m.HasQuery); at >= 0 {
 		return names[at]
@@ -135,20 +141,20 @@ func (m *Method) FirstQuery(names ...string) string {
 
 // Passes reports whether a property of that name is sent as the method's query parameter.
 func (m *Method) Passes(name string) bool {
-	t := m.Owner
+	b := m.Owner
 	switch {
 	case !m.HasQuery(name) || m.Queries[name] != "":
 		return false
 	case m.Parameters[name].Required:
 		return true
 	case name == "parent":
-		return len(t.Address.ParentSlots()) == 0
-	case slices.ContainsFunc(t.Address.Slots, func(s *address.Slot) bool { return slices.Contains(s.Sources, name) }):
+		return len(b.Address.ParentSlots()) == 0
+	case slices.ContainsFunc(b.Address.Slots, func(s *address.Slot) bool { return slices.Contains(s.Sources, name) }):
 		return false
-	case m == t.Action && !m.IsCreate():
+	case m == b.Action && !m.IsCreate():
 		return true
 	}
-	return name != "name" && !t.Resource.Has(name) && !slices.Contains(reservedParameters[:], name)
+	return name != "name" && !b.Resource.Has(name) && !slices.Contains(reservedParameters[:], name)
 }
 
 // AddressesOne reports whether a call says which resource it means.
@@ -172,4 +178,5 @@ var readingPost = document.LazyPattern(`^(getIamPolicy|testIamPermissions|getAnc
 // CanValidate reports whether the method can check a write without making it.
 func (m *Method) CanValidate() bool { return m.FirstQuery("validateOnly", "dryRun") != "" }
 
+// IsCreate reports whether the method is its type's create.
 func (m *Method) IsCreate() bool { return m == m.Owner.Verbs[Create] }

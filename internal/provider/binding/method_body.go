@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
+// CarriesResource reports whether the request is the resource, or wraps it.
 func (m *Method) CarriesResource() bool {
 	return m.RequestSchema != nil && (m.Wrapper != "" || m.RequestSchema.SchemaName() == m.Owner.Resource.SchemaName())
 }
@@ -20,6 +21,7 @@ func (m *Method) takesField(path string) bool {
 	return m.CarriesResource() && m.Owner.Resource.Open() || cmp.Or(m.RequestSchema.Child(m.Wrapper), m.RequestSchema).Has(head)
 }
 
+// Unwrap lifts the resource's fields out of a wrapped request, to lie beside the request's own.
 func (m *Method) Unwrap(request map[string]any) map[string]any {
 	inner, wrapped := request[m.Wrapper].(map[string]any)
 	if !wrapped {
@@ -30,7 +32,7 @@ func (m *Method) Unwrap(request map[string]any) map[string]any {
 	return tree.Union(outer, inner)
 }
 
-// Wrap is the reverse of unwrap: fields that only the request has stay beside the resource.
+// Wrap is the reverse of Unwrap: fields that only the request has stay beside the resource.
 func (m *Method) Wrap(body map[string]any) map[string]any {
 	if m.Wrapper == "" {
 		return body
@@ -69,16 +71,16 @@ func (m *Method) MergesPatch() bool {
 
 // ResourceIn returns the resource within the method's own answer, and whether it is all there.
 func (m *Method) ResourceIn(answer map[string]any) (resource map[string]any, whole bool) {
-	t := m.Owner
-	if m.ResponseSchema == nil || t.Kind == Switch {
+	b := m.Owner
+	if m.ResponseSchema == nil || b.Kind == Switch {
 		return nil, false
 	}
-	if m.ResponseSchema.SchemaName() == t.Resource.SchemaName() {
+	if m.ResponseSchema.SchemaName() == b.Resource.SchemaName() {
 		// Some updates answer with only the fields that the mask named.
 		mask, viaQuery := m.Mask()
 		return answer, len(answer) > 0 && (mask == "" || viaQuery)
 	}
-	return findResource(m.ResponseSchema, t.Resource.SchemaName(), answer, 2), false
+	return findResource(m.ResponseSchema, b.Resource.SchemaName(), answer, 2), false
 }
 
 func findResource(schema *discovery.Field, want string, answer map[string]any, depth int) map[string]any {

@@ -12,14 +12,16 @@ import (
 type Naming struct {
 	// Parameter is the query parameter, or the field beside a wrapped resource, that takes the id.
 	Parameter string
-	// Field is the path in the resource that takes the id, or with fullName the whole name.
-	Field    string
+	// Field is the path in the resource that takes the id, or with FullName the whole name.
+	Field string
+	// FullName says that `name` is the resource's whole path, and Server that the server chooses the id.
 	FullName bool
 	Server   bool
 	// Fields maps each path in the resource that only repeats a part of the identity to that part's key.
 	Fields map[string]string
 }
 
+// WithoutIdentity returns a body without the fields of Paths.
 func (n *Naming) WithoutIdentity(body map[string]any) map[string]any {
 	for path := range n.Fields {
 		body = tree.Without(body, tree.PathOf(path))

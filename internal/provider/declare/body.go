@@ -74,7 +74,7 @@ func (p *Properties) CreateRequest(ctx context.Context, s address.Subject, opts 
 	return d.Finish()
 }
 
-// withoutLaterFields takes out of a create's body those of SetAfterCreate that its request has no place for.
+// withoutLaterFields takes out of a create's body those of setAfterCreate that its request has no place for.
 func (p *Properties) withoutLaterFields(m *binding.Method, body map[string]any) map[string]any {
 	request := cmp.Or(m.RequestSchema.Child(m.Wrapper), m.RequestSchema)
 	for _, name := range p.setAfterCreate() {
@@ -134,7 +134,7 @@ func (p *Properties) callOf(d *wire.Draft) (map[string]any, error) {
 	return call, nil
 }
 
-// withSettings adds the declared settingParameters that a body lacks.
+// withSettings adds the declared settings that a body lacks.
 func (p *Properties) withSettings(body, properties map[string]any, wanted func(*schema.Field) bool) map[string]any {
 	for _, name := range p.bound.Settings {
 		if field := p.field.Child(name); properties[name] != nil && body[name] == nil && wanted(field) {

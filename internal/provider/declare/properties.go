@@ -31,6 +31,7 @@ func New(bound *binding.Binding, field *schema.Field, setAfterCreate func() []st
 // A Role is what becomes of a top-level property.
 type Role int
 
+// The roles.
 const (
 	InTheBody   Role = iota
 	AsParameter      // it names the resource, steers a call or feeds a mapping
@@ -38,6 +39,7 @@ const (
 	Undeclared
 )
 
+// RoleOf says what becomes of the property of that name.
 func (p *Properties) RoleOf(name string) Role {
 	switch {
 	case p.bound.IsVirtual(name) || slices.Contains(p.bound.Settings, name):
@@ -56,6 +58,7 @@ func (p *Properties) RoleOf(name string) Role {
 	return Undeclared
 }
 
+// PatchesPolicy reports whether the type is an action that takes PolicyPatch.
 func (p *Properties) PatchesPolicy() bool {
 	return p.bound.Action != nil && p.bound.Action.Name == string(binding.SetPolicy)
 }
@@ -73,6 +76,7 @@ func (p *Properties) WithoutIgnored(properties map[string]any) map[string]any {
 	return properties
 }
 
+// Parameters lists the properties that the type takes besides its schema's.
 func (p *Properties) Parameters() []string {
 	if p.bound.Kind == binding.Grant {
 		return p.GrantProperties()
@@ -85,6 +89,7 @@ func (p *Properties) Parameters() []string {
 	return tree.Filter(slices.Compact(names), func(name string) bool { return name != "" && p.RoleOf(name) == AsParameter })
 }
 
+// GrantProperties lists all the properties of a grant.
 func (p *Properties) GrantProperties() []string {
 	return append(slices.Sorted(maps.Keys(p.bound.Parameters)), "role", "member", "condition")
 }

@@ -67,6 +67,7 @@ func Listed(entries []string, entry string, inferred bool) bool {
 	return inferred
 }
 
+// OrElse returns what a key says, or a default if it was left out.
 func OrElse[T any](said *T, otherwise T) T {
 	if said == nil {
 		return otherwise
@@ -74,6 +75,7 @@ func OrElse[T any](said *T, otherwise T) T {
 	return *said
 }
 
+// OrZero is OrElse with the zero value as the default.
 func OrZero[T any](said *T) T {
 	var zero T
 	return OrElse(said, zero)

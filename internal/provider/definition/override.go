@@ -121,8 +121,10 @@ type Precondition struct {
 	Header string `json:"header,omitempty"`
 }
 
+// InBody reports whether the guard is sent as a field of the body.
 func (p Precondition) InBody() bool { return p.Field != "" && p.Query == "" && p.Header == "" }
 
+// In returns the guard's value in a resource, or "".
 func (p Precondition) In(body map[string]any) string {
 	if p.Field == "" {
 		return ""

@@ -12,6 +12,7 @@ import (
 
 const secretOpening = "$(secret."
 
+// IsAt reports whether a mapping writes to a location, such as mapping.Header, in any letter case.
 func IsAt(spec mapping.Spec, location string) bool { return strings.EqualFold(spec.Location, location) }
 
 // BasicAuth returns nil unless the provider has a password.
@@ -84,6 +85,7 @@ func (d *Definition) LacksCredentials() (lacks bool) {
 	return lacks
 }
 
+// RedactSpec masks the value of a mapping that fills a secret header, parameter or field.
 func (d *Definition) RedactSpec(spec mapping.Spec) mapping.Spec {
 	if !IsAt(spec, mapping.Path) && d.IsSecret(spec.FieldName) && !strings.Contains(spec.Value, "googleOauth2AccessToken") {
 		spec.Value = value.Redacted

@@ -11,8 +11,10 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
+// Domain ends the host of each of Google's APIs.
 const Domain = ".googleapis.com"
 
+// IsGoogleHost reports whether a host serves one of Google's APIs.
 func IsGoogleHost(host string) bool { return strings.HasSuffix(host, Domain) }
 
 // API is one version of a Google API.
@@ -23,6 +25,7 @@ var (
 	directoryPath  = document.LazyPattern(`^/discovery/v1/apis/([^/]+)/([^/]+)/rest$`)
 )
 
+// Parse reads a name such as run-v2.
 func Parse(name string) (API, bool) {
 	parts := apiNamePattern().FindStringSubmatch(name)
 	if parts == nil {
@@ -33,6 +36,7 @@ func Parse(name string) (API, bool) {
 
 func (a API) String() string { return a.Name + "-" + a.Version }
 
+// Entry finds the API among the embedded descriptions.
 func (a API) Entry() (discovery.Entry, bool) {
 	for _, entry := range discovery.List() {
 		if entry.Name == a.Name && entry.Version == a.Version {

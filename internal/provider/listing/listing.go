@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
@@ -44,7 +45,7 @@ func (l Lister) Parameters(location string) (names, repeated []string) {
 
 // ListsEverywhere reports whether a list that names no location is to ask for all of them.
 func (l Lister) ListsEverywhere() bool {
-	return l.bound.Address.Slot(address.LocationKey) != nil && l.bound.Rules.LocationExpr == nil && l.LocationsFrom() == ""
+	return l.bound.Address.Slot(address.LocationKey) != nil && l.bound.Rules.LocationExpr == nil && definition.OrZero(l.bound.Rules.LocationsFrom) == ""
 }
 
 // ListsWhole reports whether a list has all that a read of each of its resources would show.

@@ -123,8 +123,8 @@ func describedOperation(ctx context.Context, m *binding.Method, rule *rules.Asyn
 
 // belowRoot turns a polling link into a path. One that leads away from the API is refused, because the
 // provider's credentials would go with it.
-func belowRoot(t *binding.Binding, s address.Subject, link string) (string, error) {
-	text, err := t.RootAt(s.Identity.Location)
+func belowRoot(bound *binding.Binding, s address.Subject, link string) (string, error) {
+	text, err := bound.RootAt(s.Identity.Location)
 	if err != nil {
 		return "", err
 	}

@@ -48,17 +48,17 @@ func longRunningPath(m *binding.Method, name string) string {
 // statusPath rebuilds the path of an operation that has a short name. Its selfLink tells the scope, but may
 // name another host, so it is never called as it is.
 func statusPath(m *binding.Method, s address.Subject, answer map[string]any) string {
-	t, link := m.Owner, tree.ScalarText(answer["selfLink"])
-	v, best := t.Address.ValuesOf(s.Identity), ""
+	bound, link := m.Owner, tree.ScalarText(answer["selfLink"])
+	v, best := bound.Address.ValuesOf(s.Identity), ""
 	for _, poller := range pollers(m) {
 		flat := address.FlatPath(poller)
-		if own := t.Address.Slot(address.LocationKey); own != nil && own.Kind == "locations" && !strings.Contains(flat, "/locations/") {
+		if own := bound.Address.Slot(address.LocationKey); own != nil && own.Kind == "locations" && !strings.Contains(flat, "/locations/") {
 			continue // an older path family, which the link may still name
 		}
 		if found := address.MatchTemplate("{+root}/"+flat, link); found != nil {
 			return address.Fill(flat, func(name string) string { return found[name] })
 		}
-		variables, keys, complete := address.VariablesOf(flat), t.Address.Bind(flat), true
+		variables, keys, complete := address.VariablesOf(flat), bound.Address.Bind(flat), true
 		known := map[string]string{}
 		for _, variable := range variables {
 			known[variable.Name] = v[keys[variable.Name]]

@@ -15,7 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
-// Request reads the operation at a path that Operation gave. With wait, and where the API can, the call
+// Request reads the operation at a path that Read gave. With wait, and where the API can, the call
 // lasts until the operation ends or some seconds pass; blocking says whether it will.
 func Request(ctx context.Context, m *binding.Method, s address.Subject, path string, wait bool) (request *wire.Request, blocking bool, err error) {
 	poller, err := pollerOf(m, path)

@@ -16,8 +16,8 @@ import (
 // A finder looks through a collection's methods for those that change single fields.
 type finder struct{ bound *binding.Binding }
 
-// A setter is a method that changes one field.
-type setter struct {
+// A Setter is a method that changes one field.
+type Setter struct {
 	*binding.Method
 	// Place is where the request's body takes the value; empty if the value is the body, or goes in the query.
 	Place   document.Path
@@ -36,6 +36,7 @@ func capitalized(name string) string {
 	return strings.ToUpper(name[:min(1, len(name))]) + name[min(1, len(name)):]
 }
 
+// SchemaAt follows a path of keys through a description's schema.
 func SchemaAt(schema *discovery.Field, path document.Path) *discovery.Field {
 	for _, step := range path {
 		schema = schema.Child(step.Key)
@@ -103,7 +104,7 @@ func (f finder) optionalRoutes() (routes []*Route) {
 }
 
 // newSetter reads METHOD or METHOD:PLACE, and gives nil if that method cannot set the field.
-func (f finder) newSetter(field document.Path, schema *discovery.Field, how string) *setter {
+func (f finder) newSetter(field document.Path, schema *discovery.Field, how string) *Setter {
 	key := field[len(field)-1].Key
 	if strings.Contains(how, "{") {
 		how = strings.NewReplacer("{field}", key, "{Field}", capitalized(key)).Replace(how)
@@ -113,7 +114,7 @@ func (f finder) newSetter(field document.Path, schema *discovery.Field, how stri
 	if described == nil || schema == nil || field.String() == "name" || name == string(binding.SetPolicy) {
 		return nil
 	}
-	s := &setter{Method: f.bound.Bind(described)}
+	s := &Setter{Method: f.bound.Bind(described)}
 	names := s.RequestSchema.Names()
 	fits := s.AddressesOne()
 	switch {

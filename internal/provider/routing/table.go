@@ -15,7 +15,7 @@ import (
 // A Route takes the changes to one field out of the general update.
 type Route struct {
 	StepField
-	Setter   *setter
+	Setter   *Setter
 	Elements *ElementMethods
 	// Optional is set for a method that is only named after the field, where the general update may do as well.
 	Optional bool

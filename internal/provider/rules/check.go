@@ -88,6 +88,7 @@ func (c *compiler) checkShutdown(path string, s *definition.Shutdown) {
 	}
 }
 
+// CheckDefinition checks a provider that a config declares. Its expressions wait until their references are known.
 func CheckDefinition(properties map[string]any) document.Problems {
 	def, err := definition.Parse(properties)
 	if err == nil && !tree.HoldsUnknown([]any{def.Options, def.CollectionOverrides}) {

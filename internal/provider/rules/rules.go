@@ -18,6 +18,7 @@ type Layer struct {
 	BuiltIn    bool
 }
 
+// CallersLayer is the layer of a provider that a caller wrote, whose expressions are not trusted.
 func CallersLayer(def *definition.Definition) Layer {
 	return Layer{Definition: def, Trust: mapping.Caller}
 }
@@ -46,13 +47,14 @@ type Rules struct {
 	AutomaticExpr, MakesExpr                    *mapping.Expression
 }
 
+// Async is one compiled entry of asyncOptions. Methods only matches, and is never applied.
 type Async struct {
 	Methods                        *mapping.Mapping
 	Link, Finished, Failed, Target *mapping.Expression
 	Diagnostics                    []*mapping.Expression
 }
 
-// A CompiledStep is a compiled Step.
+// A CompiledStep is one entry of `updates`, with its expressions ready to run.
 type CompiledStep struct {
 	definition.Step
 	WhenExpr, SendExpr, CallsExpr *mapping.Expression

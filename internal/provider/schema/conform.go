@@ -36,6 +36,7 @@ func Conform(schema *discovery.Field, value any) any {
 	return converted
 }
 
+// Choices returns the values of an enum that mean something.
 func Choices(enum []string) []string {
 	return tree.Filter(enum, func(value string) bool { return !strings.HasSuffix(value, "UNSPECIFIED") })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
-// Description is a JSON schema. A named schema is spelt out once, with its ID; later uses give Ref.
+// Description is a Field as users are shown it: a JSON schema. A named schema is spelt out once, with its ID; later uses give Ref.
 type Description struct {
 	ID  string `json:"id,omitempty"`
 	Ref string `json:"$ref,omitempty"`
@@ -62,7 +62,7 @@ func (s *Description) RequiredFields() []string {
 	return tree.Filter(slices.Sorted(maps.Keys(s.Properties)), func(name string) bool { return s.Properties[name] != nil && s.Properties[name].Required })
 }
 
-// Index has a description's named schemas.
+// An Index has a description's named schemas, by their IDs.
 type Index map[string]*Description
 
 // Index finds the named schemas in and under s, which may be nil.

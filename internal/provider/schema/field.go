@@ -20,19 +20,20 @@ type Field struct {
 
 var noMarks marks
 
-func (f *Field) parts() (*discovery.Field, *marks) {
-	switch {
-	case f == nil:
-		return nil, &noMarks
-	case f.marks == nil:
-		return f.schema, &noMarks
+// Described returns the field as the API's description has it.
+func (f *Field) Described() *discovery.Field {
+	if f == nil {
+		return nil
 	}
-	return f.schema, f.marks
+	return f.schema
 }
 
-func (f *Field) Described() *discovery.Field { schema, _ := f.parts(); return schema }
-
-func (f *Field) marked() *marks { _, m := f.parts(); return m }
+func (f *Field) marked() *marks {
+	if f == nil || f.marks == nil {
+		return &noMarks
+	}
+	return f.marks
+}
 
 // Child returns a property, or the schema of a map's values; nil if there is no such field.
 func (f *Field) Child(key string) *Field {

@@ -11,7 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
-// Traits are a type's.
+// Traits reads the merged overrides of one type.
 type Traits struct {
 	said *definition.Override
 	// isResource is false for an action, a grant and the like, which share a resource's overrides.

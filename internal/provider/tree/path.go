@@ -44,6 +44,7 @@ func MatchesSoFar(pattern, path document.Path) bool {
 	return true
 }
 
+// PatternOf gives a step as FitsPattern takes it.
 func PatternOf(step document.Step) string {
 	if step.Kind == document.Any {
 		return "*"

@@ -28,11 +28,13 @@ func ScalarText(v any) string {
 	return text
 }
 
+// ValueAt returns nil if nothing is at the path.
 func ValueAt(v any, path document.Path) any {
 	found, _ := value.At(v, path)
 	return found
 }
 
+// TextAt is the ScalarText at a path, or at a top-level key that only looks like one.
 func TextAt(body map[string]any, path string) string {
 	if value, ok := body[path]; ok || len(body) == 0 || !strings.ContainsAny(path, ".[*") {
 		return ScalarText(value)
@@ -94,6 +96,7 @@ func Union[V any](earlier, later map[string]V) map[string]V {
 	return both
 }
 
+// Filter returns a new list of the items that keep accepts.
 func Filter[T any](items []T, keep func(T) bool) []T {
 	var kept []T
 	for _, item := range items {
@@ -104,6 +107,7 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 	return kept
 }
 
+// Same reports whether two values have the same JSON text.
 func Same(a, b any) bool { return string(value.Encode(a)) == string(value.Encode(b)) }
 
 // UnknownText stands for a value that is decided once the references are.

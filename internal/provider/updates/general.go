@@ -120,10 +120,7 @@ func (p *Planner) writable(m *binding.Method, body map[string]any, paths []docum
 	if m.MergesPatch() {
 		body = mergePatch(body, paths, live)
 	}
-	kept := slices.Sorted(maps.Keys(p.bound.Naming.Fields))
-	if p.bound.Naming.FullName {
-		kept = append(kept, "name")
-	}
+	kept := p.bound.Naming.Paths()
 	if !m.InPath(address.IDKey) && p.bound.Naming.Server {
 		kept = append(kept, "id")
 	}

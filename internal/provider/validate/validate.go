@@ -63,11 +63,7 @@ func (c *Checker) ValidateChange(ctx context.Context, body map[string]any, paths
 		return slices.ContainsFunc(paths, func(p document.Path) bool { return tree.Overlaps(p, path) })
 	}
 	var problems document.Problems
-	names := slices.Sorted(maps.Keys(c.bound.Naming.Fields))
-	if c.bound.Naming.FullName {
-		names = append(names, "name")
-	}
-	for _, name := range names {
+	for _, name := range c.bound.Naming.Paths() {
 		if changed(tree.PathOf(name)) {
 			problems = append(problems, problemAt(tree.PathOf(name), "names the resource, and cannot be changed"))
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
+// NewMappedRequest returns a request for mappings to write to.
 func NewMappedRequest(body map[string]any) *mapping.Request {
 	return &mapping.Request{Path: map[string]string{}, Query: url.Values{}, Header: http.Header{}, Body: body}
 }
@@ -29,6 +30,7 @@ type Draft struct {
 	Values  address.Values
 }
 
+// NewDraft begins a call, with the subject's properties that are the method's query parameters.
 func NewDraft(m *binding.Method, s address.Subject, body map[string]any) *Draft {
 	d := &Draft{Request: NewMappedRequest(body), Method: m, Subject: s, Values: m.Owner.Address.ValuesOf(s.Identity)}
 	if s.Parent != "" && m.Passes("parent") {
@@ -71,6 +73,7 @@ func (d *Draft) Apply(ctx context.Context, self map[string]any, keep func(*mappi
 	return nil
 }
 
+// SetOptions sends each option that the method has a parameter for.
 func (d *Draft) SetOptions(opts WriteOptions) {
 	m := d.Method
 	if opts.RequestID != "" && m.RequestIDParameter != "" && !opts.ValidateOnly {
@@ -101,7 +104,7 @@ func (d *Draft) SetPrecondition(etag string) {
 	}
 }
 
-// Guard sends the etag wherever the type's update takes it, be that in the body.
+// Guard is SetPrecondition, and also writes the etag into the body if the update takes it there.
 func (d *Draft) Guard(etag string) {
 	d.SetPrecondition(etag)
 	if p := d.Method.Owner.Precondition; etag != "" && p.InBody() {
@@ -111,13 +114,13 @@ func (d *Draft) Guard(etag string) {
 
 // CheckIdentity looks again at parts that may have come from a store or a caller's token.
 func (d *Draft) CheckIdentity() error {
-	t := d.Method.Owner
-	for _, s := range t.Address.Slots {
+	bound := d.Method.Owner
+	for _, s := range bound.Address.Slots {
 		text := d.Values[s.Key]
 		if text == "" && d.Method.Needs(s.Key) {
-			return t.Missing(s)
+			return bound.Missing(s)
 		}
-		if err := t.Address.CheckValue(s, text, address.ForList); err != nil {
+		if err := bound.Address.CheckValue(s, text, address.ForList); err != nil {
 			return err
 		}
 	}
@@ -177,8 +180,8 @@ func (d *Draft) Finish() (*Request, error) {
 
 // To completes a call to a path below the API's root, on the host for the subject's location.
 func (d *Draft) To(httpMethod, path string, body []byte) (*Request, error) {
-	t := d.Method.Owner
-	root, err := t.RootAt(d.Values[address.LocationKey])
+	bound := d.Method.Owner
+	root, err := bound.RootAt(d.Values[address.LocationKey])
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +191,7 @@ func (d *Draft) To(httpMethod, path string, body []byte) (*Request, error) {
 	if body != nil && d.Header.Get("Content-Type") == "" {
 		d.Header.Set("Content-Type", "application/json")
 	}
-	return &Request{Source: d.Method, Request: WithCredentials(t.API.Definition, d.Request, upstream.Request{
+	return &Request{Source: d.Method, Request: WithCredentials(bound.API.Definition, d.Request, upstream.Request{
 		Method: httpMethod, URL: root + path, Body: body, Sign: d.Sign,
 		MethodID: d.Method.Id, Project: cmp.Or(d.Subject.Identity.Project, d.Subject.Project),
 	})}, nil

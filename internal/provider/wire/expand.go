@@ -53,6 +53,7 @@ func escape(m *binding.Method, name, text string, reserved bool) (string, error)
 	return EscapeSegments(text), nil
 }
 
+// EscapeSegments escapes a path, but for its slashes.
 func EscapeSegments(path string) string {
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {

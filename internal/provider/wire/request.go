@@ -21,7 +21,8 @@ type Request struct {
 	upstream.Request
 	// Source is the method that the call is for, which knows how to read its answer.
 	Source *binding.Method
-	Polls  bool
+	// Polls is set for a read of the operation that Source began.
+	Polls bool
 }
 
 // Writes reports whether the call may change something.
@@ -89,7 +90,7 @@ type ListOptions struct {
 	Token string
 	// Size, if zero, is left to the API.
 	Size int
-	// Parameters are among those that ListParameters names.
+	// Parameters are among those that listing.Lister.Parameters names.
 	Parameters url.Values
 }
 

@@ -11,16 +11,20 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
-// What follows is for callers that list all that a project has.
+// A Survey knows what a search of all that a project has needs of one type.
+type Survey struct{ bound *binding.Binding }
+
+// NewSurvey returns the survey of a type.
+func NewSurvey(bound *binding.Binding) Survey { return Survey{bound: bound} }
 
 // Listable reports whether a config can declare the type's resources, and a project or a parent is all that it
 // takes to list them.
-func (l Lister) Listable() bool {
-	list := l.bound.Verbs[binding.List]
-	if l.bound.Kind != binding.Resource || list == nil || !l.bound.Can(binding.Create) || l.bound.Address.Slot(address.IDKey) == nil {
+func (s Survey) Listable() bool {
+	list := s.bound.Verbs[binding.List]
+	if s.bound.Kind != binding.Resource || list == nil || !s.bound.Can(binding.Create) || s.bound.Address.Slot(address.IDKey) == nil {
 		return false
 	}
-	if l.ListedBy() != (definition.ListedBy{}) {
+	if s.ListedBy() != (definition.ListedBy{}) {
 		return true
 	}
 	for name, parameter := range list.Parameters {
@@ -28,52 +32,52 @@ func (l Lister) Listable() bool {
 			return false
 		}
 	}
-	_, isChild := l.bound.Address.Shape().Parent()
+	_, isChild := s.bound.Address.Shape().Parent()
 	return isChild || list.InPath(address.ProjectKey) || list.InPath(address.ParentIDKey) || list.HasQuery(address.ProjectKey)
 }
 
 // ListedBy is the zero value for most types.
-func (l Lister) ListedBy() definition.ListedBy { return definition.OrZero(l.bound.Rules.ListedBy) }
+func (s Survey) ListedBy() definition.ListedBy { return definition.OrZero(s.bound.Rules.ListedBy) }
 
 // Filter is the filter that keeps Google's own resources out of a list, where they are too many to read.
-func (l Lister) Filter() string { return definition.OrZero(l.bound.Rules.ListFilter) }
+func (s Survey) Filter() string { return definition.OrZero(s.bound.Rules.ListFilter) }
 
 // LocationsFrom is "global" for a type that has no other location, or names the type that lists its locations.
-func (l Lister) LocationsFrom() string { return definition.OrZero(l.bound.Rules.LocationsFrom) }
+func (s Survey) LocationsFrom() string { return definition.OrZero(s.bound.Rules.LocationsFrom) }
 
 // historyName is how Google names the collections of what has happened, which nobody declares.
 var historyName = document.LazyPattern(
 	`(?i)(operations|executions|runs|revisions|rollouts|invocations|sessions|conversations|events|results|backups|evaluations)$`)
 
 // Discoverable reports whether a search of a whole project takes in the type.
-func (l Lister) Discoverable() bool {
-	managed := l.bound.Verbs[binding.Delete] != nil || l.bound.Verbs[binding.Update] != nil || l.bound.Can(binding.IAM)
-	return l.Listable() && definition.OrElse(l.bound.Rules.Discoverable, managed && !historyName().MatchString(l.bound.Address.Collection))
+func (s Survey) Discoverable() bool {
+	managed := s.bound.Verbs[binding.Delete] != nil || s.bound.Verbs[binding.Update] != nil || s.bound.Can(binding.IAM)
+	return s.Listable() && definition.OrElse(s.bound.Rules.Discoverable, managed && !historyName().MatchString(s.bound.Address.Collection))
 }
 
 // HasOwnResources reports whether a provider file has the type listed even beside a newer version of its collection.
-func (l Lister) HasOwnResources() bool { return definition.OrZero(l.bound.Rules.Discoverable) }
+func (s Survey) HasOwnResources() bool { return definition.OrZero(s.bound.Rules.Discoverable) }
 
 // Service is the name under which a project enables the type's API.
-func (l Lister) Service() string { return l.bound.API.Root.Host }
+func (s Survey) Service() string { return s.bound.API.Root.Host }
 
 // Noun is what one of the type's resources is called, as in "serviceAccount".
-func (l Lister) Noun() string { return address.Singular(address.LastPart(l.bound.Name, ".")) }
+func (s Survey) Noun() string { return address.Singular(address.LastPart(s.bound.Name, ".")) }
 
 // IsAutomatic reports whether Google, or another resource, has made this one. The parent may be nil.
-func (l Lister) IsAutomatic(ctx context.Context, id address.Identity, live, parent map[string]any) (bool, error) {
-	in := address.MappingInput(address.Subject{Project: id.Project}, l.bound.Address.ValuesOf(id), live)
+func (s Survey) IsAutomatic(ctx context.Context, id address.Identity, live, parent map[string]any) (bool, error) {
+	in := address.MappingInput(address.Subject{Project: id.Project}, s.bound.Address.ValuesOf(id), live)
 	in["parent"] = parent
-	result, err := rules.Evaluate(ctx, l.bound.Rules.AutomaticExpr, in)
+	result, err := rules.Evaluate(ctx, s.bound.Rules.AutomaticExpr, in)
 	return result == true, err
 }
 
 // MakesOthers reports whether Made can return anything.
-func (l Lister) MakesOthers() bool { return l.bound.Rules.MakesExpr != nil }
+func (s Survey) MakesOthers() bool { return s.bound.Rules.MakesExpr != nil }
 
 // Made returns the links of the resources that come and go with this one.
-func (l Lister) Made(ctx context.Context, id address.Identity, live map[string]any) (links []string, err error) {
-	result, err := rules.Evaluate(ctx, l.bound.Rules.MakesExpr, address.MappingInput(address.Subject{Project: id.Project}, l.bound.Address.ValuesOf(id), live))
+func (s Survey) Made(ctx context.Context, id address.Identity, live map[string]any) (links []string, err error) {
+	result, err := rules.Evaluate(ctx, s.bound.Rules.MakesExpr, address.MappingInput(address.Subject{Project: id.Project}, s.bound.Address.ValuesOf(id), live))
 	listed, _ := result.([]any)
 	for _, link := range listed {
 		links = append(links, tree.ScalarText(link))
