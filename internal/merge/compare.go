@@ -34,7 +34,7 @@ func (c comparer) satisfies(f field, declared, live any) bool {
 		return true
 	case live == nil && (f.hidden() || isZero(declared) || declared == "0" && strings.HasSuffix(f.format(), "int64")):
 		return true
-	case live == nil && c.loose && isUnset(spell(declared)):
+	case live == nil && c.loose && !isObject(declared) && !isList(declared) && isUnset(spell(declared)):
 		return true
 	}
 	switch declared := declared.(type) {

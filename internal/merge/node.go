@@ -82,17 +82,19 @@ type trail struct {
 }
 
 func (t *trail) path() document.Path {
-	if t == nil {
-		return nil
-	}
-	return append(t.parent.path(), t.step)
+	return t.collect(0, func(t *trail) document.Step { return t.step })
 }
 
 func (t *trail) address() document.Path {
+	return t.collect(0, func(t *trail) document.Step { return t.stable })
+}
+
+// collect lists the steps from the root, with room for so many more.
+func (t *trail) collect(room int, step func(*trail) document.Step) document.Path {
 	if t == nil {
-		return nil
+		return slices.Grow(document.Path(nil), room)
 	}
-	return append(t.parent.address(), t.stable)
+	return append(t.parent.collect(room+1, step), step(t))
 }
 
 func (t *trail) label() string {

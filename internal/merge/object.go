@@ -37,12 +37,24 @@ func (m *merger) object(n node) outcome {
 			}
 		}
 	}
-	for _, key := range keys {
-		m.dropAlternatives(n, body, key, slices.Contains(changed, key))
+	if n.hasUndeclared() {
+		for _, key := range keys {
+			m.dropAlternatives(n, body, key, slices.Contains(changed, key))
+		}
+		m.noteDerived(n, body)
 	}
-	m.noteDerived(n, body)
 	notes.sent = body
 	return out
+}
+
+// hasUndeclared reports whether a live object has a field that is not desired.
+func (n node) hasUndeclared() bool {
+	for key := range asObject(n.live) {
+		if asObject(n.desired)[key] == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // isServers reports whether an undeclared field can go with the block around it.

@@ -32,8 +32,9 @@ func (m *merger) remainder(n node) any {
 	switch {
 	case isObject(n.live) && (n.desired == nil || isObject(n.desired)):
 		rest := map[string]any{}
-		for key := range asObject(n.live) {
-			if n.settable(key) {
+		for key, live := range asObject(n.live) {
+			isDeclaredLeaf := asObject(n.desired)[key] != nil && !isObject(live) && !isList(live)
+			if !isDeclaredLeaf && n.settable(key) {
 				put(rest, key, m.remainder(n.child(key)))
 			}
 		}
@@ -75,8 +76,9 @@ func (m *merger) liveElements(n node) (elements []node, ok bool) {
 	return elements, true
 }
 
-func (m *merger) elementRemainder(list, element node) map[string]any {
-	rest := cloneObject(m.remainder(element))
+// withKey returns an element's remainder with the key by which it is found again.
+func withKey(list, element node, remainder any) map[string]any {
+	rest := cloneObject(remainder)
 	for name := range strings.SplitSeq(list.listKey(), keySeparator) {
 		put(rest, name, asObject(element.live)[name])
 	}
@@ -88,10 +90,11 @@ func (m *merger) listRemainder(n node, elements []node) any {
 	var rest []any
 	worthKeeping := false
 	for _, element := range elements {
-		whollyDeclared := element.desired != nil && m.remainder(element) == nil
+		remainder := m.remainder(element)
+		whollyDeclared := element.desired != nil && remainder == nil
 		worthKeeping = worthKeeping || !whollyDeclared
 		if !whollyDeclared || keyOf(element.live, n.listKey()) == "" {
-			rest = append(rest, m.elementRemainder(n, element))
+			rest = append(rest, withKey(n, element, remainder))
 		}
 	}
 	if !worthKeeping {
@@ -251,7 +254,7 @@ func (s *survey) list(n node, d Departure) {
 	rests := make([]any, len(elements))
 	found := 0
 	for j, element := range elements {
-		rests[j] = s.elementRemainder(n, element)
+		rests[j] = withKey(n, element, s.remainder(element))
 	}
 	p := pairRemainders(n.field, rests, baseline)
 	for j, element := range elements {

@@ -102,7 +102,7 @@ func (c Comparison) withFormerDrift(ctx context.Context) Comparison {
 // ObserveCreate returns what to record as observed of a resource that was made from a body.
 func ObserveCreate(reader *cloud.Reader, t *provider.Type, applied, made map[string]any) map[string]any {
 	in := merge.Input{Desired: value.Bare(applied), Schema: crud.SchemaOf(t.Field()), Conceal: reader.Secrets.Conceal}
-	observed, _ := merge.Observe(in, merge.Merge(in), made)
+	observed, _ := merge.Observe(in, merge.Result{Applied: in.Desired}, made)
 	return observed
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -46,6 +47,53 @@ func VariablesOf(flat string) []Variable {
 
 // MatchTemplate returns the text that each placeholder of template stands for in text, or nil.
 func MatchTemplate(template, text string) map[string]string {
+	m := matcherFor(template)
+	if m.pattern == nil {
+		return nil
+	}
+	groups := m.pattern.FindStringSubmatch(text)
+	if groups == nil {
+		return nil
+	}
+	matched := make(map[string]string, len(m.names))
+	for i, name := range m.names {
+		matched[name] = groups[i+1]
+	}
+	return matched
+}
+
+// A matcher is a compiled template. Its pattern is nil if that cannot be compiled.
+type matcher struct {
+	pattern *regexp.Regexp
+	names   []string
+}
+
+// Callers' providers bring templates of their own, so only so many are kept.
+const maxMatchers = 512
+
+var matchers = struct {
+	sync.Mutex
+	byTemplate map[string]matcher
+}{byTemplate: map[string]matcher{}}
+
+func matcherFor(template string) matcher {
+	matchers.Lock()
+	m, known := matchers.byTemplate[template]
+	matchers.Unlock()
+	if known {
+		return m
+	}
+	m = compileTemplate(template)
+	matchers.Lock()
+	defer matchers.Unlock()
+	if len(matchers.byTemplate) == maxMatchers {
+		clear(matchers.byTemplate)
+	}
+	matchers.byTemplate[template] = m
+	return m
+}
+
+func compileTemplate(template string) matcher {
 	var names []string
 	pattern, end := "^", 0
 	for _, at := range Placeholder().FindAllStringSubmatchIndex(template, -1) {
@@ -56,19 +104,8 @@ func MatchTemplate(template, text string) map[string]string {
 		pattern += regexp.QuoteMeta(template[end:at[0]]) + group
 		names, end = append(names, template[at[4]:at[5]]), at[1]
 	}
-	compiled, err := regexp.Compile(pattern + regexp.QuoteMeta(template[end:]) + "$")
-	if err != nil {
-		return nil
-	}
-	groups := compiled.FindStringSubmatch(text)
-	if groups == nil {
-		return nil
-	}
-	matched := make(map[string]string, len(names))
-	for i, name := range names {
-		matched[name] = groups[i+1]
-	}
-	return matched
+	compiled, _ := regexp.Compile(pattern + regexp.QuoteMeta(template[end:]) + "$")
+	return matcher{compiled, names}
 }
 
 // Fill replaces each placeholder of a flat template.
