@@ -35,6 +35,7 @@ func TestPreventHoldsUntilAnUpdateThatKeepsTheResourceLiftsIt(t *testing.T) {
 	w.isSettled(guarded)
 
 	w.refuses(config(noticesTopic), model.CodeProtected, "b/files is protected")
+	w.equal("errors, with none that asks for consent", len(w.try(config(account)).Errors), 1)
 	w.refuses(model.Request{Manifest: earlier.Manifest}, model.CodeProtected)
 	moved := withMetadata(strings.Replace(bucket, "US", "EU", 1), "allowReplace: true, deletePolicy: DELETE")
 	w.refuses(config(account, moved), model.CodeProtected)

@@ -132,7 +132,7 @@ func verdict(op *client.Operation) []tty.Line {
 			completed = append(completed, step.Change)
 		}
 	}
-	done, took := render.Tally(completed, func(w render.Wording) string { return w.Done }), render.Elapsed(op.Ended.Sub(op.Created))
+	done, took := render.Tally(model.JoinReplacements(completed), func(w render.Wording) string { return w.Done }), render.Elapsed(op.Ended.Sub(op.Created))
 	var summary tty.Line
 	switch {
 	case len(op.Errors) > 0 && len(op.Steps) == 0:

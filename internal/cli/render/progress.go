@@ -76,6 +76,7 @@ func planOf(steps []model.Step) *model.Plan {
 			plan.Changes = append(plan.Changes, step.Change)
 		}
 	}
+	plan.Changes = model.JoinReplacements(plan.Changes)
 	return plan
 }
 
@@ -96,6 +97,9 @@ func (v *Progress) stepLine(step model.Step) tty.Line {
 	w, name := WordingOf(step.Action), tty.Padded(tty.Plain.Text(step.Resource), v.nameColumn)
 	took := tty.Faint.Textf(" in %s", Elapsed(step.Ended.Sub(step.Started)))
 	switch {
+	case step.State == model.Completed && step.Action == model.Delete && step.Note != "":
+		// The note, which the plan shows, may say that it was gone already, or is only disabled.
+		return tty.Line{tty.Green.Text("✓ "), name, w.style.Text("  removed"), took}
 	case step.State == model.Completed:
 		return tty.Line{tty.Green.Text("✓ "), name, w.style.Text("  " + w.Done), took}
 	case step.State == model.Failed:

@@ -31,11 +31,9 @@ func (e *Engine) Check(ctx context.Context, plan *Plan) model.Faults {
 	return slices.Concat(faults...)
 }
 
-// Show gives the plan as users get it, with what the gates refuse. A resource whose name stays while its
-// identity changes is shown as one replacement.
+// Show gives the plan as users get it, with what the gates refuse.
 func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 	shown := model.Plan{Changes: []model.Change{}, Warnings: configWarnings(p.planner.in.Config)}
-	created := map[string]int{}
 	judged := judgeAll(ctx, p.Steps, false, gates)
 	for i, step := range p.Steps {
 		shown.Warnings = append(shown.Warnings, step.Warnings...)
@@ -51,16 +49,9 @@ func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 			change.RefusalCode = refusals[0].Code
 			change.Refusals = refusals
 		}
-		if at, succeeded := created[step.Resource]; succeeded && step.Action == model.Delete {
-			shown.Changes[at] = replacement(shown.Changes[at], change)
-			delete(created, step.Resource)
-			continue
-		}
-		if step.Action == model.Create {
-			created[step.Resource] = len(shown.Changes)
-		}
 		shown.Changes = append(shown.Changes, change)
 	}
+	shown.Changes = model.JoinReplacements(shown.Changes)
 	shown.Warnings = Distinct(shown.Warnings)
 	if partial := p.leftOutWarning(); partial != nil {
 		shown.Warnings = append(shown.Warnings, partial...)
@@ -69,18 +60,6 @@ func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 		shown.ChangedOutputs = p.planner.in.Links.Changing(layout)
 	}
 	return shown
-}
-
-func replacement(create, removal model.Change) model.Change {
-	create.Action = model.Replace
-	create.Fields = removal.Fields
-	create.DataLoss = removal.DataLoss
-	create.Refusals = append(create.Refusals, removal.Refusals...)
-	if removal.Refusal != "" {
-		create.Refusal = removal.Refusal
-		create.RefusalCode = removal.RefusalCode
-	}
-	return create
 }
 
 // drift is the change that would undo the step's drift.

@@ -63,9 +63,9 @@ func NewDataLoss(seen state.SavedPlan) DataLoss {
 	return g
 }
 
-// Check implements engine.Gate.
+// Check implements engine.Gate. It asks no consent for a protected resource, since none would help.
 func (g DataLoss) Check(_ context.Context, step *engine.Step, _ bool) model.Faults {
-	if step.Loss == "" || g.shown[step.Record.ID] {
+	if step.Loss == "" || g.shown[step.Record.ID] || protectionOf(step) != "" {
 		return nil
 	}
 	fault := step.Fault()

@@ -12,12 +12,17 @@ type Protection struct{}
 
 // Check implements engine.Gate.
 func (Protection) Check(_ context.Context, step *engine.Step, _ bool) model.Faults {
-	why := step.Protection
-	if step.Removes() && step.DeletePolicy() == model.PreventDeletion {
-		why = "it has deletePolicy PREVENT"
-	}
+	why := protectionOf(step)
 	if why == "" {
 		return nil
 	}
 	return model.Faults{model.Protected(step.Fault(), step.Target(), why)}
+}
+
+// protectionOf says what protects the resource that a step would remove, or returns "".
+func protectionOf(step *engine.Step) string {
+	if step.Removes() && step.DeletePolicy() == model.PreventDeletion {
+		return "it has deletePolicy PREVENT"
+	}
+	return step.Protection
 }
