@@ -140,6 +140,25 @@ func TestAnOldRevisionNameIsNotSentBack(t *testing.T) {
 	w.wrote("services.patch")
 }
 
+func TestAChangedTemplateNeedsANewRevisionName(t *testing.T) {
+	for version, named := range map[string]func(revision, image string) string{
+		"v2": func(revision, image string) string {
+			return strings.Replace(service(image), "{containers", "{revision: "+revision+", containers", 1)
+		},
+		"v1": func(revision, image string) string {
+			return knativeService("", "metadata: {name: "+revision+"}, spec: {containers: [{image: '"+image+"'}]}")
+		},
+	} {
+		t.Run(version, func(t *testing.T) {
+			w := newWorld(t)
+			w.apply(config(named("web-a", "app:1")))
+			w.refuses(config(named("web-a", "app:2")), model.CodeConditionNotMet, "cannot have the last one's name")
+			w.apply(config(named("web-b", "app:2")))
+			w.equal("image", w.live(webURL, imagePath), "app:2")
+		})
+	}
+}
+
 func TestAnImageChangeIsOneUpdate(t *testing.T) {
 	w := newWorld(t)
 	w.apply(config(knativeService("", "spec: {containers: [{image: 'app:1'}]}")))

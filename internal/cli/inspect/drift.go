@@ -63,13 +63,16 @@ func DriftCommand(p *session.Session) *cobra.Command {
 }
 
 func driftAdvice(changes []model.Change) (advice string) {
-	var declared, undeclared bool
+	var deleted, declared, undeclared bool
 	for _, change := range changes {
-		declared = declared || len(change.Fields) == 0
+		deleted = deleted || len(change.Fields) == 0
 		for _, field := range change.Fields {
 			declared = declared || field.Reason != model.ByUndeclared
 			undeclared = undeclared || field.Reason == model.ByUndeclared
 		}
+	}
+	if deleted {
+		advice += " Where a resource was deleted, gateway plan shows what the next apply will do."
 	}
 	if declared {
 		advice += " To undo that, apply with --fix-drift."

@@ -36,6 +36,9 @@ collectionOverrides:
       .resource.next | .status.latestCreatedRevisionName as $latest
       | [.spec.traffic[]? | select(.percent > 0)] | length > 0 and all(.revisionName != null and .revisionName != $latest)
     warn: the new revision gets no traffic, because all of it is pinned to older ones
+  - fields: [spec.template]
+    when: .resource | .properties.spec.template.metadata.name as $name | $name != null and $name != "" and $name == .self.spec.template.metadata.name
+    refuse: a changed template makes a new revision, which cannot have the last one's name. Change spec.template.metadata.name too, or leave it out
 - collection: "*.services"
   options:
     inputMappings:

@@ -37,6 +37,9 @@ collectionOverrides:
       .resource.next | (.latestCreatedRevision // "" | split("/") | last) as $latest
       | [.traffic[]? | select(.percent > 0)] | length > 0 and all(.revision != null and .revision != $latest)
     warn: the new revision gets no traffic, because all of it is pinned to older ones
+  - fields: [template]
+    when: .resource | .properties.template.revision as $name | $name != null and $name != "" and $name == .self.template.revision
+    refuse: a changed template makes a new revision, which cannot have the last one's name. Change template.revision too, or leave it out
 - collection: "*.executions"
   readiness:
     fields: [conditions]
