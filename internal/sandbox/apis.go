@@ -44,6 +44,7 @@ func knownAPIs(options Options) map[string]func() *api.Behaviour {
 		"dataproc":             small.Dataproc,
 		"dns":                  dns.Behaviour,
 		"eventarc":             small.Eventarc,
+		"file":                 small.Filestore,
 		"iam":                  iam.Behaviour,
 		"iamcredentials":       iam.Credentials,
 		"logging":              small.Logging,

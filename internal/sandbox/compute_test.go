@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -15,8 +16,8 @@ const (
 )
 
 // withFingerprint adds the resource's current fingerprint to some fields.
-func (c cloud) withFingerprint(url, fields string) string {
-	return fmt.Sprintf(`{"fingerprint": %q, %s}`, c.get(url).at("fingerprint"), fields)
+func (c cloud) withFingerprint(resource, fields string) string {
+	return fmt.Sprintf(`{"fingerprint": %q, %s}`, c.get(resource).at("fingerprint"), fields)
 }
 
 func TestArmorIsAttachedOnlyByItsSetter(t *testing.T) {
@@ -198,4 +199,32 @@ func TestASetterWhosePathLacksGlobalFindsItsResource(t *testing.T) {
 	c.ok("POST", compute+"/targetHttpProxies/front/setUrlMap", `{"urlMap": "global/urlMaps/new"}`)
 	c.get(global+"/targetHttpProxies/front").has("urlMap", linkRoot+"/global/urlMaps/new")
 	c.refuses("POST", compute+"/targetHttpProxies/missing/setUrlMap", `{}`, 404, "notFound")
+}
+
+func TestANetworkComesWithARouteToTheInternet(t *testing.T) {
+	c := newCloud(t, sandbox.Options{})
+	routeOf := func(network string) string {
+		return global + "/routes?filter=" + url.QueryEscape(`(destRange="0.0.0.0/0") AND (network="`+linkRoot+"/global/networks/"+network+`")`)
+	}
+	for _, name := range []string{"hub", "spoke"} {
+		c.ok("POST", global+"/networks", `{"name": "`+name+`"}`)
+	}
+	c.ok("POST", global+"/routes", `{"name": "a-private", "network": "global/networks/spoke", "destRange": "10.0.0.0/8"}`)
+	found := c.get(routeOf("spoke"))
+	found.has("items 0 nextHopGateway", linkRoot+"/global/gateways/default-internet-gateway", "items 1 name", "")
+	c.ok("DELETE", global+"/routes/"+found.at("items 0 name"), "")
+	c.get(routeOf("spoke")).has("items 0 name", "")
+	c.get(routeOf("hub")).has("items 0 priority", "1000")
+	c.ok("DELETE", global+"/networks/hub", "")
+	c.get(routeOf("hub")).has("items 0 name", "")
+}
+
+func TestTheDefaultNetworkHasItsFirewallRules(t *testing.T) {
+	const ssh = global + "/firewalls/default-allow-ssh"
+	c := newCloud(t, sandbox.Options{})
+	c.get(ssh).has("allowed 0 ports 0", "22", "priority", "65534", "network", linkRoot+"/global/networks/default")
+	c.get(global+"/firewalls/default-allow-internal").has("sourceRanges 0", "10.128.0.0/9")
+	c.refuses("GET", global+"/firewalls/default-allow-http", "", 404, "not found")
+	c.ok("DELETE", ssh, "")
+	c.refuses("GET", ssh, "", 404, "not found")
 }

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"net/netip"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/sandbox"
@@ -98,5 +99,22 @@ func TestBigQueryColumnsAreOnlyAddedOrRelaxed(t *testing.T) {
 		id + "," + buyer + `, {"name": "n", "type": "DATE", "mode": "REQUIRED"}`: "Cannot add required",
 	} {
 		c.refuses("PATCH", table, schema(columns), 400, fault)
+	}
+}
+
+func TestMySQLHasARootUserWithoutBeingGivenAPassword(t *testing.T) {
+	c := newCloud(t, sandbox.Options{})
+	c.ok("POST", sql, `{"name": "db", "settings": {"tier": "t"}}`)
+	c.get(sql+"/db/users").has("items 0 name", "root", "items 0 host", "%")
+	c.ok("DELETE", sql+"/db/users?name=root&host=%25", "")
+	c.get(sql+"/db/users").has("items 0 name", "")
+}
+
+func TestFilestoreGivesAnInstanceItsAddress(t *testing.T) {
+	const instances = "file.googleapis.com/v1/projects/demo/locations/us-central1-a/instances"
+	c := newCloud(t, sandbox.Options{})
+	c.ok("POST", instances+"?instanceId=share", `{"tier": "BASIC_HDD", "networks": [{"network": "default"}]}`)
+	if _, err := netip.ParseAddr(c.get(instances + "/share").at("networks 0 ipAddresses 0")); err != nil {
+		t.Error(err)
 	}
 }

@@ -1,8 +1,10 @@
 package generic
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dm-gateway/gateway/internal/sandbox/api"
 	"github.com/dm-gateway/gateway/internal/sandbox/ident"
@@ -24,8 +26,15 @@ func listResources(c *api.Call) (any, error) {
 	return c.Page(members, func(r *store.Record) obj.Map { return c.View(r.Body) })
 }
 
-// MatchesFilter understands one comparison, FIELD=VALUE or FIELD:VALUE. Any other filter matches everything.
+var conjunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\)\s*(AND\s*)?\(`) })
+
+// MatchesFilter understands a comparison, FIELD=VALUE or FIELD:VALUE, and several in parentheses that must all hold.
+// Any other filter matches everything.
 func MatchesFilter(body obj.Map, filter string) bool {
+	if inside, ok := strings.CutPrefix(filter, "("); ok && strings.HasSuffix(inside, ")") {
+		comparisons := conjunction().Split(strings.TrimSuffix(inside, ")"), -1)
+		return !slices.ContainsFunc(comparisons, func(comparison string) bool { return !MatchesFilter(body, comparison) })
+	}
 	i := strings.IndexAny(filter, "=:")
 	if i < 0 {
 		return true

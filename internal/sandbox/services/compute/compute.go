@@ -139,6 +139,8 @@ func impliedCompute(c *api.Call, path string) obj.Map {
 			"kind": "compute#subnetwork", "network": computeRoot + project + "/global/networks/default", "region": computeRoot + respath.Owner(path),
 			"ipCidrRange": "10.128.0.0/20", "gatewayAddress": "10.128.0.1", "fingerprint": fake.Tag(fake.Digest(path)),
 		})
+	case collection == "firewalls" && defaultFirewall(name) != nil:
+		return obj.With(obj.With(body, defaultFirewall(name)), obj.Map{"network": computeRoot + project + "/" + defaultNetwork})
 	case public && collection == "family":
 		return obj.With(impliedCompute(c, respath.Owner(path)+"/"+name+"-v20260101"), obj.Map{"family": name})
 	case public && collection == "images" && strings.Contains(name, "-v2"):

@@ -15,7 +15,7 @@ const defaultNetwork = "global/networks/default"
 
 func computeKinds() map[string]*api.Kind {
 	kinds := map[string]*api.Kind{
-		"networks":    generic.Defaults(func(c *api.Call, _ obj.Map) obj.Map { return networkDefaults(c.Path) }),
+		"networks":    {Complete: completeNetwork, Created: createDefaultRoute, Removed: deleteDefaultRoute},
 		"firewalls":   {Complete: completeFirewall},
 		"subnetworks": {Complete: completeSubnetwork, GrantedUnseen: true},
 		"instances":   {Complete: completeInstance, Created: createBootDisks, Removed: deleteBootDisks},

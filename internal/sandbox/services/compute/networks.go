@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/sandbox/fake"
 	"github.com/dm-gateway/gateway/internal/sandbox/obj"
 	"github.com/dm-gateway/gateway/internal/sandbox/respath"
+	"github.com/dm-gateway/gateway/internal/sandbox/store"
 )
 
 func networkDefaults(path string) obj.Map {
@@ -16,6 +18,50 @@ func networkDefaults(path string) obj.Map {
 		"autoCreateSubnetworks": true, "networkFirewallPolicyEnforcementOrder": "AFTER_CLASSIC_FIREWALL",
 		"routingConfig":  obj.Map{"routingMode": "REGIONAL", "bgpBestPathSelectionMode": "LEGACY"},
 		"selfLinkWithId": computeRoot + respath.Parent(path) + "/" + fake.Digits(fake.Digest(path), 19),
+	}
+}
+
+func completeNetwork(c *api.Call, body, _ obj.Map) error {
+	obj.Fill(body, networkDefaults(c.Path))
+	return nil
+}
+
+func defaultRoutePath(c *api.Call) string {
+	return fmt.Sprintf("projects/%s/global/routes/default-route-%016x", c.Project(), fake.Digest(c.Path))
+}
+
+// createDefaultRoute gives a network its route to the internet, which may be deleted and does not hold the network back.
+func createDefaultRoute(c *api.Call, network obj.Map) {
+	path := defaultRoutePath(c)
+	c.Store.Put(path, &store.Record{Implied: true, Body: obj.With(obj.Pick(network, "creationTimestamp"), obj.Map{
+		"kind": "compute#route", "id": fake.NewDigits(19), "name": respath.Last(path), "selfLink": computeRoot + path,
+		"description": "Default route to the Internet.", "network": computeRoot + c.Path, "destRange": "0.0.0.0/0", "priority": obj.Number(1000),
+		"nextHopGateway": computeRoot + "projects/" + c.Project() + "/global/gateways/default-internet-gateway",
+	})})
+}
+
+func deleteDefaultRoute(c *api.Call, _ obj.Map) { c.Store.Put(defaultRoutePath(c), nil) }
+
+// defaultFirewall returns one of the rules that come with the default network, or nil for another name.
+func defaultFirewall(name string) obj.Map {
+	on := func(protocol, ports string) obj.Map { return obj.Map{"IPProtocol": protocol, "ports": []any{ports}} }
+	icmp, source := obj.Map{"IPProtocol": "icmp"}, "0.0.0.0/0"
+	var allowed []any
+	switch name {
+	case "default-allow-internal":
+		allowed, source = []any{on("tcp", "0-65535"), on("udp", "0-65535"), icmp}, "10.128.0.0/9"
+	case "default-allow-ssh":
+		allowed = []any{on("tcp", "22")}
+	case "default-allow-rdp":
+		allowed = []any{on("tcp", "3389")}
+	case "default-allow-icmp":
+		allowed = []any{icmp}
+	default:
+		return nil
+	}
+	return obj.Map{
+		"kind": "compute#firewall", "allowed": allowed, "sourceRanges": []any{source}, "priority": obj.Number(65534),
+		"direction": "INGRESS", "disabled": false, "logConfig": obj.Map{"enable": false},
 	}
 }
 

@@ -132,3 +132,13 @@ func TPU() *api.Behaviour {
 		return obj.Map{"serviceAccount": principal.ServiceAgent(c, "tpu")}
 	})})
 }
+
+// Filestore gives an instance an address on each of its networks.
+func Filestore() *api.Behaviour {
+	return kindsOnly(map[string]*api.Kind{"instances": {Complete: func(c *api.Call, body, _ obj.Map) error {
+		for _, network := range obj.Children(body, "networks") {
+			obj.Fill(network, obj.Map{"ipAddresses": []any{fake.Address("10.1", c.Path+obj.Text(network, "network"))}})
+		}
+		return nil
+	}}})
+}

@@ -158,9 +158,6 @@ func createAdminUser(c *api.Call, instance obj.Map) {
 	case "SQLSERVER":
 		name = "sqlserver"
 	default:
-		if c.Body["rootPassword"] == nil {
-			return
-		}
 		name, host = "root", "%"
 	}
 	notePassword(c, userID(name, host), obj.Text(c.Body, "rootPassword"))
