@@ -75,17 +75,21 @@ func (i inference) sourcesOf(s *address.Slot) []string {
 	sources := tree.Filter(aliases, func(name string) bool {
 		return name != "" && name != "Id" && (name == "location" || !body.Has(name) || body.Child(name).OutputOnly())
 	})
-	if i.Action == nil || i.CreatesAsAction() {
-		for _, path := range slices.Sorted(maps.Keys(i.Naming.Fields)) {
-			if i.Naming.Fields[path] == s.Key {
-				sources = append(sources, path)
-			}
-		}
-		if s.Key == address.IDKey && i.Naming.Parameter != "" {
-			sources = append([]string{i.Naming.Parameter}, sources...)
-		}
+	if i.Action != nil && !i.CreatesAsAction() {
+		// An action's own parameters are filled from the identity, so they give it even where its body has them too.
+		own := slices.Concat(i.Action.parametersFor(s.Key), keysWith(i.Action.Queries, s.Key))
+		return append(sources, tree.Filter(own, func(name string) bool { return !slices.Contains(sources, name) })...)
+	}
+	sources = append(sources, keysWith(i.Naming.Fields, s.Key)...)
+	if s.Key == address.IDKey && i.Naming.Parameter != "" {
+		sources = append([]string{i.Naming.Parameter}, sources...)
 	}
 	return sources
+}
+
+// keysWith lists, in order, the keys that have a value.
+func keysWith(m map[string]string, value string) []string {
+	return tree.Filter(slices.Sorted(maps.Keys(m)), func(key string) bool { return m[key] == value })
 }
 
 // steeringParameter matches the names of parameters that say how to make a call, and not what the resource is to be.

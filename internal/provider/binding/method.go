@@ -142,6 +142,7 @@ func (m *Method) FirstQuery(names ...string) string {
 // Passes reports whether a property of that name is sent as the method's query parameter.
 func (m *Method) Passes(name string) bool {
 	b := m.Owner
+	gives := func(s *address.Slot) bool { return slices.Contains(s.Sources, name) }
 	switch {
 	case !m.HasQuery(name) || m.Queries[name] != "":
 		return false
@@ -149,10 +150,10 @@ func (m *Method) Passes(name string) bool {
 		return true
 	case name == "parent":
 		return len(b.Address.ParentSlots()) == 0
-	case slices.ContainsFunc(b.Address.Slots, func(s *address.Slot) bool { return slices.Contains(s.Sources, name) }):
-		return false
 	case m == b.Action && !m.IsCreate():
-		return true
+		return !slices.ContainsFunc(b.Address.Slots, func(s *address.Slot) bool { return gives(s) && m.InPath(s.Key) })
+	case slices.ContainsFunc(b.Address.Slots, gives):
+		return false
 	}
 	return name != "name" && !b.Resource.Has(name) && !slices.Contains(reservedParameters[:], name)
 }
