@@ -59,6 +59,8 @@ func ConvertScalar(want, format string, value any) (any, bool) {
 	switch {
 	case value == nil || want == "" || want == "any" || format == "int-or-string":
 		return value, true
+	case want == "string" && (format == "int64" || format == "uint64"):
+		return strings.TrimSuffix(text, ".0"), true
 	case want == "string":
 		return text, true
 	case want == "integer" && integerText().MatchString(strings.TrimSuffix(text, ".0")):
