@@ -42,8 +42,13 @@ func (v *findings) addUnknown(path document.Path, known []string) {
 	v.strays[path.String()] = !document.IsTypo(name, known)
 }
 
-func (v *findings) ignore(typeName string, path document.Path) {
-	v.doubtful = append(v.doubtful, problemAt(path, "is ignored: %s does not take it", typeName))
+// ignore warns of a property that is dropped. Its author may have meant the first of the places.
+func (v *findings) ignore(typeName string, path document.Path, places ...string) {
+	problem := problemAt(path, "is ignored: %s does not take it", typeName)
+	if len(places) > 0 {
+		problem.Message += " there; did you mean " + places[0] + "?"
+	}
+	v.doubtful = append(v.doubtful, problem)
 }
 
 func (v *findings) check(path document.Path, field *schema.Field, given any) {

@@ -125,7 +125,7 @@ func (c *Checker) validate(properties map[string]any) *findings {
 	}
 	for _, path := range c.bound.Rules.IgnoredProperties {
 		if tree.ValueAt(properties, tree.PathOf(path)) != nil {
-			v.ignore(c.bound.TypeName, tree.PathOf(path))
+			v.ignore(c.bound.TypeName, tree.PathOf(path), placesFor(c.field, tree.PathOf(path))...)
 		}
 	}
 	c.validateProperties(v, nil, c.properties.WithoutIgnored(properties))

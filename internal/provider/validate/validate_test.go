@@ -73,3 +73,27 @@ func TestMisplacedFieldsAreToldWhereTheyBelong(t *testing.T) {
 		}
 	}
 }
+
+func TestAHarmlessStrayIsDroppedWithItsPlace(t *testing.T) {
+	c := providertest.Catalog(t, "")
+	for _, row := range []struct{ typ, properties, place string }{
+		{"compute.v1.instance", `{disks: [{boot: true, diskType: stray}]}`, "disks[*].initializeParams.diskType"},
+		{"compute.v1.instanceTemplate", `{properties: {disks: [{boot: true, diskType: stray}]}}`, "properties.disks[*].initializeParams.diskType"},
+		{"compute.v1.regionHealthCheck", `{httpHealthCheck: {port: 80, timeoutSec: stray}}`, "timeoutSec"},
+		{"compute.v1.healthCheck", `{tcpHealthCheck: {port: 80, healthyThreshold: stray}}`, "healthyThreshold"},
+	} {
+		typ, err := c.Resolve(t.Context(), row.typ)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := address.Subject{Properties: providertest.YAML(t, row.properties)}
+		problems, warnings := typ.Checker().ValidateConfig(t.Context(), s.Properties)
+		problems = append(problems, typ.Checker().Misplaced(s.Properties)...)
+		if problems != nil || len(warnings) != 1 || !strings.HasSuffix(warnings[0], "did you mean "+row.place+"?") {
+			t.Errorf("%s: problems %v, warnings %q", row.typ, problems, warnings)
+		}
+		if body, err := typ.Properties().Desired(t.Context(), s); err != nil || strings.Contains(fmt.Sprint(body), "stray") {
+			t.Errorf("%s sends %v (%v)", row.typ, body, err)
+		}
+	}
+}
