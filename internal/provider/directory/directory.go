@@ -21,7 +21,7 @@ func IsGoogleHost(host string) bool { return strings.HasSuffix(host, Domain) }
 type API struct{ Name, Version string }
 
 var (
-	apiNamePattern = document.LazyPattern(`^([a-zA-Z][a-zA-Z0-9]{0,62})-([a-zA-Z0-9_.]{1,40})$`)
+	apiNamePattern = document.LazyPattern(`^([a-zA-Z][a-zA-Z0-9_]{0,62})-([a-zA-Z0-9_.]{1,40})$`)
 	directoryPath  = document.LazyPattern(`^/discovery/v1/apis/([^/]+)/([^/]+)/rest$`)
 )
 

@@ -1,7 +1,6 @@
 package directory_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/discovery"
@@ -25,9 +24,6 @@ func TestOnlyGooglesPublicDescriptionsAreRecognised(t *testing.T) {
 
 func TestEmbeddedAPIsAreFoundAtTheirOwnURLs(t *testing.T) {
 	for _, entry := range discovery.List() {
-		if strings.Contains(entry.Name, "_") {
-			continue // a provider's name has no underscore before its version
-		}
 		api := directory.API{Name: entry.Name, Version: entry.Version}
 		if found, _ := directory.At(api.DescriptorURL()); found != api {
 			t.Errorf("%s is published at %s, which reads as %s", api, api.DescriptorURL(), found)
