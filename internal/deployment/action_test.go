@@ -2,11 +2,15 @@ package deployment_test
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/sandbox"
+	"github.com/dm-gateway/gateway/internal/store"
 )
 
 const topic = "- {name: events, type: pubsub.v1.topic, properties: {topic: events}}"
@@ -46,6 +50,31 @@ func TestRuntimePolicySaysWhenAnActionRuns(t *testing.T) {
 			w.nothingIsLeft()
 		})
 	}
+}
+
+func TestAnActionIsNotRepeatedBecauseANewReleaseWordsItsCallOtherwise(t *testing.T) {
+	w := newWorld(t)
+	w.apply(publish("b25l", ""))
+	w.check(w.store.Write(w.Context(), func(tx *store.Tx) error {
+		d, err := tx.LockDeployment(project, w.name)
+		w.check(err)
+		records, err := state.Load(w.Context(), w.store, d.ID)
+		w.check(err)
+		r := records[slices.IndexFunc(records, func(r *state.Record) bool { return r.Name == "announce" })]
+		r.Applied = map[string]any{"messages": r.Applied["messages"]}
+		return state.PutRecord(d.ID, r, r)(tx)
+	}))
+	w.isSettled(publish("b25l", ""))
+}
+
+func TestAnEditedActionStaysDueUntilItHasRun(t *testing.T) {
+	w := newWorld(t)
+	w.apply(publish("b25l", ""))
+	w.cloud.Inject(sandbox.Fault{MethodID: "topics.publish", Times: 1, Status: http.StatusBadRequest})
+	w.fails(w.try(publish("dHdv", "")), model.CodeResourceError)
+	w.writes()
+	w.apply(publish("dHdv", ""))
+	w.wrote("topics.publish")
 }
 
 func TestAnActionOfUnknownOutcomeIsNeverRepeated(t *testing.T) {

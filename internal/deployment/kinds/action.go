@@ -143,13 +143,23 @@ func isDue(want *engine.Want, have *state.Record) bool {
 	return isChanged(want, have) && slices.Contains(policy, config.RunOnChange)
 }
 
+// isChanged is false where only a newer gateway or description makes another call of the same properties.
 func isChanged(want *engine.Want, have *state.Record) bool {
-	return want.Unknown || have.Type != want.Node.TypeName || !value.Equal(value.Plain(have.Applied), value.Plain(want.Body))
+	unedited := want.Type.Provider().Builtin() && !have.Failed && hasSameProperties(want, have)
+	return !unedited && !makesSameCall(want, have)
+}
+
+func hasSameProperties(want *engine.Want, have *state.Record) bool {
+	return !want.Unknown && have.Type == want.Node.TypeName && value.Equal(value.Plain(have.Properties), value.Plain(want.Properties))
+}
+
+func makesSameCall(want *engine.Want, have *state.Record) bool {
+	return !want.Unknown && have.Type == want.Node.TypeName && value.Equal(value.Plain(have.Applied), value.Plain(want.Body))
 }
 
 // mayAsk lets a planner repeat only the reads that an editor has applied: a method may answer with anything.
 func (k action) mayAsk(want *engine.Want, have *state.Record) bool {
-	return !k.cloud.Target.Actor.Untrusted || have.Made() && !isChanged(want, have) && value.Equal(value.Plain(have.Properties), value.Plain(want.Properties))
+	return !k.cloud.Target.Actor.Untrusted || have.Made() && makesSameCall(want, have) && hasSameProperties(want, have)
 }
 
 func (k action) ask(ctx context.Context, want *engine.Want, step engine.Step, r state.Record) (engine.Step, error) {
