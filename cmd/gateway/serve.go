@@ -120,6 +120,7 @@ func (s *service) run(ctx context.Context, out io.Writer) error {
 	s.options.Log, s.options.Console = log, console.Handler()
 	s.options.PublicURL = cmp.Or(s.options.PublicURL, urlOf(listener))
 	s.options.Memory = limitMemory()
+	collectLessOften(struct{}{})
 	g, err := s.open(ctx)
 	if err != nil {
 		return err

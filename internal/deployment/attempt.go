@@ -63,21 +63,14 @@ func (a *attempt) performOrFail(ctx context.Context, perform performer) (end end
 
 func (a *attempt) perform(ctx context.Context) (end ending, err error) {
 	in := engine.Input{Config: config.Empty(), Policy: a.request.Policy, Operation: a.op.Name, Destroy: a.is(model.OpDelete)}
-	if in.Records, err = state.Load(ctx, a.service.store, a.op.DeploymentID); err != nil {
-		return end, err
-	}
-	if in.Destroy {
-		if in.Links, err = a.link(ctx, in.Config); err != nil {
-			return end, err
-		}
-		outcome, err := a.apply(ctx, in)
-		return ending{OperationResult: outcome.OperationResult}, err
-	}
-	stored, expansion, err := a.manifest(ctx)
+	var stored *store.Manifest
+	expansion, err := a.service.loadInput(ctx, a.engine, a.op.DeploymentID, &in, func() (expansion state.Expansion, err error) {
+		stored, expansion, err = a.manifest(ctx)
+		return expansion, err
+	})
 	if err != nil {
 		return end, err
 	}
-	in.Config = a.engine.Load(ctx, expansion)
 	links, err := a.link(ctx, in.Config)
 	if err != nil {
 		return end, err
@@ -88,7 +81,7 @@ func (a *attempt) perform(ctx context.Context) (end ending, err error) {
 	}
 	outcome, err := a.apply(ctx, in)
 	end.OperationResult = outcome.OperationResult
-	if outcome.Outputs != nil {
+	if outcome.Outputs != nil && !in.Destroy {
 		applied := value.Encode(expansion.Applied(stored.Name, *outcome.Outputs))
 		end.commit = func(tx *store.Tx, d *store.Deployment) error {
 			d.Manifest = stored.Name

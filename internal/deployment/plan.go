@@ -118,18 +118,8 @@ func (s *Service) answer(ctx context.Context, t model.Target, q question) (a ans
 	}
 	a.secrets = e.Cloud.Secrets
 	in := engine.Input{Config: config.Empty(), Policy: q.command.policy, Destroy: q.command.verb == destroy}
-	var unloaded error
-	parallel.Together(
-		func() { in.Records, unloaded = state.Load(ctx, s.store, q.deployment.ID) },
-		func() {
-			if in.Destroy {
-				return
-			}
-			if a.expansion, err = s.expandStored(ctx, t, q.manifest); err == nil {
-				in.Config = e.Load(ctx, a.expansion)
-			}
-		})
-	if err := cmp.Or(err, unloaded); err != nil {
+	a.expansion, err = s.loadInput(ctx, e, q.deployment.ID, &in, func() (state.Expansion, error) { return s.expandStored(ctx, t, q.manifest) })
+	if err != nil {
 		return a, err
 	}
 	if in.Links, err = s.outputs.Link(ctx, t, in.Config); err != nil {
@@ -137,6 +127,24 @@ func (s *Service) answer(ctx context.Context, t model.Target, q question) (a ans
 	}
 	a.plan, a.shown, err = s.preview(ctx, e, in)
 	return a, err
+}
+
+// loadInput fills in the records and, at the same time, the config. A destroy has none.
+func (s *Service) loadInput(ctx context.Context, e *engine.Engine, deploymentID int64, in *engine.Input,
+	expand func() (state.Expansion, error),
+) (expansion state.Expansion, err error) {
+	var unloaded error
+	parallel.Together(
+		func() { in.Records, unloaded = state.Load(ctx, s.store, deploymentID) },
+		func() {
+			if in.Destroy {
+				return
+			}
+			if expansion, err = expand(); err == nil {
+				in.Config = e.Load(ctx, expansion)
+			}
+		})
+	return expansion, cmp.Or(err, unloaded)
 }
 
 // preview plans, has the APIs check what they can, and gives the plan as users get it.

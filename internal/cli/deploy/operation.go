@@ -115,7 +115,7 @@ func conclude(ctx context.Context, p *session.Session, api *client.Client, op *c
 		if err != nil {
 			p.Warn("the outputs cannot be read: " + err.Error())
 		} else {
-			result.Outputs, result.URLs = state.Outputs, state.Urls()
+			result.Outputs, result.URLs = state.Outputs, state.URLs()
 			lines = append(lines, state.Results()...)
 		}
 	}

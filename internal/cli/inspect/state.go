@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dm-gateway/gateway/internal/cli/client"
 	"github.com/dm-gateway/gateway/internal/cli/render"
 	"github.com/dm-gateway/gateway/internal/cli/tty"
@@ -28,18 +30,25 @@ func ReadState(ctx context.Context, api *client.Client, name string) (*State, er
 		return nil, err
 	}
 	s := &State{Deployment: d, Outputs: []model.Output{}}
-	if s.Resources, err = api.Resources(ctx, name); err != nil || d.Manifest == "" {
-		return s, err
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		s.Resources, err = api.Resources(ctx, name)
+		return err
+	})
+	if d.Manifest != "" {
+		reads.Go(func() error {
+			manifest, err := api.Manifest(ctx, name, d.Manifest)
+			if err == nil {
+				s.Outputs = append(s.Outputs, manifest.Outputs...)
+			}
+			return err
+		})
 	}
-	manifest, err := api.Manifest(ctx, name, d.Manifest)
-	if err != nil {
-		return nil, err
-	}
-	s.Outputs = append(s.Outputs, manifest.Outputs...)
-	return s, nil
+	return s, reads.Wait()
 }
 
-func (s *State) Urls() map[string]string {
+// URLs has, by resource, where each service answers.
+func (s *State) URLs() map[string]string {
 	urls := map[string]string{}
 	for _, r := range s.Resources {
 		if r.ServingURL != "" {
@@ -59,7 +68,7 @@ func (s *State) Results() []tty.Line {
 		}
 		outputs = append(outputs, tty.Line{tty.Plain.Text(output.Name), tty.Cyan.Text(text)})
 	}
-	urls := s.Urls()
+	urls := s.URLs()
 	for _, name := range slices.Sorted(maps.Keys(urls)) {
 		services = append(services, tty.Line{tty.Plain.Text(name), tty.Cyan.Text(urls[name])})
 	}

@@ -10,19 +10,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/budget"
 )
 
-// heapFloor counts as live heap, so that a small heap is not collected after every few megabytes,
-// which took a fifth of a plan's time. It is never touched, and so takes no memory.
-var heapFloor []byte //nolint:unused // it only has to be reachable
-
-// tuneCollector lets garbage grow to 16 MB plus half of what is live. Go's default would double a large heap.
-// Under a tight GOMEMLIMIT the floor would take room that work needs.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && debug.SetMemoryLimit(-1) >= 1<<30 {
-		heapFloor = make([]byte, 32<<20)
-		debug.SetGCPercent(50)
-	}
-}
-
 // usableShare leaves room in a container or a machine for what the runtime does not count, such as the program's code.
 const usableShare = 0.9
 
