@@ -12,7 +12,7 @@ const (
 	// maxVisits is above what any API's quota lets be written at once.
 	maxVisits = 1000
 	// maxReads is lower, since a read does not wait for a rollout.
-	maxReads = 400
+	maxReads = 600
 )
 
 // Walk visits each vertex the moment that its own prerequisites have succeeded, and returns when
