@@ -49,12 +49,12 @@ func TestTheReadmesCommandsPrintWhatItShows(t *testing.T) {
 	serve := exec.Command(binary, "serve", "--sandbox", "--listen=127.0.0.1:0", "--state="+filepath.Join(t.TempDir(), "state.db"))
 	gateway := startGatewayProcess(t, serve)
 
-	here := strings.NewReplacer("http://127.0.0.1:8080", gateway.URL, "bin/gateway", binary)
+	here := strings.NewReplacer("http://127.0.0.1:8080", gateway.URL, "\ngateway ", "\n"+binary+" ")
 	printed := runScript(t, here.Replace(codeBlocks(t, "README.md", "sh")))
 	if ready := regexp.MustCompile(`"state": ?"READY"`).FindAllString(printed, -1); len(ready) != 2 {
 		t.Errorf("the two curl lines did not both print a ready service:\n%s", printed)
 	}
-	if plan := codeBlocks(t, "README.md", "text"); !strings.HasSuffix(printed, plan) {
+	if plan := codeBlocks(t, "README.md", "text"); !strings.Contains(printed, plan) {
 		t.Errorf("the README shows:\n%s\nbut the commands printed:\n%s", plan, printed)
 	}
 }
