@@ -27,6 +27,7 @@ func onFakeClock(t *testing.T, test func(rig)) {
 		b := New(Options{Limit: limit})
 		test(rig{t, b, time.Now()})
 		time.Sleep(24 * time.Hour)
+		synctest.Wait()
 		for _, l := range []*lane{&b.bodies, &b.requests, &b.operations, &b.large} {
 			if l.reserved != 0 || l.hasWaiters() {
 				t.Errorf("at the end a lane has %v reserved and %d waiters", l.reserved, l.waiters())
