@@ -8,6 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -187,7 +188,7 @@ func TestAPlanMayAssumeOutputsThatAreStillToCome(t *testing.T) {
 	w := newWorld(t)
 	target := w.target()
 	for _, output := range w.named("base").plan(offering()).ChangedOutputs {
-		target.Assume.Changed = append(target.Assume.Changed, template.OutputName{Project: project, Deployment: "base", Output: output})
+		target.Assume.Changed = append(target.Assume.Changed, reference.OutputName{Project: project, Deployment: "base", Output: output})
 	}
 	plan, err := w.service.Plan(w.Context(), target, config(service("nginx", "description: $(out.base.account)")))
 	w.check(err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // flattener turns the tree of instances into a Manifest.
@@ -75,7 +76,7 @@ func (f *flattener) finalOutputs(set *outputSet) (outputs []Output) {
 
 // spellOutInstances lets an output of the config name a whole instance, which stands for a map of its outputs.
 func (f *flattener) spellOutInstances(root *instance, outputs []Output) {
-	lookUp := func(r Reference) (any, bool, error) {
+	lookUp := func(r reference.Reference) (any, bool, error) {
 		if r.Output != nil || len(r.Path) > 0 || f.known[r.Resource] {
 			return nil, false, nil
 		}
@@ -92,7 +93,7 @@ func (f *flattener) spellOutInstances(root *instance, outputs []Output) {
 	}
 	for i, output := range outputs {
 		// The plan reports a reference that is still there.
-		if final, err := Substitute(output.FinalValue, lookUp, nil); err == nil {
+		if final, err := reference.Substitute(output.FinalValue, lookUp, nil); err == nil {
 			outputs[i].FinalValue = final
 		}
 	}
@@ -140,4 +141,13 @@ func (f *flattener) fields(entry *document.Node, key string) map[string]any {
 		f.problems.addf(n.Position, "%s must be a map, not %s", key, n.Describe())
 	}
 	return fields
+}
+
+func (f *flattener) warnOfLookalikes(n *document.Node) {
+	mapNodes(n, "$", func(leaf *document.Node, text string) *document.Node {
+		for _, warning := range reference.Lookalikes(text) {
+			f.warnings.addf(leaf.Position, "%s", warning)
+		}
+		return leaf
+	})
 }

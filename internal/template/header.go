@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // headerKeys are the keys with which a config says which deployment it is.
@@ -13,7 +14,7 @@ var headerKeys = []string{"name", "project", "description"}
 type Header struct {
 	Name, Project, Description string
 	// Uses has the outputs that the config and its imports name in full. A template may put others together.
-	Uses []OutputName
+	Uses []reference.OutputName
 }
 
 // headerOf reads a config without expanding it.
@@ -35,16 +36,16 @@ func headerOf(config *document.Node, imports []Import) (Header, document.Problem
 	for _, file := range imports {
 		for line := range strings.Lines(file.Content) {
 			if !strings.HasPrefix(strings.TrimSpace(line), "#") {
-				h.Uses = append(h.Uses, outputsNamedIn(line)...)
+				h.Uses = append(h.Uses, reference.OutputsNamedIn(line)...)
 			}
 		}
 	}
 	return h, nil
 }
 
-func outputsNamedBy(n *document.Node) (names []OutputName) {
-	if text, _ := n.Text(); strings.Contains(text, outputOpening) {
-		return outputsNamedIn(text)
+func outputsNamedBy(n *document.Node) (names []reference.OutputName) {
+	if text, _ := n.Text(); strings.Contains(text, reference.OutputOpening) {
+		return reference.OutputsNamedIn(text)
 	}
 	if n == nil {
 		return nil
@@ -54,17 +55,6 @@ func outputsNamedBy(n *document.Node) (names []OutputName) {
 	}
 	for _, item := range n.Items {
 		names = append(names, outputsNamedBy(item)...)
-	}
-	return names
-}
-
-var outputPattern = document.LazyPattern(`\$\(out\.[^()]*\)`)
-
-func outputsNamedIn(text string) (names []OutputName) {
-	for _, written := range outputPattern().FindAllString(text, -1) {
-		if name, err := parseOutputName(written); err == nil {
-			names = append(names, name)
-		}
 	}
 	return names
 }

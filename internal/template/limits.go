@@ -21,7 +21,6 @@ const (
 
 	maxProblems    = 100
 	maxOutputChain = 1000 // outputs that each refer to the next
-	maxCalls       = 16   // functions in one reference
 )
 
 // Limits on the workers that run at once. An expansion waits for its turn for up to MaxWallTime.

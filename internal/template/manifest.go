@@ -7,6 +7,7 @@ package template
 import (
 	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // Import is one uploaded file, under the name that configs and templates know it by.
@@ -33,7 +34,7 @@ type Env struct {
 	// Time is in seconds since the epoch.
 	Time int64
 	// Output, if set, reads an output of another deployment. Templates get its value, never the function.
-	Output func(OutputName) (any, error)
+	Output func(reference.OutputName) (any, error)
 	// Key gives the key of a stream of random values, which its template can read. Without it, they are new each time.
 	Key func(Stream) string
 }

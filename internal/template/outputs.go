@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/value"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // outputSet is the outputs of the config or of one template instance.
@@ -72,7 +72,7 @@ func (x *expansion) resolveReference(written string) (any, bool, error) {
 	if err != nil {
 		return nil, false, err
 	}
-	name, _ := splitReference(written)
+	name, _ := reference.Split(written)
 	outputs := x.outputs[name]
 	if outputs == nil {
 		return plainReferences(written), true, nil
@@ -89,15 +89,15 @@ func (x *expansion) resolveReference(written string) (any, bool, error) {
 
 // resolveInner resolves a reference within a reference, as when a resource is named after an output.
 func (x *expansion) resolveInner(written string) (string, error) {
-	inside := written[len(referenceOpening):]
-	if !strings.Contains(inside, referenceOpening) {
+	inside := written[len(reference.ResourceOpening):]
+	if !strings.Contains(inside, reference.ResourceOpening) {
 		return written, nil
 	}
 	if err := x.spend(len(inside)); err != nil {
 		return "", err
 	}
-	resolved, err := replaceReferences(inside, x.resolveReference)
-	return fmt.Sprint(referenceOpening, resolved), err
+	resolved, err := reference.Replace(inside, reference.ResourceOpening, x.resolveReference)
+	return fmt.Sprint(reference.ResourceOpening, resolved), err
 }
 
 func (x *expansion) spend(size int) error {
@@ -108,14 +108,14 @@ func (x *expansion) spend(size int) error {
 }
 
 func (x *expansion) lookUpOutput(outputs *outputSet, written string) (*document.Node, error) {
-	reference, err := parseReference(written, nil)
+	parsed, err := reference.Parse(written)
 	if err != nil {
 		return nil, err
 	}
-	if len(reference.Path) == 0 {
+	if len(parsed.Path) == 0 {
 		return nil, fmt.Errorf("%s names a template; add one of its outputs", written)
 	}
-	name, inside := reference.Path[0].Key, reference.Path[1:]
+	name, inside := parsed.Path[0].Key, parsed.Path[1:]
 	out := outputs.byName[name]
 	switch {
 	case out == nil:
@@ -124,37 +124,14 @@ func (x *expansion) lookUpOutput(outputs *outputSet, written string) (*document.
 		return nil, fmt.Errorf("%s: the output refers to itself", written)
 	}
 	x.resolveOutput(out)
-	if len(inside) == 0 && reference.Calls == nil {
+	if len(inside) == 0 && parsed.Calls == nil {
 		return out.final, nil
 	}
-	found, err := readOutput(out.plain, inside, reference.Calls)
+	found, err := reference.ReadOutput(out.plain, inside, parsed.Calls)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", written, err)
 	}
 	return document.FromValue(found)
-}
-
-// readOutput follows a path and calls into an output. Where it meets a reference to a resource, that takes the rest.
-func readOutput(output any, path document.Path, calls Calls) (any, error) {
-	found, ok := value.At(output, path)
-	if ok {
-		path = nil
-	} else {
-		found = output
-	}
-	text, _ := found.(string)
-	switch {
-	case ok && calls == nil:
-		return found, nil
-	case IsReference(text) && strings.HasPrefix(text, referenceOpening):
-		name, rest := splitReference(text)
-		return joinReference(name, strings.TrimSpace(rest)+dotted(path)+calls.String()), nil
-	case !ok:
-		return nil, fmt.Errorf("the output has nothing at %s", path)
-	case value.Any(found, Refers):
-		return nil, errors.New("a function cannot take an output that has a secret, or a reference among other text")
-	}
-	return calls.Apply(found)
 }
 
 func (x *expansion) resolveOutput(out *output) {

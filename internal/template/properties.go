@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // configFor writes the config that gcloud writes for --template: one instance, and an output for each of the schema's.
@@ -30,7 +31,7 @@ func configFor(template, propertiesFlag string, outputNames []string) (string, e
 		Resources []Resource `json:"resources"`
 	}{Imports: []listed{{Path: template}}, Resources: []Resource{{Name: name, Type: template, Properties: properties}}}
 	for _, output := range outputNames {
-		config.Outputs = append(config.Outputs, listed{Name: output, Value: joinReference(name, "."+output)})
+		config.Outputs = append(config.Outputs, listed{Name: output, Value: reference.Join(name, "."+output)})
 	}
 	text, err := document.MarshalYAML(config)
 	return string(text), err

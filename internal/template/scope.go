@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // A template instance often has the name of a resource inside it, so $(ref.net.selfLink) means the instance's output
@@ -44,14 +45,14 @@ func plainName(name string) string {
 // scopeReferences gives a scope to the references in n that have none yet.
 func (x *expansion) scopeReferences(n *document.Node, scope string, siblings map[string]document.Position) *document.Node {
 	return x.rewrite(n, func(written string) (any, bool, error) {
-		name, rest := splitReference(written)
+		name, rest := reference.Split(written)
 		if rest == "" || isScoped(name) || strings.Contains(name, "(") {
 			return nil, false, nil
 		}
 		if _, sibling := siblings[name]; sibling {
-			return joinReference(scopedName(scope, name), rest), true, nil
+			return reference.Join(scopedName(scope, name), rest), true, nil
 		}
-		return joinReference(scopedName(foreignScope, name), rest), true, nil
+		return reference.Join(scopedName(foreignScope, name), rest), true, nil
 	})
 }
 
@@ -60,24 +61,24 @@ func plainReferences(text string) string {
 	if !strings.Contains(text, scopeMark) {
 		return text
 	}
-	pieces := strings.Split(text, referenceOpening)
+	pieces := strings.Split(text, reference.ResourceOpening)
 	for i := 1; i < len(pieces); i++ {
 		if end := strings.IndexAny(pieces[i], ".)"); end >= 0 {
 			pieces[i] = plainName(pieces[i][:end]) + pieces[i][end:]
 		}
 	}
-	return strings.Join(pieces, referenceOpening)
+	return strings.Join(pieces, reference.ResourceOpening)
 }
 
 // rewrite replaces the references in n's strings with texts or nodes.
 func (x *expansion) rewrite(n *document.Node, replace func(written string) (any, bool, error)) *document.Node {
-	return x.rewriteAfter(n, referenceOpening, replace)
+	return x.rewriteAfter(n, reference.ResourceOpening, replace)
 }
 
 // rewriteAfter is rewrite for the references that have the given opening.
 func (x *expansion) rewriteAfter(n *document.Node, opening string, replace func(written string) (any, bool, error)) *document.Node {
 	return mapNodes(n, opening, func(leaf *document.Node, text string) *document.Node {
-		replaced, err := replaceIn(text, []string{opening}, nil, replace)
+		replaced, err := reference.Replace(text, opening, replace)
 		if err != nil {
 			x.problems.addf(leaf.Position, "%s", plainReferences(err.Error()))
 			return leaf
@@ -91,7 +92,7 @@ func (x *expansion) rewriteAfter(n *document.Node, opening string, replace func(
 
 // unscoped returns n as the user wrote it.
 func unscoped(n *document.Node) *document.Node {
-	return mapNodes(n, referenceOpening, func(leaf *document.Node, text string) *document.Node {
+	return mapNodes(n, reference.ResourceOpening, func(leaf *document.Node, text string) *document.Node {
 		return document.NewScalar(leaf.Position, plainReferences(text))
 	})
 }

@@ -69,14 +69,6 @@ func TestTextThatLooksLikeAReferenceWarns(t *testing.T) {
 	}
 }
 
-func TestUnclosedSecretsAndOutputsAreMistakes(t *testing.T) {
-	for _, text := range []string{"$(secret.db", "$(secret.a) $(secret.b", "$(secret.db $(ref.a.b)", "$(out.net.name"} {
-		if _, err := References(text); !strings.Contains(fmt.Sprint(err), "no closing parenthesis") {
-			t.Errorf("%s: got %v", text, err)
-		}
-	}
-}
-
 func TestPython2IsNamed(t *testing.T) {
 	requirePython(t)
 	for code, old := range map[string]bool{

@@ -10,7 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/cli/configfile"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // Estate is several deployments, sorted so that each comes after all that it waits for.
@@ -63,7 +63,7 @@ func ForApplying(s *configfile.Set, api *client.Client) (*Estate, error) {
 		return nil, err
 	}
 	return newEstate(s.Configs, func(m, other *configfile.Config) bool {
-		return slices.ContainsFunc(m.Uses, func(use template.OutputName) bool {
+		return slices.ContainsFunc(m.Uses, func(use reference.OutputName) bool {
 			return use.Deployment == other.Name && use.In(m.Project).Project == other.Project
 		})
 	})

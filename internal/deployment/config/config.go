@@ -14,6 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // Config is a manifest, ready to be planned. It does not change once it is loaded.
@@ -127,7 +128,7 @@ func (l *linker) breakCycles() {
 }
 
 func (l *linker) linkReferences(n *Node, part string, written map[string]any) (deps []int) {
-	references, err := template.References(written)
+	references, err := reference.Find(written)
 	if err != nil {
 		n.mistake(part, "%v", err)
 	}
@@ -161,7 +162,7 @@ func (l *linker) linkDependsOn(n *Node) (listed, ofInstances []int) {
 
 func (l *linker) linkOutputs() {
 	for _, output := range l.Manifest.Layout.Outputs {
-		references, err := template.References(output.FinalValue)
+		references, err := reference.Find(output.FinalValue)
 		errs := []error{err}
 		for _, ref := range references {
 			errs = append(errs, l.noteReference(ref))
@@ -175,7 +176,7 @@ func (l *linker) linkOutputs() {
 }
 
 // noteReference tells the referenced node what is read from it.
-func (l *linker) noteReference(ref template.Reference) error {
+func (l *linker) noteReference(ref reference.Reference) error {
 	source := l.byName[ref.Resource]
 	if source == nil {
 		return fmt.Errorf("%s: %s", ref.Text, l.noSuchResource(ref.Resource))

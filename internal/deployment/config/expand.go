@@ -11,6 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // Expander runs a config's templates.
@@ -18,7 +19,7 @@ type Expander struct {
 	Templates *template.Expander
 	Pool      *crud.Pool
 	// Outputs returns the function with which a target reads the outputs of other deployments.
-	Outputs func(context.Context, model.Target) func(template.OutputName) (any, error)
+	Outputs func(context.Context, model.Target) func(reference.OutputName) (any, error)
 }
 
 // Expand is Run in the target's Env. Templates draw new random values each time.

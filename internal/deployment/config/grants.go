@@ -7,7 +7,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -52,7 +52,7 @@ func (n *Node) checkSpelling(members any, path document.Path) {
 
 func isMisspeltMember(leaf any) bool {
 	// A reference may have either.
-	literal, _ := template.Substitute(leaf, func(template.Reference) (any, bool, error) { return "", true, nil }, nil)
+	literal, _ := reference.Substitute(leaf, func(reference.Reference) (any, bool, error) { return "", true, nil }, nil)
 	text, _ := literal.(string)
 	if strings.HasPrefix(text, "principal") {
 		return false // a workload's subject or attribute may be any text

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -17,7 +16,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/sensitive"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -58,7 +57,7 @@ func declare(ctx context.Context, client *crud.Client, project string, finds []*
 func projectGrants(f *find, project string, names *namer) (entries []*entry) {
 	for _, b := range f.bindings {
 		properties := jsonOf(b)
-		if !value.Any(properties, isCode) {
+		if !value.Any(properties, reference.Refers) {
 			entries = append(entries, &entry{find: f, name: names.grant(b), properties: properties, naming: map[string]any{"resource": project}})
 		}
 	}
@@ -75,11 +74,11 @@ func (e *entry) declare(ctx context.Context, client *crud.Client, project string
 	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Chosen(e.Body)), nil).(map[string]any)
 	subject := address.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
 	var named bool
-	if e.naming, named = t.Locator().Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, isCode) {
+	if e.naming, named = t.Locator().Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, reference.Refers) {
 		return errors.New("no properties name it")
 	}
 	for _, b := range e.bindings {
-		if value.Any(jsonOf(b), isCode) {
+		if value.Any(jsonOf(b), reference.Refers) {
 			e.omitted = append(e.omitted, document.Path{}.Field(definition.AccessControl).Field(b.Role))
 		} else {
 			e.grants = append(e.grants, b)
@@ -135,19 +134,14 @@ func (e *entry) troubled(ctx context.Context, client *crud.Client, project strin
 	return paths, nil
 }
 
-// isCode reports whether a config would read text as a reference, a secret or an output. An API's text must not get
-// to name those.
-func isCode(leaf any) bool {
-	text, _ := leaf.(string)
-	return template.Refers(leaf) || strings.Contains(text, "$(out.")
-}
-
 // credential matches what is secret under any name: a password in a URL, or a private key.
 var credential = document.LazyPattern(`://[^/\s:@]*:[^/\s@]+@|PRIVATE KEY-----`)
 
+// isHidden reports whether a leaf stays out of the config. An API's text must not get to name a reference, a secret
+// or an output, so none that reads as one is declared.
 func isHidden(leaf any) bool {
 	text, _ := leaf.(string)
-	return value.IsTyped(leaf) || isCode(leaf) || credential().MatchString(text)
+	return value.IsTyped(leaf) || reference.Refers(leaf) || credential().MatchString(text)
 }
 
 // withoutHidden returns nil for a value that cannot be written. A list of plain values goes whole, since a

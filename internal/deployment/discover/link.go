@@ -7,7 +7,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -49,7 +49,7 @@ func link(entries []*entry, project, number string) {
 		l.linkParent(e)
 	}
 	for _, e := range entries {
-		e.properties = e.collection.Bodies().WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), template.Refers)
+		e.properties = e.collection.Bodies().WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), reference.Refers)
 	}
 	for _, e := range entries {
 		if e.collection.Survey().ListedBy().Type != "" {

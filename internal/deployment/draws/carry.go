@@ -12,6 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -103,7 +104,7 @@ func (c *carry) runnerOf(ctx context.Context, earlier Earlier) (*runner, error) 
 	if earlier.Draws.User != "" {
 		env.Username = earlier.Draws.User
 	}
-	env.Output = func(name template.OutputName) (any, error) {
+	env.Output = func(name reference.OutputName) (any, error) {
 		for _, bound := range earlier.Manifest.BoundOutputs {
 			if bound.Name == name {
 				return bound.Value, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -54,7 +55,7 @@ func recall(ctx context.Context, then *runner, again, manifest *template.Manifes
 
 // isCounterpart is false where Deployment Manager's texts lack a leaf, or have resolved its references.
 func isCounterpart(actual, expanded any) bool {
-	return actual != nil && template.Refers(actual) == template.Refers(expanded)
+	return actual != nil && reference.Refers(actual) == reference.Refers(expanded)
 }
 
 func longestFirst(a, b drawn[string]) int {

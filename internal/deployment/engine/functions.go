@@ -8,12 +8,12 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/sensitive"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // call gives what a reference's functions make of the value that it has found. What comes of a secret is one too.
-func (r *resolver) call(ctx context.Context, share int, ref template.Reference, found any) (any, error) {
+func (r *resolver) call(ctx context.Context, share int, ref reference.Reference, found any) (any, error) {
 	if result, ok := r.withoutCalling(ref, found); ok {
 		return result, nil
 	}
@@ -32,7 +32,7 @@ func (r *resolver) call(ctx context.Context, share int, ref template.Reference, 
 }
 
 // callForOutput is call for a value that is stored, which nothing made from a secret may be.
-func (r *resolver) callForOutput(ref template.Reference, found any) (result any, known bool, err error) {
+func (r *resolver) callForOutput(ref reference.Reference, found any) (result any, known bool, err error) {
 	if result, ok := r.withoutCalling(ref, found); ok {
 		return result, ref.Calls == nil || !value.Is[value.Unknown](result), nil
 	}
@@ -46,7 +46,7 @@ func (r *resolver) callForOutput(ref template.Reference, found any) (result any,
 }
 
 // withoutCalling gives a reference's result where it has no functions, or they are not to run.
-func (r *resolver) withoutCalling(ref template.Reference, found any) (result any, ok bool) {
+func (r *resolver) withoutCalling(ref reference.Reference, found any) (result any, ok bool) {
 	switch {
 	case ref.Calls == nil:
 		return found, true
@@ -72,7 +72,7 @@ func (s *source) alreadyHas(path document.Path) bool {
 
 func isHidden(v any) bool { return value.Has[value.Sensitive](v) || value.Has[value.Secret](v) }
 
-func applyCalls(ref template.Reference, plain any, hidden bool) (any, error) {
+func applyCalls(ref reference.Reference, plain any, hidden bool) (any, error) {
 	result, err := ref.Calls.Apply(plain)
 	if hidden && hasKeys(result) {
 		err = errors.New("the keys of a map cannot be hidden, so take one value out of what a sensitive text holds")

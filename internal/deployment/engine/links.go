@@ -7,13 +7,14 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // Links are a deployment's ties to others: the outputs of theirs that it uses, and those of its own that they use.
 type Links interface {
 	// Value returns another deployment's output. It is Unknown if that is still to change, or is among the Mistakes.
-	Value(template.OutputName) any
+	Value(reference.OutputName) any
 	// Mistakes are the outputs that the config cannot have, and those that it may not remove.
 	Mistakes() model.Faults
 	// Permit returns a client whose bodies may hold the values.
@@ -27,7 +28,7 @@ type Links interface {
 // unlinked is for a plan that sees no other deployment.
 type unlinked struct{}
 
-func (unlinked) Value(name template.OutputName) any {
+func (unlinked) Value(name reference.OutputName) any {
 	return value.NewUnknown("$(out." + name.String() + ")")
 }
 func (unlinked) Mistakes() model.Faults                               { return nil }

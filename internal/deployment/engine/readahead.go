@@ -8,7 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -77,8 +77,8 @@ func (e *Engine) readNew(ctx context.Context, n *config.Node) {
 	if n.Builtin == nil || !e.Kinds.Of(n.Builtin).Traits().ReadAhead || !n.Builtin.Can(binding.Get) {
 		return
 	}
-	properties, err := template.Substitute(n.Properties,
-		func(ref template.Reference) (any, bool, error) { return value.NewUnknown(ref.Text), true, nil },
+	properties, err := reference.Substitute(n.Properties,
+		func(ref reference.Reference) (any, bool, error) { return value.NewUnknown(ref.Text), true, nil },
 		func(name value.SecretName) (any, error) { return value.NewUnknown(string(name)), nil })
 	if err != nil {
 		return

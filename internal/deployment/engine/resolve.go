@@ -16,6 +16,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -56,7 +57,7 @@ func (s *source) lookUp(path document.Path) (any, bool) {
 	return value.At(s.properties(), path)
 }
 
-func (s *source) lacks(ref template.Reference) string {
+func (s *source) lacks(ref reference.Reference) string {
 	message := fmt.Sprintf("%s: %s has no value at %s", ref.Text, ref.Resource, ref.Path)
 	if len(ref.Path) > 0 && s.Body[ref.Path[0].Key] == nil {
 		message += document.Suggest(ref.Path[0].Key, slices.Sorted(maps.Keys(s.Body)))
@@ -130,12 +131,12 @@ func (r *resolver) resolve(ctx context.Context, want *Want) (err error) {
 }
 
 func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, written map[string]any) (map[string]any, error) {
-	if !value.Any(written, template.Refers) {
+	if !value.Any(written, reference.Refers) {
 		return written, nil
 	}
 	var faults model.Faults
 	var unread error
-	lookUp := func(ref template.Reference) (any, bool, error) {
+	lookUp := func(ref reference.Reference) (any, bool, error) {
 		found, err := r.referenced(ctx, want, ref)
 		if missing, ok := errors.AsType[missingValue](err); ok {
 			faults = append(faults, want.Node.Fault(model.CodeReferenceNotFound, config.PathIn(part, ref.At), "%s", string(missing)))
@@ -143,7 +144,7 @@ func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, wri
 		}
 		return found, true, err
 	}
-	resolved, err := template.Substitute(written, lookUp, func(name value.SecretName) (any, error) {
+	resolved, err := reference.Substitute(written, lookUp, func(name value.SecretName) (any, error) {
 		pinned, err := r.secrets.Pin(ctx, name)
 		if err != nil && !want.Final && (want.Follows.Change || r.secretsMayCome) {
 			return value.NewUnknown(value.NewSecret(string(name)).String()), nil // a dependency may be about to make it
@@ -166,7 +167,7 @@ type missingValue string
 
 func (m missingValue) Error() string { return string(m) }
 
-func (r *resolver) referenced(ctx context.Context, want *Want, ref template.Reference) (any, error) {
+func (r *resolver) referenced(ctx context.Context, want *Want, ref reference.Reference) (any, error) {
 	if ref.Output != nil && r.remembered != nil {
 		return ref.Text, nil // to Deployment Manager it was text
 	} else if ref.Output != nil {
@@ -246,7 +247,7 @@ func (r *resolver) outputs() (layout template.Layout, warnings []model.Warning) 
 				warnings = append(warnings, model.Warnf(model.CodeReferenceNotFound, "", "output %s: %v", output.Name, problem))
 			}
 		}
-		resolved, err := template.Substitute(output.FinalValue, func(ref template.Reference) (any, bool, error) {
+		resolved, err := reference.Substitute(output.FinalValue, func(ref reference.Reference) (any, bool, error) {
 			if ref.Output != nil {
 				found := r.links.Value(*ref.Output)
 				return found, !value.Has[value.Unknown](found), r.admit(len(r.sources), found)

@@ -7,6 +7,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // A plan and its application hold something of every resource at once, so each lets go of what nothing will ask for.
@@ -20,7 +21,7 @@ func referencedIn(c *config.Config) map[*config.Node]bool {
 		}
 	}
 	c.Manifest.Layout.MapOutputs(func(output template.Output, _ bool) any {
-		references, _ := template.References(output.FinalValue)
+		references, _ := reference.Find(output.FinalValue)
 		for _, ref := range references {
 			referenced[c.Node(ref.Resource)] = true
 		}

@@ -1,6 +1,6 @@
 package model
 
-import "github.com/dm-gateway/gateway/internal/template"
+import "github.com/dm-gateway/gateway/internal/template/reference"
 
 // CodeOutputInUse refuses the removal of an output that another deployment uses.
 const CodeOutputInUse = "OUTPUT_IN_USE"
@@ -19,7 +19,7 @@ type OutputUse struct {
 // Only a plan that is not stored may have any.
 type Assumptions struct {
 	// Changed are outputs whose values are still to come.
-	Changed []template.OutputName `json:"changedOutputs,omitempty"`
+	Changed []reference.OutputName `json:"changedOutputs,omitempty"`
 	// Deleted are deployments, as PROJECT/NAME, that use no output any more.
 	Deleted []string `json:"deletedDeployments,omitempty"`
 }

@@ -3,7 +3,7 @@ package moves
 import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 func (m *move) report() *model.MoveReport {
@@ -13,7 +13,7 @@ func (m *move) report() *model.MoveReport {
 		report.Broken = append(report.Broken, referencesTo(moving, r, report.From)...)
 	}
 	for _, output := range m.layout.Outputs {
-		references, _ := template.References(output.FinalValue) // malformed ones never worked
+		references, _ := reference.Find(output.FinalValue) // malformed ones never worked
 		for _, ref := range references {
 			if moving[ref.Resource] {
 				report.Broken = append(report.Broken, model.BrokenReference{Deployment: report.From, Path: "outputs." + output.Name, Reference: ref.Text})
@@ -38,7 +38,7 @@ func namesOf(records []*state.Record) map[string]bool {
 // referencesTo lists how a record depends on the named others. A record keeps only the written form of its
 // properties, so any other tie shows as a dependsOn.
 func referencesTo(others map[string]bool, r *state.Record, deployment string) (broken []model.BrokenReference) {
-	references, _ := template.References(map[string]any{"properties": r.Unresolved})
+	references, _ := reference.Find(map[string]any{"properties": r.Unresolved})
 	referenced := map[string]bool{}
 	for _, ref := range references {
 		if others[ref.Resource] {

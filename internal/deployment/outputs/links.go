@@ -14,6 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -22,8 +23,8 @@ type Links struct {
 	target model.Target
 	// values are the present ones. Used has the digests of those that the config is applied with: the templates of
 	// an earlier manifest were given earlier values.
-	values   map[template.OutputName]any
-	used     map[template.OutputName]string
+	values   map[reference.OutputName]any
+	used     map[reference.OutputName]string
 	own      map[string]any
 	mistakes model.Faults
 }
@@ -31,7 +32,7 @@ type Links struct {
 // Link reads the outputs that a config uses, and looks for consumers of those that it lacks. To delete a
 // deployment is to give it the empty config.
 func (x Exchange) Link(ctx context.Context, t model.Target, c *config.Config) (*Links, error) {
-	l := &Links{target: t, values: map[template.OutputName]any{}, used: map[template.OutputName]string{}}
+	l := &Links{target: t, values: map[reference.OutputName]any{}, used: map[reference.OutputName]string{}}
 	lookUp := x.LookUp(ctx, t)
 	for _, m := range mentionsIn(c) {
 		name := m.name.In(t.Project)
@@ -54,19 +55,19 @@ func (x Exchange) Link(ctx context.Context, t model.Target, c *config.Config) (*
 
 // mention is a place in a config that names an output.
 type mention struct {
-	name  template.OutputName
+	name  reference.OutputName
 	place model.Fault
 }
 
 func mentionsIn(c *config.Config) (mentions []mention) {
 	const code = model.CodeReferenceNotFound
 	for _, n := range c.Nodes {
-		for _, ref := range template.OutputReferences(map[string]any{"properties": n.Properties, "accessControl": n.AccessControl}) {
+		for _, ref := range reference.FindOutputs(map[string]any{"properties": n.Properties, "accessControl": n.AccessControl}) {
 			mentions = append(mentions, mention{*ref.Output, n.Fault(code, ref.At.String(), "")})
 		}
 	}
 	c.Manifest.Layout.MapOutputs(func(output template.Output, _ bool) any {
-		for _, ref := range template.OutputReferences(output.FinalValue) {
+		for _, ref := range reference.FindOutputs(output.FinalValue) {
 			mentions = append(mentions, mention{*ref.Output, model.Fault{Code: code, Path: "outputs." + output.Name}})
 		}
 		return nil
@@ -123,7 +124,7 @@ func (l *Links) inUse(uses []store.Use, wanted map[string]any) (faults model.Fau
 }
 
 // Value implements engine.Links.
-func (l *Links) Value(name template.OutputName) any {
+func (l *Links) Value(name reference.OutputName) any {
 	if found, ok := l.values[name.In(l.target.Project)]; ok {
 		return found
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/view"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/store"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -28,9 +28,9 @@ type Exchange struct {
 }
 
 // LookUp returns a function that reads outputs on a target's behalf, each deployment's once.
-func (x Exchange) LookUp(ctx context.Context, t model.Target) func(template.OutputName) (any, error) {
+func (x Exchange) LookUp(ctx context.Context, t model.Target) func(reference.OutputName) (any, error) {
 	r := &reader{Exchange: x, target: t}
-	return func(name template.OutputName) (any, error) { return r.read(ctx, name.In(t.Project)) }
+	return func(name reference.OutputName) (any, error) { return r.read(ctx, name.In(t.Project)) }
 }
 
 // unavailable says why a config cannot have an output. Any other error is the store's.
@@ -42,7 +42,7 @@ func unavailablef(format string, args ...any) error { return unavailable(fmt.Spr
 
 type producer struct{ project, name string }
 
-func producerOf(name template.OutputName) producer { return producer{name.Project, name.Deployment} }
+func producerOf(name reference.OutputName) producer { return producer{name.Project, name.Deployment} }
 
 type reader struct {
 	Exchange
@@ -53,7 +53,7 @@ type reader struct {
 // publication is a deployment's outputs as they were written and as they came out, when it was last applied whole.
 type publication struct{ written, final map[string]any }
 
-func (r *reader) read(ctx context.Context, name template.OutputName) (any, error) {
+func (r *reader) read(ctx context.Context, name reference.OutputName) (any, error) {
 	t := r.target
 	switch {
 	case name.Project == t.Project && name.Deployment == t.Name:
@@ -78,7 +78,7 @@ func (r *reader) read(ctx context.Context, name template.OutputName) (any, error
 	case !ok:
 		known := state.Union(coming, slices.Collect(maps.Keys(p.final)))
 		return nil, unavailablef("deployment %s has no output %q%s", name.Deployment, name.Output, document.Suggest(name.Output, known))
-	case value.Any(p.written[name.Output], template.Refers) && value.Any(found, template.Refers):
+	case value.Any(p.written[name.Output], reference.Refers) && value.Any(found, reference.Refers):
 		return nil, unavailablef("the output %s of deployment %s has no value, since a reference in it was not resolved", name.Output, name.Deployment)
 	case name.Project != t.Project && !t.Actor.Reaches(name.Project) && value.Any(found, value.IsTyped):
 		// An editor can read whatever their own deployment is given.
@@ -87,7 +87,7 @@ func (r *reader) read(ctx context.Context, name template.OutputName) (any, error
 	return found, nil
 }
 
-func unknown(name template.OutputName, from string) value.Unknown {
+func unknown(name reference.OutputName, from string) value.Unknown {
 	if name.Project == from {
 		name.Project = ""
 	}

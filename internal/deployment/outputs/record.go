@@ -11,6 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // A consumer records its uses before its first write, with their producers locked, and only if none of those is
@@ -74,9 +75,9 @@ func addAll(tx *store.Tx, uses []store.Use) error {
 }
 
 // uses locks the producers, in the order of their names. It also lists the outputs that have gone or are going.
-func (l *Links) uses(ctx context.Context, tx *store.Tx, consumerID int64) (uses []store.Use, going []template.OutputName, err error) {
+func (l *Links) uses(ctx context.Context, tx *store.Tx, consumerID int64) (uses []store.Use, going []reference.OutputName, err error) {
 	offers := map[producer]offer{}
-	for _, name := range slices.SortedFunc(maps.Keys(l.used), func(a, b template.OutputName) int { return strings.Compare(a.String(), b.String()) }) {
+	for _, name := range slices.SortedFunc(maps.Keys(l.used), func(a, b reference.OutputName) int { return strings.Compare(a.String(), b.String()) }) {
 		o, locked := offers[producerOf(name)]
 		if !locked {
 			if o, err = lockOffer(ctx, tx, producerOf(name)); err != nil {

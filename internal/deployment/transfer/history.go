@@ -18,6 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -37,7 +38,7 @@ func isRedacted(leaf any) bool {
 }
 
 func hasReference(leaf any) bool {
-	references, _ := template.References(leaf)
+	references, _ := reference.Find(leaf)
 	return len(references) > 0
 }
 
@@ -175,7 +176,7 @@ func (h *history) rememberOutputs(ours, theirs template.Layout) {
 func (h *history) remember(written, final any) {
 	value.Overlay(written, final, func(leaf, resolved any) any {
 		text, _ := leaf.(string)
-		references, _ := template.References(text)
+		references, _ := reference.Find(text)
 		if len(references) == 0 || resolved == nil || value.Any(resolved, isRedacted) || value.Any(resolved, hasReference) {
 			return nil
 		}
@@ -201,7 +202,7 @@ func (h *history) remember(written, final any) {
 }
 
 // valuesWithin cuts the references' values out of a resolved text, if there is just one way to.
-func valuesWithin(written string, references []template.Reference, resolved string) (values []any) {
+func valuesWithin(written string, references []reference.Reference, resolved string) (values []any) {
 	var literals []string
 	for _, ref := range references {
 		before, after, _ := strings.Cut(written, ref.Text)

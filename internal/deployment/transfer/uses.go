@@ -5,11 +5,11 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/store"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // archivedUse has no digest, from which a value that the export does not hold could be guessed.
-type archivedUse = template.OutputName
+type archivedUse = reference.OutputName
 
 func (a *archiveContent) addUses(ctx context.Context, tx *store.Tx, d *store.Deployment) error {
 	uses, err := tx.UsesBy(ctx, d.ID)

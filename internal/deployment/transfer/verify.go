@@ -25,6 +25,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -247,7 +248,7 @@ func (v verifier) manifestIsVerified(ctx context.Context, records []*state.Recor
 	index := state.NewIndex(records, func(string) bool { return true })
 	unchecked := func(declared template.Resource) bool {
 		var secrets []value.SecretName
-		_, _ = template.Substitute(declared.Properties, func(template.Reference) (any, bool, error) { return nil, false, nil },
+		_, _ = reference.Substitute(declared.Properties, func(reference.Reference) (any, bool, error) { return nil, false, nil },
 			func(name value.SecretName) (any, error) {
 				secrets = append(secrets, name)
 				return "", nil
@@ -263,7 +264,7 @@ func (v verifier) manifestIsVerified(ctx context.Context, records []*state.Recor
 // canResolveTo reports whether final properties can have come from the written ones.
 func canResolveTo(written, final map[string]any) bool {
 	return value.Equal(final, value.Overlay(written, final, func(leaf, resolved any) any {
-		if template.Refers(leaf) {
+		if reference.Refers(leaf) {
 			return resolved
 		}
 		return leaf

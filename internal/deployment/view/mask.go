@@ -7,6 +7,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -84,7 +85,7 @@ func (m *manifestMasker) show(v any) any {
 // markWritten is Rule.Mark for properties as a config has them, where a reference only says where a value comes from.
 func markWritten(rule sensitive.Rule, written map[string]any) map[string]any {
 	return value.Map(rule.Mark(written), func(leaf any) any {
-		if plain := value.Bare(leaf); template.IsReference(plain) {
+		if plain := value.Bare(leaf); reference.IsWhole(plain) {
 			return plain
 		}
 		return leaf

@@ -10,6 +10,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -77,7 +78,7 @@ func dependenciesOf(declared *template.Resource) []string {
 		return nil
 	}
 	var referenced []string
-	references, _ := template.References([]any{declared.Properties, declared.AccessControl})
+	references, _ := reference.Find([]any{declared.Properties, declared.AccessControl})
 	for _, ref := range references {
 		referenced = append(referenced, ref.Resource)
 	}

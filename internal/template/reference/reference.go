@@ -1,4 +1,6 @@
-package template
+// Package reference reads the syntax of $(ref.…) and $(out.…) with their functions, and puts values in their place.
+// It knows nothing of where the values come from.
+package reference
 
 import (
 	"cmp"
@@ -12,12 +14,15 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
+// How a reference to a resource, and one to another deployment's output, begin.
 const (
-	referenceOpening = "$(ref."
-	secretOpening    = "$(secret."
+	ResourceOpening = "$(ref."
+	OutputOpening   = "$(out."
 )
 
-var openings = []string{referenceOpening, outputOpening}
+const secretOpening = "$(secret."
+
+var openings = []string{ResourceOpening, OutputOpening}
 
 // Reference is one $(ref.RESOURCE.PATH) or $(out.…).
 type Reference struct {
@@ -34,20 +39,21 @@ type Reference struct {
 	At document.Path
 }
 
-// References returns every reference to a resource in a JSON value, maps in key order. Malformed ones are document.Problems,
+// Find returns every reference to a resource in a JSON value, maps in key order. Malformed ones are document.Problems,
 // whose paths are within v; the others are still returned.
-func References(v any) ([]Reference, error) {
-	found, err := allReferences(v)
+func Find(v any) ([]Reference, error) {
+	found, err := findAll(v)
 	return slices.DeleteFunc(found, func(r Reference) bool { return r.Output != nil }), err
 }
 
-func allReferences(v any) ([]Reference, error) {
+func findAll(v any) ([]Reference, error) {
 	var found []Reference
 	var problems document.Problems
 	_, _ = mapStrings(v, nil, func(text string, at document.Path) (any, error) {
 		_, err := replaceIn(text, openings, nil, func(written string) (any, bool, error) {
-			reference, err := parseReference(written, at)
+			reference, err := Parse(written)
 			if err == nil {
+				reference.At = at
 				found = append(found, reference)
 			}
 			return nil, false, err
@@ -66,10 +72,11 @@ func allReferences(v any) ([]Reference, error) {
 func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(value.SecretName) (any, error)) (any, error) {
 	return mapStrings(v, nil, func(text string, at document.Path) (any, error) {
 		return replaceIn(text, openings, secret, func(written string) (any, bool, error) {
-			reference, err := parseReference(written, at)
+			reference, err := Parse(written)
 			if err != nil {
 				return nil, false, err
 			}
+			reference.At = at
 			return lookUp(reference)
 		})
 	})
@@ -78,11 +85,11 @@ func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(va
 // Refers reports whether a leaf, in a config, has a reference or a secret.
 func Refers(leaf any) bool {
 	text, _ := leaf.(string)
-	return strings.Contains(text, referenceOpening) || strings.Contains(text, outputOpening) || strings.Contains(text, secretOpening)
+	return strings.Contains(text, ResourceOpening) || strings.Contains(text, OutputOpening) || strings.Contains(text, secretOpening)
 }
 
-// IsReference reports whether a leaf, in a config, is one reference or secret and nothing more.
-func IsReference(leaf any) bool {
+// IsWhole reports whether a leaf, in a config, is one reference or secret and nothing more.
+func IsWhole(leaf any) bool {
 	text, _ := leaf.(string)
 	if !Refers(text) || !strings.HasPrefix(text, "$(") {
 		return false
@@ -120,9 +127,9 @@ func mapStrings(v any, at document.Path, replace func(string, document.Path) (an
 	return v, nil
 }
 
-// replaceReferences returns text with its references replaced, or the value itself if text is one reference.
-func replaceReferences(text string, lookUp func(written string) (any, bool, error)) (any, error) {
-	return replaceIn(text, []string{referenceOpening}, nil, lookUp)
+// Replace is Substitute for one text and the references with one opening, which it hands over unparsed.
+func Replace(text, opening string, lookUp func(written string) (any, bool, error)) (any, error) {
+	return replaceIn(text, []string{opening}, nil, lookUp)
 }
 
 // textBefore returns text up to the first of the openings.
@@ -171,8 +178,8 @@ func replaceIn(text string, openings []string, secret func(value.SecretName) (an
 			return nil, fmt.Errorf("%s: %w", written, err)
 		}
 		size += len(value.Spell(value.Plain(piece)))
-		if size > MaxExpandedSize {
-			return nil, fmt.Errorf("with its references replaced, this text is longer than the limit of %d MB", MaxExpandedSize>>20)
+		if size > document.MaxSize {
+			return nil, fmt.Errorf("with its references replaced, this text is longer than the limit of %d MB", document.MaxSize>>20)
 		}
 		pieces = append(pieces, piece)
 		rest = rest[len(written):]
@@ -211,23 +218,25 @@ func cutReference(text string) (string, error) {
 	return "", fmt.Errorf("the reference %.80q has no closing parenthesis", text)
 }
 
-// splitReference returns the resource's name, and the rest from the first dot up to the closing parenthesis.
-func splitReference(written string) (name, rest string) {
-	inside := written[len(referenceOpening) : len(written)-1]
+// Split returns the resource's name, and the rest from the first dot up to the closing parenthesis.
+func Split(written string) (name, rest string) {
+	inside := written[len(ResourceOpening) : len(written)-1]
 	if dot := strings.IndexByte(inside, '.'); dot >= 0 {
 		return inside[:dot], inside[dot:]
 	}
 	return inside, ""
 }
 
-func joinReference(name, rest string) string { return referenceOpening + name + rest + ")" }
+// Join is the reverse of Split.
+func Join(name, rest string) string { return ResourceOpening + name + rest + ")" }
 
-func parseReference(written string, at document.Path) (Reference, error) {
-	if strings.HasPrefix(written, outputOpening) {
+// Parse reads one reference, as Replace hands it over.
+func Parse(written string) (Reference, error) {
+	if strings.HasPrefix(written, OutputOpening) {
 		name, err := parseOutputName(written)
-		return Reference{Output: &name, Text: written, At: at}, err
+		return Reference{Output: &name, Text: written}, err
 	}
-	name, rest := splitReference(written)
+	name, rest := Split(written)
 	if name = strings.TrimSpace(name); name == "" {
 		return Reference{}, fmt.Errorf("the reference %s names no resource", written)
 	}
@@ -235,7 +244,7 @@ func parseReference(written string, at document.Path) (Reference, error) {
 	if err != nil {
 		return Reference{}, fmt.Errorf("in the reference %s: %w", written, err)
 	}
-	return Reference{Resource: name, Path: path, Calls: calls, Text: written, At: at}, nil
+	return Reference{Resource: name, Path: path, Calls: calls, Text: written}, nil
 }
 
 // asText is how a value appears inside a longer string.

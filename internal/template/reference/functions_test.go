@@ -1,4 +1,4 @@
-package template
+package reference
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ func TestFunctionsInReferences(t *testing.T) {
 		{"load()", "{hunter2", "load(): its value is neither JSON nor YAML"},
 		{"load().b", "a: hunter2", "load(): its result has nothing at b"},
 	} {
-		references, err := References("$(ref.r.a[0]." + row.calls + " )")
+		references, err := Find("$(ref.r.a[0]." + row.calls + " )")
 		if err != nil || references[0].Path.String() != "a[0]" || references[0].Calls.String() != "."+row.calls {
 			t.Fatalf("%s is read as %v, %v", row.calls, references, err)
 		}
@@ -34,29 +34,8 @@ func TestFunctionsInReferences(t *testing.T) {
 		}
 	}
 	for calls, want := range map[string]string{".upper()": "there is no function upper()", strings.Repeat(".toString()", maxCalls+1): "limit"} {
-		if _, err := References("$(ref.r.a" + calls + ")"); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := Find("$(ref.r.a" + calls + ")"); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", calls, err)
 		}
 	}
-}
-
-const withOutputs = `
--- t.jinja --
-resources: [{name: key, type: x}]
-outputs: [{name: colour, value: blue}, {name: file, value: $(ref.key.data.base64Decode())}]`
-
-func TestFunctionsTakeATemplatesOutputs(t *testing.T) {
-	manifest := expand(t, sourceOf(`
-resources:
-- {name: i, type: t.jinja}
-- {name: user, type: x, properties: {now: $(ref.i.colour.base64Encode()), later: $(ref.i.file.load().email)}}`+withOutputs))
-	wantYAML(t, manifest.Resources[1].Properties, `{now: Ymx1ZQ==, later: $(ref.key.data.base64Decode().load().email)}`)
-}
-
-func TestAnOutputMayNameAWholeInstance(t *testing.T) {
-	manifest := expand(t, sourceOf(`
-resources: [{name: i, type: t.jinja}]
-outputs: [{name: all, value: $(ref.i)}, {name: resource, value: $(ref.key)}]`+withOutputs))
-	wantYAML(t, manifest.Layout.Outputs[0].FinalValue, `{colour: blue, file: $(ref.key.data.base64Decode())}`)
-	wantYAML(t, manifest.Layout.Outputs[1].FinalValue, `$(ref.key)`)
 }

@@ -1,4 +1,4 @@
-package template
+package reference
 
 import (
 	"encoding/base64"
@@ -12,6 +12,9 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/value"
 )
+
+// maxCalls bounds the functions in one reference.
+const maxCalls = 16
 
 // Call is a function in a reference, with the path that then leads into its result.
 type Call struct {
@@ -73,8 +76,8 @@ func (calls Calls) Apply(v any) (any, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s(): %w", call.Function, err)
 		}
-		if size, _ := document.Measure(result); size > MaxExpandedSize {
-			return nil, fmt.Errorf("%s(): its result is larger than the limit of %d MB", call.Function, MaxExpandedSize>>20)
+		if size, _ := document.Measure(result); size > document.MaxSize {
+			return nil, fmt.Errorf("%s(): its result is larger than the limit of %d MB", call.Function, document.MaxSize>>20)
 		}
 		found, ok := value.At(result, call.Path)
 		if !ok {
@@ -124,4 +127,27 @@ func parseCalls(text string) (path document.Path, calls Calls, err error) {
 		}
 	}
 	return path, calls, nil
+}
+
+// ReadOutput follows a path and calls into a template's output. Where it meets a reference to a resource, that takes the rest.
+func ReadOutput(output any, path document.Path, calls Calls) (any, error) {
+	found, ok := value.At(output, path)
+	if ok {
+		path = nil
+	} else {
+		found = output
+	}
+	text, _ := found.(string)
+	switch {
+	case ok && calls == nil:
+		return found, nil
+	case IsWhole(text) && strings.HasPrefix(text, ResourceOpening):
+		name, rest := Split(text)
+		return Join(name, strings.TrimSpace(rest)+dotted(path)+calls.String()), nil
+	case !ok:
+		return nil, fmt.Errorf("the output has nothing at %s", path)
+	case value.Any(found, Refers):
+		return nil, errors.New("a function cannot take an output that has a secret, or a reference among other text")
+	}
+	return calls.Apply(found)
 }

@@ -1,14 +1,16 @@
-package template
+package reference
 
 import (
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
-func TestReferences(t *testing.T) {
-	found, err := References(map[string]any{
+func TestFind(t *testing.T) {
+	found, err := Find(map[string]any{
 		"a": []any{"x $(ref.vm.nics[0].ip ) y $(ref.whole)", true},
 		"b": "$(ref.broken.a[)",
 		"c": "$(ref.open.a",
@@ -18,7 +20,9 @@ func TestReferences(t *testing.T) {
 	for _, reference := range found {
 		got = append(got, fmt.Sprintf("%s|%s|%s|%s", reference.At, reference.Resource, reference.Path, reference.Text))
 	}
-	wantYAML(t, got, `["a[0]|vm|nics[0].ip|$(ref.vm.nics[0].ip )", "a[0]|whole||$(ref.whole)"]`)
+	if diff := cmp.Diff([]string{"a[0]|vm|nics[0].ip|$(ref.vm.nics[0].ip )", "a[0]|whole||$(ref.whole)"}, got); diff != "" {
+		t.Error(diff)
+	}
 	if lines := strings.Split(fmt.Sprint(err), "\n"); len(lines) != 2 || !strings.HasPrefix(lines[0], "b: ") || !strings.HasPrefix(lines[1], "c: ") {
 		t.Errorf("got %v", err)
 	}
@@ -35,12 +39,23 @@ func TestSubstitute(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantYAML(t, got, `v: [8, [a], null, "8:$(ref.later.a)", "($(ref.n))", "l: - a\n"]`)
+	want := map[string]any{"v": []any{json.Number("8"), []any{"a"}, nil, "8:$(ref.later.a)", "($(ref.n))", "l: - a\n"}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
 	if input["v"].([]any)[0] != "$(ref.n)" {
 		t.Error("the input was changed")
 	}
 	if _, err := Substitute("id-$(ref.null)", value, nil); !strings.Contains(fmt.Sprint(err), "null") {
 		t.Errorf("null inside text: got %v", err)
+	}
+}
+
+func TestUnclosedSecretsAndOutputsAreMistakes(t *testing.T) {
+	for _, text := range []string{"$(secret.db", "$(secret.a) $(secret.b", "$(secret.db $(ref.a.b)", "$(out.net.name"} {
+		if _, err := Find(text); !strings.Contains(fmt.Sprint(err), "no closing parenthesis") {
+			t.Errorf("%s: got %v", text, err)
+		}
 	}
 }
 
@@ -51,19 +66,11 @@ func FuzzReferences(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		found, findErr := References(text)
+		found, findErr := Find(text)
 		asked := 0
 		kept, err := Substitute(text, func(Reference) (any, bool, error) { asked++; return nil, false, nil }, nil)
 		if (err == nil) != (findErr == nil) || asked != len(found) || err == nil && kept != text {
-			t.Errorf("References gave %v, %v; Substitute asked %d times and gave %q, %v", found, findErr, asked, kept, err)
-		}
-		if findErr != nil || strings.Contains(text, scopeMark) {
-			return
-		}
-		config, _ := json.Marshal(map[string]any{"resources": []Resource{{Name: "a", Type: "x", Properties: map[string]any{"v": text}}}})
-		manifest, err := sharedExpander.Expand(t.Context(), Source{Config: string(config)}, testEnv)
-		if err == nil && manifest.Resources[0].Properties["v"] != string([]rune(text)) {
-			t.Errorf("expanding changed %q to %q", text, manifest.Resources[0].Properties["v"])
+			t.Errorf("Find gave %v, %v; Substitute asked %d times and gave %q, %v", found, findErr, asked, kept, err)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package template
+package reference
 
 import (
 	"fmt"
@@ -19,9 +19,9 @@ var (
 func meantOpening(word string) string {
 	switch word = strings.ToLower(word); word {
 	case "ref", "refs", "reference", "rfe", "erf", "reff":
-		return referenceOpening
+		return ResourceOpening
 	case "out", "outs", "output", "outputs", "uot", "otu":
-		return outputOpening
+		return OutputOpening
 	}
 	if strings.HasPrefix(word, "s") && word != "select" && document.IsTypo(word, []string{"secret"}) {
 		return secretOpening
@@ -29,24 +29,23 @@ func meantOpening(word string) string {
 	return ""
 }
 
-// warnOfLookalikes finds text that was probably meant as a reference or a secret, and would be sent as it stands.
-func (x *expansion) warnOfLookalikes(n *document.Node) {
-	mapNodes(n, "$", func(leaf *document.Node, text string) *document.Node {
-		for _, match := range append(commandLike().FindAllStringSubmatch(text, -1), variableLike().FindStringSubmatch(text)) {
-			if match == nil {
-				continue
-			}
-			if meant := meantOpening(match[1]); meant != "" && !strings.HasPrefix(match[0], meant) {
-				x.warnings.addf(leaf.Position, "%.80s is sent as plain text; did you mean %s…)?", match[0], meant)
-			}
+// Lookalikes returns a warning for each part of a text that was probably meant as a reference or a secret, and would
+// be sent as it stands.
+func Lookalikes(text string) (warnings []string) {
+	for _, match := range append(commandLike().FindAllStringSubmatch(text, -1), variableLike().FindStringSubmatch(text)) {
+		if match == nil {
+			continue
 		}
-		if stray := straySecret(text); stray != "" {
-			if written, err := cutReference(stray); err == nil {
-				x.warnings.addf(leaf.Position, "%.80q is sent as plain text: a secret's name has no space or reference in it", written)
-			}
+		if meant := meantOpening(match[1]); meant != "" && !strings.HasPrefix(match[0], meant) {
+			warnings = append(warnings, fmt.Sprintf("%.80s is sent as plain text; did you mean %s…)?", match[0], meant))
 		}
-		return leaf
-	})
+	}
+	if stray := straySecret(text); stray != "" {
+		if written, err := cutReference(stray); err == nil {
+			warnings = append(warnings, fmt.Sprintf("%.80q is sent as plain text: a secret's name has no space or reference in it", written))
+		}
+	}
+	return warnings
 }
 
 // straySecret returns a text from the first "$(secret." in it that names no secret, or "" if it has none.
