@@ -8,7 +8,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/store"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -21,7 +21,7 @@ type Machine struct {
 	StateRefusal error
 
 	startingPython sync.Once
-	runtime        template.Runtime
+	runtime        python.Runtime
 	pythonFailure  error
 }
 
@@ -40,8 +40,8 @@ func (m *Machine) Checks() []Check {
 var uniformOnly = skipped("not needed with --uniform-only")
 
 // inspectRuntime starts one Python for both of the checks that need it.
-func (m *Machine) inspectRuntime(ctx context.Context) (template.Runtime, error) {
-	m.startingPython.Do(func() { m.runtime, m.pythonFailure = template.Inspect(ctx) })
+func (m *Machine) inspectRuntime(ctx context.Context) (python.Runtime, error) {
+	m.startingPython.Do(func() { m.runtime, m.pythonFailure = python.Inspect(ctx) })
 	return m.runtime, m.pythonFailure
 }
 
@@ -50,8 +50,8 @@ func (m *Machine) python(ctx context.Context) Finding {
 		return uniformOnly
 	}
 	runtime, err := m.inspectRuntime(ctx)
-	if missing, ok := errors.AsType[*template.NoPythonError](err); ok {
-		return Finding{Status: Failed, Message: missing.Cause, Hint: template.PythonHint + ". Plain YAML needs no Python."}
+	if missing, ok := errors.AsType[*python.NotFoundError](err); ok {
+		return Finding{Status: Failed, Message: missing.Cause, Hint: python.InstallHint + ". Plain YAML needs no Python."}
 	}
 	if err != nil {
 		return failed(err, "Install its Jinja2, PyYAML and six again, or set GATEWAY_PYTHON to another Python.")
@@ -70,7 +70,7 @@ func (m *Machine) confinement(ctx context.Context) Finding {
 	return judgeConfinement(runtime, m.Options.TrustTemplates)
 }
 
-func judgeConfinement(runtime template.Runtime, trusted bool) Finding {
+func judgeConfinement(runtime python.Runtime, trusted bool) Finding {
 	const unconfined = "this system cannot confine Python templates, so "
 	switch {
 	case runtime.Refusal != nil:

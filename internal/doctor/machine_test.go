@@ -14,7 +14,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/app"
 	"github.com/dm-gateway/gateway/internal/store"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -86,10 +86,10 @@ func TestAPythonThatWillNotDo(t *testing.T) {
 }
 
 func TestConfinement(t *testing.T) {
-	expect(t, judgeConfinement(template.Runtime{Confined: true}, false), OK)
-	expect(t, judgeConfinement(template.Runtime{}, false), Warning, "serve refuses them", "--trust-templates")
-	expect(t, judgeConfinement(template.Runtime{}, true), Warning, "the gateway's own rights")
-	expect(t, judgeConfinement(template.Runtime{Refusal: errors.New("prctl(22)")}, true), Failed, "prctl(22)", "seccomp")
+	expect(t, judgeConfinement(python.Runtime{Confined: true}, false), OK)
+	expect(t, judgeConfinement(python.Runtime{}, false), Warning, "serve refuses them", "--trust-templates")
+	expect(t, judgeConfinement(python.Runtime{}, true), Warning, "the gateway's own rights")
+	expect(t, judgeConfinement(python.Runtime{Refusal: errors.New("prctl(22)")}, true), Failed, "prctl(22)", "seccomp")
 }
 
 func TestCredentials(t *testing.T) {

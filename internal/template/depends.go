@@ -28,18 +28,18 @@ func (f *flattener) link(in *instance, scopes []map[string]*instance, inherited 
 	}
 	scopes = append(scopes, siblings)
 	for _, child := range in.children {
-		if f.edges <= MaxDependencies {
+		if f.edges <= maxDependencies {
 			f.link(child, scopes, dependsOn)
 		}
 	}
 }
 
 func (f *flattener) withinDependencyLimit(more int, in *instance) bool {
-	if f.edges+more <= MaxDependencies {
+	if f.edges+more <= maxDependencies {
 		return true
 	}
 	f.edges += more
-	f.problems.addf(in.entry.Position, "dependsOn makes more than the limit of %d dependencies", MaxDependencies)
+	f.problems.addf(in.entry.Position, "dependsOn makes more than the limit of %d dependencies", maxDependencies)
 	return false
 }
 

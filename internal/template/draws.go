@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -31,7 +32,7 @@ func (x *expansion) keyOf(s Stream) string {
 	return x.ownKey + string(s)
 }
 
-func (x *expansion) noteDraws(in *instance, reply renderReply) {
+func (x *expansion) noteDraws(in *instance, reply python.Reply) {
 	if reply.Drew {
 		x.streams = append(x.streams, in.stream)
 	}

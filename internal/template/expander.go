@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/python"
 )
 
 // Options configures an Expander.
@@ -21,26 +21,25 @@ type Options struct {
 // Expander expands configs. It is safe for concurrent use, and needs Python only for configs that use templates.
 type Expander struct {
 	trustTemplates bool
-	wallTime       time.Duration
-	pool           *pool
+	pool           *python.Pool
 	schemas        schemaCache
 }
 
 // NewExpander returns an Expander, to be closed after use.
 func NewExpander(opts Options) *Expander {
-	e := &Expander{trustTemplates: opts.TrustTemplates, wallTime: MaxWallTime, pool: newPool()}
+	e := &Expander{trustTemplates: opts.TrustTemplates, pool: python.NewPool(python.DefaultLimits())}
 	if opts.KeepWarm {
-		go e.pool.warmUp()
+		go e.pool.WarmUp()
 	}
 	return e
 }
 
 // Close ends the Expander's processes.
-func (e *Expander) Close() { e.pool.close() }
+func (e *Expander) Close() { e.pool.Close() }
 
 // Expand flattens a config. The user's mistakes come back together as document.Problems; an expansion that was
-// stopped gives ErrTooMuchCPU, ErrTooMuchMemory, ErrTooMuchWallTime or ErrBusy. If the only mistakes are
-// repeated names, the manifest comes with them, so that its resources can be checked too.
+// stopped gives one of package python's errors. If the only mistakes are repeated names, the manifest comes
+// with them, so that its resources can be checked too.
 func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifest, error) {
 	var memory meter
 	if err := memory.start(ctx, source); err != nil {

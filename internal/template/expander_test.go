@@ -1,6 +1,7 @@
 package template
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,13 +15,14 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 var (
 	sharedExpander = NewExpander(Options{TrustTemplates: true})
 	pythonMissing  = sync.OnceValue(func() error {
-		_, err := sharedExpander.pool.liveZygote(nil)
+		_, err := python.Inspect(context.Background())
 		return err
 	})
 	testEnv = Env{Project: "p", ProjectNumber: "12", Deployment: "d", Username: "u", Time: 34}

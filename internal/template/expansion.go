@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/python"
 )
 
 // expansion is the state of one call to Expand.
@@ -18,7 +19,7 @@ type expansion struct {
 	outputs  map[string]*outputSet       // by the instance's scoped name
 	keyLines map[string]map[string]int   // by Python template
 	scopes   map[string]bool
-	worker   *worker
+	worker   *python.Worker
 	meter    meter
 	bound    []BoundOutput
 	streams  []Stream // that were drawn from
@@ -79,8 +80,8 @@ func (x *expansion) expandBody(ctx context.Context, parent *instance, body *docu
 
 func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int) error {
 	at := in.entry.Get("type").Position
-	if depth > MaxTemplateDepth {
-		return document.ProblemAt(at, "templates are nested deeper than the limit of %d; does %s use itself without end?", MaxTemplateDepth, in.template)
+	if depth > maxTemplateDepth {
+		return document.ProblemAt(at, "templates are nested deeper than the limit of %d; does %s use itself without end?", maxTemplateDepth, in.template)
 	}
 	if _, imported := x.files[in.template]; !imported {
 		x.problems.addf(at, "the template %q is not among the imports%s", in.template, x.suggestImport(in.template))
@@ -98,14 +99,14 @@ func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int)
 	if body == nil {
 		return err
 	}
-	if x.renderedSize += properties.Size() + body.Size(); x.renderedSize > MaxExpandedSize {
+	if x.renderedSize += properties.Size() + body.Size(); x.renderedSize > maxExpandedSize {
 		return expandedTooLarge(at)
 	}
 	return x.expandBody(ctx, in, body, depth)
 }
 
 func expandedTooLarge(at document.Position) document.Problems {
-	return document.ProblemAt(at, "the expanded config is larger than the limit of %d MB", MaxExpandedSize>>20)
+	return document.ProblemAt(at, "the expanded config is larger than the limit of %d MB", maxExpandedSize>>20)
 }
 
 func (x *expansion) suggestImport(name string) string {

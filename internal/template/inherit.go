@@ -18,7 +18,7 @@ func (f *flattener) inherit(in *instance, around map[string]any) {
 	for _, child := range in.children {
 		f.renderedSize += size // each resource is stored with a copy
 		switch {
-		case size > 0 && f.renderedSize > MaxExpandedSize:
+		case size > 0 && f.renderedSize > maxExpandedSize:
 			f.problems.add(expandedTooLarge(in.entry.Position)...)
 			return
 		case child.template == "":

@@ -28,13 +28,9 @@ func (m *meter) start(ctx context.Context, source Source) error {
 	return m.take(ctx, source.Memory())
 }
 
-// expect is for a reply that is about to be parsed.
-func (m *meter) expect(ctx context.Context, reply renderReply) error {
-	size := document.SizeOfText(string(reply.Value))
-	if reply.Text != nil {
-		size = document.SizeOfText(*reply.Text)
-	}
-	return m.payFor(ctx, m.parsed+size)
+// expect is for a template's result that is about to be parsed.
+func (m *meter) expect(ctx context.Context, text string) error {
+	return m.payFor(ctx, m.parsed+document.SizeOfText(text))
 }
 
 // add is for a config or a template's result that has been parsed.
@@ -61,23 +57,4 @@ func (m *meter) take(ctx context.Context, size budget.Bytes) error {
 func (m *Manifest) Discard(ctx context.Context) {
 	budget.Return(ctx, m.memory)
 	m.memory = 0
-}
-
-// acquireWorker is pool.acquire for a worker whose memory counts as the work's own.
-func (x *expansion) acquireWorker(ctx context.Context) (*worker, error) {
-	if err := budget.Take(ctx, budget.Child); err != nil {
-		return nil, err
-	}
-	w, err := x.expander.pool.acquire(ctx, x.env.Project, x.expander.wallTime)
-	if err != nil {
-		return nil, err
-	}
-	stopWatching, release := budget.WatchChild(ctx, int(w.pid)), w.release
-	w.release = func() {
-		release()
-		w.kill()
-		stopWatching()
-		budget.Return(ctx, budget.Child)
-	}
-	return w, nil
 }

@@ -101,7 +101,7 @@ func (x *expansion) resolveInner(written string) (string, error) {
 }
 
 func (x *expansion) spend(size int) error {
-	if x.substitutedSize += size; x.substitutedSize > MaxExpandedSize {
+	if x.substitutedSize += size; x.substitutedSize > maxExpandedSize {
 		return errors.New(expandedTooLarge(document.Position{}).Error())
 	}
 	return nil

@@ -3,13 +3,13 @@ package template
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/python"
 )
 
 var (
@@ -19,51 +19,25 @@ var (
 	dictKey = document.LazyPattern(`['"]([\w./-]+)['"](?:\s*:|\] = )`)
 )
 
-// renderRequest and renderReply are the messages of worker/serve.py, one JSON line each.
-type renderRequest struct {
-	Imports    map[string]string `json:"imports,omitempty"` // in the first request only
-	Template   string            `json:"template"`
-	Resource   *document.Node    `json:"resource"`
-	Properties *document.Node    `json:"properties"`
-	Env        map[string]string `json:"env"`
-	// The keys of the streams of random values.
-	Key       string `json:"key"`
-	ModuleKey string `json:"moduleKey"`
-}
-
-type renderReply struct {
-	Text        *string           `json:"text"`
-	Value       json.RawMessage   `json:"value"`
-	Line        int               `json:"line"`  // of a Python template's function
-	Lines       []int32           `json:"lines"` // for each line of a Jinja template's text, the line that made it
-	Files       map[int]string    `json:"files"` // by line of the text, where an included file made it
-	Problem     *document.Problem `json:"problem"`
-	OutOfMemory bool              `json:"outOfMemory"`
-	Undefined   []undefinedValue  `json:"undefined"`
-	Drew        bool              `json:"drew"`
-	ModuleDrew  bool              `json:"moduleDrew"`
-}
-
 // render runs an instance's template. The result is nil if that failed; a mistake of the user's is noted.
 func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, error) {
-	request := x.requestFor(in, in.given)
 	if x.worker == nil {
-		worker, err := x.acquireWorker(ctx)
+		worker, err := x.expander.pool.Acquire(ctx, x.env.Project, x.files)
 		if err != nil {
 			return nil, err
 		}
-		x.worker, request.Imports = worker, x.files
+		x.worker = worker
 	}
-	if isPython(in.template) && !x.worker.confined && !x.expander.trustTemplates {
+	if isPython(in.template) && !x.worker.Confined() && !x.expander.trustTemplates {
 		x.problems.addf(in.entry.Get("type").Position,
 			"this system cannot confine Python templates such as %s; run the server on Linux, or start it with --trust-templates", in.template)
 		return nil, nil
 	}
-	reply, err := x.worker.render(request)
+	reply, err := x.worker.Render(x.requestFor(in, in.given))
 	if err != nil {
 		return nil, in.failure(err)
 	}
-	if err := x.meter.expect(ctx, reply); err != nil {
+	if err := x.meter.expect(ctx, reply.Result()); err != nil {
 		return nil, err
 	}
 	body, problems := x.readReply(in.template, reply)
@@ -78,8 +52,8 @@ func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, e
 	return body, nil
 }
 
-func (x *expansion) requestFor(in *instance, properties *document.Node) renderRequest {
-	return renderRequest{
+func (x *expansion) requestFor(in *instance, properties *document.Node) python.Request {
+	return python.Request{
 		Template: in.template, Resource: withoutProperties(in.entry), Properties: properties, Env: x.envOf(in),
 		Key: x.keyOf(in.stream), ModuleKey: x.keyOf(moduleStream),
 	}
@@ -88,7 +62,7 @@ func (x *expansion) requestFor(in *instance, properties *document.Node) renderRe
 // stopped says why the expansion must end now, or nil.
 func (x *expansion) stopped(ctx context.Context) error {
 	if x.worker != nil {
-		return x.worker.stopped()
+		return x.worker.Stopped()
 	}
 	return context.Cause(ctx)
 }
@@ -107,7 +81,7 @@ func (in *instance) describe() string {
 
 func (x *expansion) releaseWorker() {
 	if x.worker != nil {
-		x.worker.release()
+		x.worker.Release()
 		x.worker = nil
 	}
 }
@@ -135,15 +109,11 @@ func (x *expansion) envOf(in *instance) map[string]string {
 	}
 }
 
-func (x *expansion) readReply(template string, reply renderReply) (*document.Node, document.Problems) {
+func (x *expansion) readReply(template string, reply python.Reply) (*document.Node, document.Problems) {
 	if reply.Problem != nil {
 		return nil, document.Problems{*reply.Problem}
 	}
-	text := string(reply.Value)
-	if reply.Text != nil {
-		text = *reply.Text
-	}
-	body, problems := document.ParseText(text, func(line, _ int) document.Position {
+	body, problems := document.ParseText(reply.Result(), func(line, _ int) document.Position {
 		if line = min(line, len(reply.Lines)); line <= 0 {
 			return document.Position{File: template, Line: reply.Line}
 		}

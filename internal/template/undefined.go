@@ -1,17 +1,12 @@
 package template
 
-import "github.com/dm-gateway/gateway/internal/document"
-
-// undefinedValue is a place where a Jinja template printed something that does not exist, and so nothing.
-type undefinedValue struct {
-	document.Position
-	Name string `json:"name"`
-	// IsKey is set for a key of a map, and not for a variable.
-	IsKey bool `json:"isKey"`
-}
+import (
+	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template/python"
+)
 
 // warnOfUndefined finds the fields of a template's result that such a place has left with no value.
-func (x *expansion) warnOfUndefined(in *instance, body *document.Node, printed []undefinedValue) {
+func (x *expansion) warnOfUndefined(in *instance, body *document.Node, printed []python.Undefined) {
 	names := map[document.Position]string{}
 	for _, undefined := range printed[:min(len(printed), maxProblems)] {
 		// A schema that has the property, at any depth, says that it may be left out.

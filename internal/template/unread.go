@@ -86,7 +86,7 @@ func hasWord(text, word string) bool {
 // makesNoDifference runs a template with and without a property, since it may work out its keys or pass them all on.
 func (x *expansion) makesNoDifference(in *instance, key string) bool {
 	result := func(properties *document.Node) []byte {
-		reply, err := x.worker.render(x.requestFor(in, properties))
+		reply, err := x.worker.Render(x.requestFor(in, properties))
 		if err != nil || reply.Problem != nil {
 			return nil
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
@@ -48,16 +49,16 @@ func (x Expander) Run(ctx context.Context, source template.Source, env template.
 	if manifest != nil {
 		return manifest, nil // the plan reports repeated names with its other mistakes
 	}
-	if ctx.Err() != nil || errors.Is(err, template.ErrBusy) {
+	if ctx.Err() != nil || errors.Is(err, python.ErrBusy) {
 		return nil, err
 	}
 	code := model.CodeExpansion
 	switch {
-	case errors.Is(err, template.ErrTooMuchCPU):
+	case errors.Is(err, python.ErrTooMuchCPU):
 		code = model.CodeExpansionCPU
-	case errors.Is(err, template.ErrTooMuchMemory):
+	case errors.Is(err, python.ErrTooMuchMemory):
 		code = model.CodeExpansionMemory
-	case errors.Is(err, template.ErrTooMuchWallTime):
+	case errors.Is(err, python.ErrTooMuchWallTime):
 		code = model.CodeExpansionWallTime
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {

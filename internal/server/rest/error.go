@@ -15,7 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/store"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -142,7 +142,7 @@ func codeOf(err error) Code {
 		return Aborted
 	case errors.Is(err, store.ErrFull):
 		return StorageFull
-	case errors.Is(err, store.ErrUnavailable), errors.Is(err, template.ErrBusy), errors.Is(err, budget.ErrBusy):
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, python.ErrBusy), errors.Is(err, budget.ErrBusy):
 		return Unavailable
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, crud.ErrTimeout):
 		return DeadlineExceeded

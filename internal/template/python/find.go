@@ -1,4 +1,4 @@
-package template
+package python
 
 import (
 	"context"
@@ -41,19 +41,19 @@ func findPython(ctx context.Context) (interpreter, error) {
 	if tried == nil {
 		tried = []string{"there is no python3 on PATH"}
 	}
-	return interpreter{}, &NoPythonError{
+	return interpreter{}, &NotFoundError{
 		Cause: "templates need Python 3.9 or later with Jinja2, PyYAML and six, but " + strings.Join(tried, "; "),
 	}
 }
 
-// PythonHint says how to get a Python that runs templates.
-const PythonHint = "Install them with `apt-get install python3-jinja2 python3-yaml python3-six` or " +
+// InstallHint says how to get a Python that runs templates.
+const InstallHint = "Install them with `apt-get install python3-jinja2 python3-yaml python3-six` or " +
 	"`python3 -m pip install jinja2 pyyaml six`, or set GATEWAY_PYTHON to a Python that has them"
 
-// NoPythonError says what each Python that was tried lacks.
-type NoPythonError struct{ Cause string }
+// NotFoundError says what each Python that was tried lacks.
+type NotFoundError struct{ Cause string }
 
-func (e *NoPythonError) Error() string { return e.Cause + ". " + PythonHint }
+func (e *NotFoundError) Error() string { return e.Cause + ". " + InstallHint }
 
 // pythonCandidates lists every python3 on PATH, with shims last because they are slow to start.
 func pythonCandidates() []string {

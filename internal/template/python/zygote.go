@@ -1,4 +1,4 @@
-package template
+package python
 
 import (
 	"bytes"
@@ -20,13 +20,6 @@ import (
 //go:embed worker/*.py
 var workerFiles embed.FS
 
-// confinement is what each worker applies to itself before it reads a template.
-type confinement struct {
-	CPUSeconds  int    `json:"cpuSeconds"`
-	MemoryBytes int    `json:"memoryBytes"`
-	Filter      []byte `json:"filter"` // a seccomp program; nil where the system has none
-}
-
 // zygote is a Python process that has loaded the libraries and forks a worker for each expansion, which takes a
 // millisecond where starting Python takes a hundred. No user's data ever reaches it. See worker/zygote.py.
 type zygote struct {
@@ -38,7 +31,7 @@ type zygote struct {
 	exited  sync.Once
 }
 
-func startZygote(ctx context.Context, python interpreter, limits confinement) (*zygote, error) {
+func startZygote(ctx context.Context, python interpreter, limits Limits) (*zygote, error) {
 	boot, settings, err := zygoteProgram(python, limits)
 	if err != nil {
 		return nil, err
@@ -70,7 +63,7 @@ func startZygote(ctx context.Context, python interpreter, limits confinement) (*
 }
 
 // zygoteProgram returns the script for Python's command line, and the settings and modules for its standard input.
-func zygoteProgram(python interpreter, limits confinement) (boot string, settings []byte, err error) {
+func zygoteProgram(python interpreter, limits Limits) (boot string, settings []byte, err error) {
 	files, err := workerFiles.ReadDir("worker")
 	if err != nil {
 		return "", nil, err
@@ -86,7 +79,7 @@ func zygoteProgram(python interpreter, limits confinement) (boot string, setting
 	settings, err = json.Marshal(struct {
 		Path    []string          `json:"path"`
 		Modules map[string]string `json:"modules"`
-		Limits  confinement       `json:"limits"`
+		Limits  Limits            `json:"limits"`
 	}{python.Path, modules, limits})
 	return modules["boot"], settings, err
 }
@@ -116,7 +109,7 @@ func (z *zygote) kill(pid int32) (outOfTime bool) {
 func (z *zygote) ask(number int32, rights []byte) (int32, error) {
 	z.mutex.Lock()
 	defer z.mutex.Unlock()
-	err := z.control.SetDeadline(time.Now().Add(MaxWallTime))
+	err := z.control.SetDeadline(time.Now().Add(maxWait))
 	if err == nil {
 		_, _, err = z.control.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(number)), rights, nil)
 	}

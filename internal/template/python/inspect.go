@@ -1,4 +1,4 @@
-package template
+package python
 
 import "context"
 
@@ -13,20 +13,20 @@ type Runtime struct {
 
 // Inspect starts Python and a worker as an expansion does, and ends them again.
 func Inspect(ctx context.Context) (Runtime, error) {
-	p := newPool()
-	defer p.close()
-	defer context.AfterFunc(ctx, p.close)()
+	p := NewPool(DefaultLimits())
+	defer p.Close()
+	defer context.AfterFunc(ctx, p.Close)()
 	parent, err := p.liveZygote(nil)
 	if err != nil {
 		return Runtime{}, err
 	}
 	found := Runtime{Python: parent.python.Executable, Version: parent.python.Version}
-	w, err := p.acquire(ctx, "", MaxWallTime)
+	w, err := p.Acquire(ctx, "", nil)
 	if err != nil {
 		found.Refusal = err
 		return found, nil
 	}
-	defer w.release()
+	defer w.Release()
 	found.Confined = w.confined
 	return found, nil
 }

@@ -1,16 +1,19 @@
-package template
+// Package python runs Jinja and Python templates in real Jinja2 and CPython, in confined processes that each serve
+// one expansion. The folder worker has the program that those processes run.
+package python
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"sync"
-	"time"
+
+	"github.com/dm-gateway/gateway/internal/budget"
 )
 
-// pool hands out workers: a bounded number at once, and to no project all of them.
-type pool struct {
-	limits   confinement
+// Pool hands out workers: a bounded number at once, and to no project all of them.
+type Pool struct {
+	limits   Limits
 	lifetime context.Context
 	end      context.CancelFunc
 
@@ -23,20 +26,18 @@ type pool struct {
 	freed     chan struct{} // closed, and replaced, when a worker ends
 }
 
-func newPool() *pool {
-	p := &pool{
-		limits:    confinement{CPUSeconds: int(MaxCPUTime.Seconds()), MemoryBytes: MaxMemory, Filter: seccompFilter()},
-		byProject: map[string]int{},
-		freed:     make(chan struct{}),
-	}
+// NewPool returns a Pool, to be closed after use. It starts Python when it first needs it.
+func NewPool(limits Limits) *Pool {
+	p := &Pool{limits: limits, byProject: map[string]int{}, freed: make(chan struct{})}
 	p.lifetime, p.end = context.WithCancel(context.Background())
 	return p
 }
 
-// warmUp leaves any failure for the first expansion that needs Python to report.
-func (p *pool) warmUp() { _, _ = p.liveZygote(nil) }
+// WarmUp starts Python now. It leaves any failure for the first Acquire to report.
+func (p *Pool) WarmUp() { _, _ = p.liveZygote(nil) }
 
-func (p *pool) close() {
+// Close ends the Pool's processes.
+func (p *Pool) Close() {
 	p.end()
 	p.starting.Lock()
 	defer p.starting.Unlock()
@@ -46,7 +47,7 @@ func (p *pool) close() {
 }
 
 // liveZygote returns the zygote, starting one if there is none or if it is the one that has failed.
-func (p *pool) liveZygote(failed *zygote) (*zygote, error) {
+func (p *Pool) liveZygote(failed *zygote) (*zygote, error) {
 	p.starting.Lock()
 	defer p.starting.Unlock()
 	if p.lifetime.Err() != nil {
@@ -65,8 +66,26 @@ func (p *pool) liveZygote(failed *zygote) (*zygote, error) {
 	return p.zygote, err
 }
 
-// acquire returns a fresh worker that lasts until it is released, ctx ends or wallTime has passed.
-func (p *pool) acquire(ctx context.Context, project string, wallTime time.Duration) (*worker, error) {
+// Acquire returns a fresh worker that has the files, by import name. It lasts until it is released, ctx ends or its
+// time is over. Its memory counts against the budget as the caller's own.
+func (p *Pool) Acquire(ctx context.Context, project string, files map[string]string) (*Worker, error) {
+	if err := budget.Take(ctx, budget.Child); err != nil {
+		return nil, err
+	}
+	w, err := p.start(ctx, project)
+	if err != nil {
+		return nil, err
+	}
+	stopWatching := budget.WatchChild(ctx, int(w.pid))
+	w.unsent = files
+	w.returnMemory = func() {
+		stopWatching()
+		budget.Return(ctx, budget.Child)
+	}
+	return w, nil
+}
+
+func (p *Pool) start(ctx context.Context, project string) (*Worker, error) {
 	if err := p.takeTurn(ctx, project); err != nil {
 		return nil, err
 	}
@@ -75,16 +94,16 @@ func (p *pool) acquire(ctx context.Context, project string, wallTime time.Durati
 		p.endTurn(project)
 		return nil, err
 	}
-	if err := w.begin(ctx, wallTime, func() { p.endTurn(project) }); err != nil {
-		w.release()
+	if err := w.begin(ctx, func() { p.endTurn(project) }); err != nil {
+		w.cancel()
 		return nil, fmt.Errorf("starting a template worker: %w", err)
 	}
 	return w, nil
 }
 
 // fork tries twice, since the zygote may have been killed while it was idle.
-func (p *pool) fork() (w *worker, err error) {
-	w = &worker{limits: p.limits}
+func (p *Pool) fork() (w *Worker, err error) {
+	w = &Worker{limits: p.limits}
 	for range 2 {
 		if w.parent, err = p.liveZygote(w.parent); err != nil {
 			return nil, err
@@ -96,13 +115,13 @@ func (p *pool) fork() (w *worker, err error) {
 	return nil, err
 }
 
-func (p *pool) takeTurn(ctx context.Context, project string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, MaxWallTime, ErrBusy)
+func (p *Pool) takeTurn(ctx context.Context, project string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxWait, ErrBusy)
 	defer cancel()
 	for {
 		p.mutex.Lock()
 		freed := p.freed
-		if p.running < MaxWorkers && p.byProject[project] < MaxWorkersPerProject {
+		if p.running < maxWorkers && p.byProject[project] < maxWorkersPerProject {
 			p.running++
 			p.byProject[project]++
 			p.mutex.Unlock()
@@ -117,7 +136,7 @@ func (p *pool) takeTurn(ctx context.Context, project string) error {
 	}
 }
 
-func (p *pool) endTurn(project string) {
+func (p *Pool) endTurn(project string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.running--
