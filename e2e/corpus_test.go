@@ -16,6 +16,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/offline"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/load"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -208,8 +209,8 @@ func corpusSources(t *testing.T, mirrors string, cases []corpusCase) corpusLoade
 			mustSucceed(t, os.WriteFile(moved, readFile(t, path), 0o600))
 			path = moved
 		}
-		source, err := template.Load(path, template.LoadOptions{})
+		found, err := load.Read(path, "")
 		mustSucceed(t, err)
-		return source
+		return found.Source
 	}
 }

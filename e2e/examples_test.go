@@ -8,7 +8,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/load"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -21,10 +21,11 @@ func TestExamplesDeploySettleAndDelete(t *testing.T) {
 	for _, config := range configs {
 		t.Run(filepath.Base(filepath.Dir(config)), func(t *testing.T) {
 			t.Parallel()
-			source, err := template.Load(config, template.LoadOptions{})
+			found, err := load.Read(config, "")
 			if err != nil {
 				t.Fatal(err)
 			}
+			source := found.Source
 			if len(source.Imports) > 0 {
 				testenv.Require(t, "python3")
 			}

@@ -18,7 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/load"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -277,9 +277,9 @@ func TestHostingImageRunsAsItsUser(t *testing.T) {
 	token, err := os.ReadFile(filepath.Join(home, "dm-gateway", "token"))
 	mustSucceed(t, err)
 	for _, example := range []string{"jinja", "python"} {
-		source, err := template.Load(filepath.Join(testenv.Root(t), "examples", example, "config.yaml"), template.LoadOptions{})
+		found, err := load.Read(filepath.Join(testenv.Root(t), "examples", example, "config.yaml"), "")
 		mustSucceed(t, err)
-		g.As(t, strings.TrimSpace(string(token))).Deploy(example, source.Config, source.Imports...)
+		g.As(t, strings.TrimSpace(string(token))).Deploy(example, found.Source.Config, found.Source.Imports...)
 	}
 	if g.signal(syscall.SIGTERM); !g.cmd.ProcessState.Success() {
 		t.Errorf("on SIGTERM the gateway ended with %s", g.cmd.ProcessState)

@@ -106,3 +106,39 @@ func Suggest(word string, candidates []string) string {
 func ProblemAt(at Position, format string, args ...any) Problems {
 	return Problems{{Position: at, Message: fmt.Sprintf(format, args...)}}
 }
+
+// MaxProblems is how many problems a ProblemSet keeps.
+const MaxProblems = 100
+
+// ProblemSet gathers problems in order, each once, up to a limit.
+type ProblemSet struct {
+	list Problems
+	seen map[Problem]bool
+}
+
+// Add keeps the problems that are new. At the limit it says that there may be more.
+func (s *ProblemSet) Add(problems ...Problem) {
+	if s.seen == nil {
+		s.seen = map[Problem]bool{}
+	}
+	for _, problem := range problems {
+		if s.seen[problem] || s.Full() {
+			continue
+		}
+		s.seen[problem] = true
+		if s.list = append(s.list, problem); len(s.list) == MaxProblems {
+			s.list = append(s.list, Problem{Message: fmt.Sprintf("only the first %d are shown", MaxProblems)})
+		}
+	}
+}
+
+// Addf adds one problem.
+func (s *ProblemSet) Addf(at Position, format string, args ...any) {
+	s.Add(ProblemAt(at, format, args...)...)
+}
+
+// Full reports whether the set takes no more.
+func (s *ProblemSet) Full() bool { return len(s.list) > MaxProblems }
+
+// List returns the problems, or nil if there are none.
+func (s *ProblemSet) List() Problems { return s.list }

@@ -39,7 +39,7 @@ func (f *flattener) withinDependencyLimit(more int, in *instance) bool {
 		return true
 	}
 	f.edges += more
-	f.problems.addf(in.entry.Position, "dependsOn makes more than the limit of %d dependencies", maxDependencies)
+	f.problems.Addf(in.entry.Position, "dependsOn makes more than the limit of %d dependencies", maxDependencies)
 	return false
 }
 
@@ -47,7 +47,7 @@ func (f *flattener) withinDependencyLimit(more int, in *instance) bool {
 func (f *flattener) dependency(in *instance, listed *document.Node, scopes []map[string]*instance) (names []string) {
 	name, ok := listed.Text()
 	if !ok {
-		f.problems.addf(listed.Position, "dependsOn lists resource names, not %s", listed.Describe())
+		f.problems.Addf(listed.Position, "dependsOn lists resource names, not %s", listed.Describe())
 		return nil
 	}
 	target := f.findInstance(in, name, scopes)
@@ -60,7 +60,7 @@ func (f *flattener) dependency(in *instance, listed *document.Node, scopes []map
 		names = []string{name}
 	default:
 		// Deployment Manager ignored a template's dependsOn, so configs that work there have stale ones.
-		f.warnings.addf(listed.Position, "dependsOn is ignored for %q, as nothing has that name", name)
+		f.warnings.Addf(listed.Position, "dependsOn is ignored for %q, as nothing has that name", name)
 	}
 	return names
 }

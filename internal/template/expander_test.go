@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/document/documenttest"
 	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
@@ -61,18 +62,6 @@ func expand(t testing.TB, source Source) *Manifest {
 	return manifest
 }
 
-func wantYAML(t *testing.T, got any, want string) {
-	t.Helper()
-	wanted, problems := document.Parse("want", []byte(want))
-	actual, err := document.FromValue(got)
-	if err = errors.Join(problems.Err(), err); err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(wanted.Value(), actual.Value()); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestJinja(t *testing.T) {
 	manifest := expand(t, sourceOf(`
 resources:
@@ -100,7 +89,7 @@ properties: {a: {default: 1}}
 -- bare.jinja --
 resources: [{name: {{ properties['x'] | default('fallback') }}, action: y}]
 `))
-	wantYAML(t, manifest.Expanded(), `
+	documenttest.WantYAML(t, manifest.Expanded(), `
 resources:
 - name: a-xx
   type: x
@@ -150,7 +139,7 @@ k: on
 def GenerateConfig(context):
     return "resources: [{name: %s, type: y}]" % context.env["name"]
 `))
-	wantYAML(t, manifest.Expanded(), `
+	documenttest.WantYAML(t, manifest.Expanded(), `
 resources:
 - {name: r, type: x, properties: {values: [null, 2, mine, {k: true}, YQ==, a%20b, d41d, 2020, 1, [k]]}}
 - {name: n, type: y}`)
@@ -178,7 +167,7 @@ resources:
 - {name: net2, type: x, properties: {passed: "{{ properties.link }}", own: $(ref.net.link), seen: "{{ properties.link[6:] }}"}}
 outputs: [{name: passed, value: "{{ properties.link }}"}]
 `))
-	wantYAML(t, manifest.Expanded(), `
+	documenttest.WantYAML(t, manifest.Expanded(), `
 resources:
 - {name: net2, type: x, properties: {passed: $(ref.net.selfLink), own: $(ref.net.link), seen: yaml%net.link)}}
 - {name: net, type: x}
@@ -186,7 +175,7 @@ resources:
   type: x
   properties: {size: 3, text: "n=3 - a\n- b\n", first: a, deep: "$(ref.net.selfLink.a[0])"}
   accessControl: {member: $(ref.net.link)}`)
-	wantYAML(t, manifest.Layout, `
+	documenttest.WantYAML(t, manifest.Layout, `
 resources:
 - name: user
   type: use.jinja
@@ -224,7 +213,7 @@ outputs: [{name: v, value: {{ properties.v }}}]
 	for _, r := range manifest.Resources {
 		got = append(got, r.Properties["v"])
 	}
-	wantYAML(t, got, "[b, ab, with.dot]")
+	documenttest.WantYAML(t, got, "[b, ab, with.dot]")
 }
 
 func TestDependsOnCoversTemplateInstances(t *testing.T) {
@@ -242,8 +231,8 @@ resources:
 	for _, r := range manifest.Resources {
 		got[r.Name] = r.DependsOn
 	}
-	wantYAML(t, got, "{db: null, db-2: [db], app: [db, db-2], app-2: [app, db, db-2], last: [app, app-2, db-2, typo]}")
-	wantYAML(t, manifest.Resources[4].Metadata, "dependsOn: [[app, db-2], typo]")
+	documenttest.WantYAML(t, got, "{db: null, db-2: [db], app: [db, db-2], app-2: [app, db, db-2], last: [app, app-2, db-2, typo]}")
+	documenttest.WantYAML(t, manifest.Resources[4].Metadata, "dependsOn: [[app, db-2], typo]")
 	if got := manifest.Warnings.Error(); !strings.HasPrefix(got, `c.yaml:3: dependsOn is ignored for "stale"`) {
 		t.Errorf("warnings: %q", got)
 	}

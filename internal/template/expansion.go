@@ -4,10 +4,10 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template/python"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // expansion is the state of one call to Expand.
@@ -28,7 +28,7 @@ type expansion struct {
 	lacksResources bool
 
 	instances, renderedSize, substitutedSize, outputChain int
-	problems, warnings, repeats, slips                    problemList
+	problems, warnings, repeats, slips                    document.ProblemSet
 }
 
 // instance is one entry of a resources list, or the config itself.
@@ -42,10 +42,6 @@ type instance struct {
 	children []*instance
 	outputs  *outputSet
 }
-
-func isTemplate(name string) bool { return strings.HasSuffix(name, ".jinja") || isPython(name) }
-
-func isPython(name string) bool { return strings.HasSuffix(name, ".py") }
 
 // expandBody expands a config or a template's result. It notes mistakes and goes on; an error ends the expansion.
 func (x *expansion) expandBody(ctx context.Context, parent *instance, body *document.Node, depth int) error {
@@ -66,7 +62,7 @@ func (x *expansion) expandBody(ctx context.Context, parent *instance, body *docu
 		child := &instance{entry: scoped(entry)}
 		child.name, _ = entry.Get("name").Text()
 		parent.children = append(parent.children, child)
-		if typeName, _ := entry.Get("type").Text(); isTemplate(typeName) && !x.problems.full() {
+		if typeName, _ := entry.Get("type").Text(); IsTemplate(typeName) && !x.problems.Full() {
 			child.template, child.scope = typeName, x.newScope(parent.scope, child.name)
 			child.stream = parent.stream.inside(child.name, entry)
 			if err := x.expandTemplate(ctx, child, depth+1); err != nil {
@@ -84,7 +80,7 @@ func (x *expansion) expandTemplate(ctx context.Context, in *instance, depth int)
 		return document.ProblemAt(at, "templates are nested deeper than the limit of %d; does %s use itself without end?", maxTemplateDepth, in.template)
 	}
 	if _, imported := x.files[in.template]; !imported {
-		x.problems.addf(at, "the template %q is not among the imports%s", in.template, x.suggestImport(in.template))
+		x.problems.Addf(at, "the template %q is not among the imports%s", in.template, x.suggestImport(in.template))
 		return nil
 	}
 	if err := x.stopped(ctx); err != nil {
@@ -110,7 +106,7 @@ func expandedTooLarge(at document.Position) document.Problems {
 }
 
 func (x *expansion) suggestImport(name string) string {
-	if x.problems.full() {
+	if x.problems.Full() {
 		return ""
 	}
 	return document.Suggest(name, slices.Collect(maps.Keys(x.files)))
@@ -118,11 +114,11 @@ func (x *expansion) suggestImport(name string) string {
 
 // checkImports reports the files that a config or schema lists and that were not sent with it.
 func (x *expansion) checkImports(owner *document.Node) {
-	imports, problems := listedImports(owner)
-	x.problems.add(problems...)
+	imports, problems := ListedImports(owner)
+	x.problems.Add(problems...)
 	for _, listed := range imports {
-		if _, sent := x.files[listed.name]; !sent && !isGlob(listed.name) {
-			x.problems.addf(listed.at, "the import %q was not sent with the config%s", listed.name, x.suggestImport(listed.name))
+		if _, sent := x.files[listed.Name]; !sent && !IsGlob(listed.Name) {
+			x.problems.Addf(listed.At, "the import %q was not sent with the config%s", listed.Name, x.suggestImport(listed.Name))
 		}
 	}
 }
@@ -136,19 +132,19 @@ func (x *expansion) resourceEntries(body *document.Node, isConfig bool) []*docum
 	isUnknown := func(key string) bool { return !slices.Contains(known, key) }
 	switch {
 	case body.Shape != document.Map:
-		x.problems.addf(body.Position, "expected a map with the key resources but found %s", body.Describe())
+		x.problems.Addf(body.Position, "expected a map with the key resources but found %s", body.Describe())
 	case resources == nil && isConfig && !slices.ContainsFunc(body.Keys(), isUnknown):
 		x.lacksResources = true
-		x.warnings.addf(body.Position, "the key resources is missing, so this config declares nothing")
+		x.warnings.Addf(body.Position, "the key resources is missing, so this config declares nothing")
 	case resources == nil:
-		x.problems.addf(body.Position, "the key resources is missing; write \"resources: []\" if there are none")
+		x.problems.Addf(body.Position, "the key resources is missing; write \"resources: []\" if there are none")
 	case resources.IsNull():
 		x.checkKeys(body, known...)
 		x.noteSlip(document.Problem{
 			Position: resources.Position, Message: "resources has no value, as in a file that was cut off; write \"resources: []\" if there are none",
 		})
 	case resources.Shape != document.List:
-		x.problems.addf(resources.Position, "resources must be a list, not %s", resources.Describe())
+		x.problems.Addf(resources.Position, "resources must be a list, not %s", resources.Describe())
 	default:
 		x.checkKeys(body, known...)
 		return resources.Items
@@ -162,14 +158,14 @@ func (x *expansion) checkRepeats(parsed *document.Node) {
 		if repeat.Lost {
 			x.noteSlip(repeat.Problem())
 		} else {
-			x.warnings.add(repeat.Problem())
+			x.warnings.Add(repeat.Problem())
 		}
 	}
 }
 
 func (x *expansion) noteSlip(slip document.Problem) {
-	x.warnings.add(slip)
-	x.slips.add(slip)
+	x.warnings.Add(slip)
+	x.slips.Add(slip)
 }
 
 func (x *expansion) siblingNames(entries []*document.Node) map[string]document.Position {
@@ -178,8 +174,8 @@ func (x *expansion) siblingNames(entries []*document.Node) map[string]document.P
 		name, ok := entry.Get("name").Text()
 		if first, repeated := names[name]; repeated {
 			repeat := document.ProblemAt(entry.Get("name").Position, "the resource name %q is already used at %s", name, first)
-			x.problems.add(repeat...)
-			x.repeats.add(repeat...)
+			x.problems.Add(repeat...)
+			x.repeats.Add(repeat...)
 		} else if ok {
 			names[name] = entry.Get("name").Position
 		}
@@ -190,7 +186,7 @@ func (x *expansion) siblingNames(entries []*document.Node) map[string]document.P
 // checkEntry reports whether an entry of a resources list is sound enough to go on with.
 func (x *expansion) checkEntry(entry *document.Node) bool {
 	if entry.Shape != document.Map {
-		x.problems.addf(entry.Position, "a resource must be a map with a name and a type, not %s", entry.Describe())
+		x.problems.Addf(entry.Position, "a resource must be a map with a name and a type, not %s", entry.Describe())
 		return false
 	}
 	x.checkKeys(entry, "name", "type", "action", "properties", "metadata", "accessControl")
@@ -200,40 +196,47 @@ func (x *expansion) checkEntry(entry *document.Node) bool {
 	_, imported := x.files[typeName]
 	switch {
 	case name == "":
-		x.problems.addf(entry.Position, "this resource needs a name")
-	case isBoolean(entry.Get("name")):
-		x.problems.addf(entry.Get("name").Position, "YAML reads this name as %s; put quotes around it", entry.Get("name").Describe())
+		x.problems.Addf(entry.Position, "this resource needs a name")
+	case value.Is[bool](entry.Get("name").Scalar):
+		x.problems.Addf(entry.Get("name").Position, "YAML reads this name as %s; put quotes around it", entry.Get("name").Describe())
 	case typeName == "" && action == "":
-		x.problems.addf(entry.Position, "the resource %q needs a type or an action", name)
+		x.problems.Addf(entry.Position, "the resource %q needs a type or an action", name)
 	case typeName != "" && action != "":
-		x.problems.addf(entry.Position, "the resource %q has both a type and an action", name)
-	case imported && !isTemplate(typeName):
-		x.problems.addf(entry.Get("type").Position, "to be used as a type, the import %q needs a name that ends in .jinja or .py", typeName)
+		x.problems.Addf(entry.Position, "the resource %q has both a type and an action", name)
+	case imported && !IsTemplate(typeName):
+		x.problems.Addf(entry.Get("type").Position, "to be used as a type, the import %q needs a name that ends in .jinja or .py", typeName)
 	default:
 		return true
 	}
 	return false
 }
 
-func isBoolean(n *document.Node) bool {
-	_, ok := n.Scalar.(bool)
-	return ok
-}
-
 // checkKeys warns of keys that mean nothing, which Deployment Manager passed over. A misspelt "properties" is a
 // mistake, as an update would take it for a wish to clear them all.
 func (x *expansion) checkKeys(n *document.Node, known ...string) {
 	for _, entry := range n.Entries {
-		if slices.Contains(known, entry.Key) || x.warnings.full() {
+		if slices.Contains(known, entry.Key) || x.warnings.Full() {
 			continue
 		}
 		switch {
 		case document.Nearest(entry.Key, known) == "properties" && n.Get("properties") == nil:
-			x.problems.addf(entry.Value.Position, "unknown key %q%s", entry.Key, document.Suggest(entry.Key, known))
+			x.problems.Addf(entry.Value.Position, "unknown key %q%s", entry.Key, document.Suggest(entry.Key, known))
 		case entry.Key == "dependsOn":
-			x.warnings.addf(entry.Value.Position, "dependsOn is ignored here; it belongs under metadata")
+			x.warnings.Addf(entry.Value.Position, "dependsOn is ignored here; it belongs under metadata")
 		default:
-			x.warnings.addf(entry.Value.Position, "the unknown key %q is ignored%s", entry.Key, document.Suggest(entry.Key, known))
+			x.warnings.Addf(entry.Value.Position, "the unknown key %q is ignored%s", entry.Key, document.Suggest(entry.Key, known))
+		}
+	}
+}
+
+// headerKeys are the keys with which a config says which deployment it is.
+var headerKeys = []string{"name", "project", "description"}
+
+// checkHeader warns a client that does not read the header, such as gcloud, of a config that was meant for another deployment.
+func (x *expansion) checkHeader(config *document.Node) {
+	for _, given := range []struct{ key, actual string }{{"name", x.env.Deployment}, {"project", x.env.Project}} {
+		if written, ok := config.Get(given.key).Text(); ok && written != given.actual {
+			x.warnings.Addf(config.Get(given.key).Position, "the config's %s, %q, is ignored: this deployment's is %q", given.key, written, given.actual)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (x *expansion) manifest(root *instance) *Manifest {
 	f.link(root, nil, nil)
 	f.inherit(root, nil)
 	return &Manifest{
-		Resources: f.resources, Layout: layout, Warnings: x.warnings.list, Slips: x.slips.list, LacksResources: x.lacksResources,
+		Resources: f.resources, Layout: layout, Warnings: x.warnings.List(), Slips: x.slips.List(), LacksResources: x.lacksResources,
 		BoundOutputs: x.bound, Streams: x.streams,
 	}
 }
@@ -51,7 +51,7 @@ func (f *flattener) flatten(in *instance) Layout {
 		f.listed[in] = f.resolve(in.entry.Get("metadata").Get("dependsOn")).Leaves()
 		f.templates[in.name] = append(f.templates[in.name], in)
 		if policy := in.entry.Get("accessControl"); !policy.IsNull() {
-			f.warnings.addf(policy.Position, "accessControl is ignored on a template; put it on the template's resources")
+			f.warnings.Addf(policy.Position, "accessControl is ignored on a template; put it on the template's resources")
 		}
 	}
 	for _, child := range in.children {
@@ -129,7 +129,7 @@ func (f *flattener) text(entry *document.Node, key string) string {
 	n := entry.Get(key)
 	text, ok := n.Text()
 	if !ok && !n.IsNull() {
-		f.problems.addf(n.Position, "%s must be text, not %s", key, n.Describe())
+		f.problems.Addf(n.Position, "%s must be text, not %s", key, n.Describe())
 	}
 	return text
 }
@@ -138,7 +138,7 @@ func (f *flattener) fields(entry *document.Node, key string) map[string]any {
 	n := entry.Get(key)
 	fields, ok := n.Value().(map[string]any)
 	if !ok && !n.IsNull() {
-		f.problems.addf(n.Position, "%s must be a map, not %s", key, n.Describe())
+		f.problems.Addf(n.Position, "%s must be a map, not %s", key, n.Describe())
 	}
 	return fields
 }
@@ -146,7 +146,7 @@ func (f *flattener) fields(entry *document.Node, key string) map[string]any {
 func (f *flattener) warnOfLookalikes(n *document.Node) {
 	mapNodes(n, "$", func(leaf *document.Node, text string) *document.Node {
 		for _, warning := range reference.Lookalikes(text) {
-			f.warnings.addf(leaf.Position, "%s", warning)
+			f.warnings.Addf(leaf.Position, "%s", warning)
 		}
 		return leaf
 	})

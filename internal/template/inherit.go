@@ -19,7 +19,7 @@ func (f *flattener) inherit(in *instance, around map[string]any) {
 		f.renderedSize += size // each resource is stored with a copy
 		switch {
 		case size > 0 && f.renderedSize > maxExpandedSize:
-			f.problems.add(expandedTooLarge(in.entry.Position)...)
+			f.problems.Add(expandedTooLarge(in.entry.Position)...)
 			return
 		case child.template == "":
 			f.resources[f.made[child].from].Inherited = around
@@ -35,7 +35,7 @@ func (f *flattener) withMetadataOf(in *instance, around map[string]any) map[stri
 		return around
 	}
 	if !metadata.Is(document.Map) {
-		f.problems.addf(metadata.Position, "metadata must be a map, not %s", metadata.Describe())
+		f.problems.Addf(metadata.Position, "metadata must be a map, not %s", metadata.Describe())
 	}
 	own := map[string]any{}
 	for _, field := range metadata.Entries {

@@ -32,7 +32,7 @@ func (l Layout) ResourceNames() []string { return l.addMembers(map[string][]stri
 
 func (l Layout) addMembers(members map[string][]string) (made []string) {
 	for _, child := range l.Resources {
-		if !isTemplate(child.Type) {
+		if !IsTemplate(child.Type) {
 			made = append(made, child.Name)
 			continue
 		}

@@ -10,6 +10,5 @@ const (
 	maxExpandedSize  = document.MaxSize // of all templates' results, and of the manifest, as document.Node.Size counts
 	maxDependencies  = 1_000_000        // dependsOn entries, with instances written out
 	maxTemplateDepth = 32
-	maxProblems      = 100
 	maxOutputChain   = 1000 // outputs that each refer to the next
 )

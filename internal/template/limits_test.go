@@ -73,16 +73,3 @@ func BenchmarkManyInstances(b *testing.B) {
 		})
 	}
 }
-
-// BenchmarkWarmExpansion expands the examples back to back, each in a fresh worker.
-func BenchmarkWarmExpansion(b *testing.B) {
-	for _, language := range []string{"yaml", "jinja", "python"} {
-		source := loadExample(b, language)
-		b.Run(language, func(b *testing.B) {
-			expand(b, source)
-			for b.Loop() {
-				expand(b, source)
-			}
-		})
-	}
-}

@@ -10,24 +10,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
-// Import is one uploaded file, under the name that configs and templates know it by.
-type Import struct {
-	Name    string `json:"name"`
-	Content string `json:"content"`
-}
-
-// Source is a config with everything that it imports.
-type Source struct {
-	// ConfigName is the config's file name in messages; the default is "config".
-	ConfigName string   `json:"configName,omitempty"`
-	Config     string   `json:"config"`
-	Imports    []Import `json:"imports,omitempty"`
-	// Locations are where Load found the imports. They are not sent.
-	Locations []string `json:"-"`
-	// Header is what Load found the config to say of its deployment. It is not sent.
-	Header Header `json:"-"`
-}
-
 // Env is what templates read from env.
 type Env struct {
 	Project, ProjectNumber, Deployment, Username string

@@ -28,7 +28,7 @@ func (x *expansion) readOutputs(list *document.Node) *outputSet {
 		return nil
 	}
 	if list.Shape != document.List {
-		x.problems.addf(list.Position, "outputs must be a list of {name, value}, not %s", list.Describe())
+		x.problems.Addf(list.Position, "outputs must be a list of {name, value}, not %s", list.Describe())
 	}
 	if len(list.Items) == 0 {
 		return nil
@@ -38,7 +38,7 @@ func (x *expansion) readOutputs(list *document.Node) *outputSet {
 		name, named := item.Get("name").Text()
 		value := item.Get("value")
 		if !named || value == nil {
-			x.problems.addf(item.Position, "an output needs a name and a value")
+			x.problems.Addf(item.Position, "an output needs a name and a value")
 			continue
 		}
 		if set.byName[name] == nil {
@@ -56,7 +56,7 @@ func (x *expansion) resolve(n *document.Node) *document.Node {
 		return nil
 	}
 	if problems := resolved.CheckLimits(); problems != nil {
-		x.problems.add(problems...)
+		x.problems.Add(problems...)
 		return document.NewScalar(n.Position, nil)
 	}
 	return resolved

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dm-gateway/gateway/internal/document/documenttest"
 	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
@@ -18,15 +19,15 @@ func TestFunctionsTakeATemplatesOutputs(t *testing.T) {
 resources:
 - {name: i, type: t.jinja}
 - {name: user, type: x, properties: {now: $(ref.i.colour.base64Encode()), later: $(ref.i.file.load().email)}}`+withOutputs))
-	wantYAML(t, manifest.Resources[1].Properties, `{now: Ymx1ZQ==, later: $(ref.key.data.base64Decode().load().email)}`)
+	documenttest.WantYAML(t, manifest.Resources[1].Properties, `{now: Ymx1ZQ==, later: $(ref.key.data.base64Decode().load().email)}`)
 }
 
 func TestAnOutputMayNameAWholeInstance(t *testing.T) {
 	manifest := expand(t, sourceOf(`
 resources: [{name: i, type: t.jinja}]
 outputs: [{name: all, value: $(ref.i)}, {name: resource, value: $(ref.key)}]`+withOutputs))
-	wantYAML(t, manifest.Layout.Outputs[0].FinalValue, `{colour: blue, file: $(ref.key.data.base64Decode())}`)
-	wantYAML(t, manifest.Layout.Outputs[1].FinalValue, `$(ref.key)`)
+	documenttest.WantYAML(t, manifest.Layout.Outputs[0].FinalValue, `{colour: blue, file: $(ref.key.data.base64Decode())}`)
+	documenttest.WantYAML(t, manifest.Layout.Outputs[1].FinalValue, `$(ref.key)`)
 }
 
 func FuzzExpandingKeepsReferences(f *testing.F) {

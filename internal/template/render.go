@@ -12,12 +12,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/template/python"
 )
 
-var (
-	// envUse matches the word env. Its group is set where one key is read by name, or the word is only a YAML key.
-	envUse = document.LazyPattern(`\benv\b((?:\[|\.get\()\s*['"]\w+['"]\s*[\]),]|\.(?:name|type|project|deployment|username|current_time)\b|['"]?:|['"]\]| python)?`)
-	// dictKey matches a quoted key in a dict display or an assignment.
-	dictKey = document.LazyPattern(`['"]([\w./-]+)['"](?:\s*:|\] = )`)
-)
+// dictKey matches a quoted key in a dict display or an assignment.
+var dictKey = document.LazyPattern(`['"]([\w./-]+)['"](?:\s*:|\] = )`)
 
 // render runs an instance's template. The result is nil if that failed; a mistake of the user's is noted.
 func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, error) {
@@ -29,7 +25,7 @@ func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, e
 		x.worker = worker
 	}
 	if isPython(in.template) && !x.worker.Confined() && !x.expander.trustTemplates {
-		x.problems.addf(in.entry.Get("type").Position,
+		x.problems.Addf(in.entry.Get("type").Position,
 			"this system cannot confine Python templates such as %s; run the server on Linux, or start it with --trust-templates", in.template)
 		return nil, nil
 	}
@@ -43,7 +39,7 @@ func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, e
 	body, problems := x.readReply(in.template, reply)
 	for _, problem := range problems {
 		problem.Message = fmt.Sprintf("%s (%s)", plainReferences(problem.Message), in.describe())
-		x.problems.add(problem)
+		x.problems.Add(problem)
 	}
 	if body != nil {
 		x.noteDraws(in, reply)

@@ -9,16 +9,14 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 )
 
-const schemaSuffix = ".schema"
-
 // applySchema returns an instance's properties with the defaults of its template's schema, if it has one.
 func (x *expansion) applySchema(in *instance) (properties *document.Node, ok bool) {
-	before := len(x.problems.list)
+	before := len(x.problems.List())
 	properties = x.bindOutputs(in.entry.Get("properties"))
-	if len(x.problems.list) > before {
+	if len(x.problems.List()) > before {
 		return nil, false
 	}
-	name := in.template + schemaSuffix
+	name := in.template + SchemaSuffix
 	if _, hasSchema := x.files[name]; !hasSchema {
 		return properties, true
 	}
@@ -38,7 +36,7 @@ func (x *expansion) applySchema(in *instance) (properties *document.Node, ok boo
 		if problem.Path != "" {
 			problem.Path = "properties" + problem.Path
 		}
-		x.problems.add(problem)
+		x.problems.Add(problem)
 	}
 	return properties, problems == nil
 }
@@ -51,7 +49,7 @@ func (x *expansion) schema(name string) *document.Schema {
 	}
 	schema, err := x.expander.schemas.compile(Import{Name: name, Content: x.files[name]})
 	if problems, broken := errors.AsType[document.Problems](err); broken {
-		x.problems.add(problems...)
+		x.problems.Add(problems...)
 	} else {
 		x.checkImports(schema.Root)
 	}

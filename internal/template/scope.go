@@ -80,7 +80,7 @@ func (x *expansion) rewriteAfter(n *document.Node, opening string, replace func(
 	return mapNodes(n, opening, func(leaf *document.Node, text string) *document.Node {
 		replaced, err := reference.Replace(text, opening, replace)
 		if err != nil {
-			x.problems.addf(leaf.Position, "%s", plainReferences(err.Error()))
+			x.problems.Addf(leaf.Position, "%s", plainReferences(err.Error()))
 			return leaf
 		}
 		if value, whole := replaced.(*document.Node); whole {

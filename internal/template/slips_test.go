@@ -3,6 +3,8 @@ package template
 import (
 	"strings"
 	"testing"
+
+	"github.com/dm-gateway/gateway/internal/document/documenttest"
 )
 
 func TestSlipsAreWhatMayHaveLostSomething(t *testing.T) {
@@ -49,6 +51,6 @@ resources: [{name: far, type: t}]
 	for _, r := range manifest.Resources {
 		inherited[r.Name] = r.Inherited
 	}
-	wantYAML(t, inherited, `{plain: null, near: {deletePolicy: PREVENT, protect: true}, far: {deletePolicy: ABANDON, protect: true}}`)
-	wantYAML(t, manifest.Expanded(), `resources: [{name: plain, type: t}, {name: near, type: t, metadata: {deletePolicy: DELETE}}, {name: far, type: t}]`)
+	documenttest.WantYAML(t, inherited, `{plain: null, near: {deletePolicy: PREVENT, protect: true}, far: {deletePolicy: ABANDON, protect: true}}`)
+	documenttest.WantYAML(t, manifest.Expanded(), `resources: [{name: plain, type: t}, {name: near, type: t, metadata: {deletePolicy: DELETE}}, {name: far, type: t}]`)
 }

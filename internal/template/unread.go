@@ -41,7 +41,7 @@ func (x *expansion) warnOfUnread(ctx context.Context, root *instance) {
 				return
 			}
 			if x.makesNoDifference(in, property.Key) {
-				x.warnings.addf(property.Value.Position, "%s never reads the property %q%s", in.template, property.Key, x.suggestProperty(in, property.Key))
+				x.warnings.Addf(property.Value.Position, "%s never reads the property %q%s", in.template, property.Key, x.suggestProperty(in, property.Key))
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func (x *expansion) warnOfUnread(ctx context.Context, root *instance) {
 
 // suggestProperty takes only a close match, since it has all the words of a template to choose from.
 func (x *expansion) suggestProperty(in *instance, key string) string {
-	words := wordPattern().FindAllString(x.files[in.template]+"\n"+x.files[in.template+schemaSuffix], -1)
+	words := wordPattern().FindAllString(x.files[in.template]+"\n"+x.files[in.template+SchemaSuffix], -1)
 	if !document.IsTypo(key, words) {
 		return ""
 	}

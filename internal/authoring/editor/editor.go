@@ -103,11 +103,11 @@ func (b builder) propertiesOf(name string, files map[string]string, describe Des
 		}
 		return b.fromType(described), nil
 	}
-	text, hasSchema := files[name+".schema"]
+	text, hasSchema := files[name+template.SchemaSuffix]
 	if !hasSchema {
 		return nil, nil
 	}
-	compiled, err := document.CompileSchema(name+".schema", []byte(text))
+	compiled, err := document.CompileSchema(name+template.SchemaSuffix, []byte(text))
 	if err != nil {
 		return nil, err
 	}

@@ -36,19 +36,19 @@ It prints YAML on a terminal or with --output text, and otherwise JSON.`,
 		Example: `  gateway expand config.yaml
   gateway expand service.jinja --properties image:gcr.io/my-project/web:2 --output json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			source, err := config.Load(args[0])
+			found, err := config.Load(args[0])
 			if err != nil {
 				return err
 			}
-			env.Deployment = cmp.Or(env.Deployment, source.Header.Name, standInDeployment)
-			env.Project = cmp.Or(p.Project, source.Header.Project, p.NamedProject(), session.SandboxProject)
+			env.Deployment = cmp.Or(env.Deployment, found.Header.Name, standInDeployment)
+			env.Project = cmp.Or(p.Project, found.Header.Project, p.NamedProject(), session.SandboxProject)
 			if !cmd.Flags().Changed("time") {
 				env.Time = time.Now().Unix()
 			}
 			if p.Stdout.Size == nil && !cmd.Flags().Changed("output") {
 				p.Format = "json" // which reads as YAML too
 			}
-			return expand(cmd.Context(), p, *source, env)
+			return expand(cmd.Context(), p, found.Source, env)
 		},
 	}
 	config.AddTo(cmd)

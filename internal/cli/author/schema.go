@@ -32,12 +32,14 @@ It needs no project and no credentials.`,
 	config.AddTo(cmd)
 	cmd.Args = session.Arguments(0, 1)
 	p.ReadsTypes(cmd)
-	return p.Connected(cmd, func(ctx context.Context, api *client.Client, args []string) (err error) {
+	return p.Connected(cmd, func(ctx context.Context, api *client.Client, args []string) error {
 		var source *template.Source
 		if len(args) > 0 {
-			if source, err = config.Load(args[0]); err != nil {
+			found, err := config.Load(args[0])
+			if err != nil {
 				return err
 			}
+			source = &found.Source
 		}
 		var lost error
 		schema, warnings, err := editor.Build(source, func(typeName string) (*provider.Description, error) {

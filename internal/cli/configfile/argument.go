@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dm-gateway/gateway/internal/cli/session"
-	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/load"
 )
 
 // Argument is the CONFIG of a command, with the properties that it takes if it is a template.
@@ -20,7 +20,6 @@ func (a *Argument) AddTo(cmd *cobra.Command) {
 }
 
 // Load reads a config or template with its imports.
-func (a *Argument) Load(path string) (*template.Source, error) {
-	source, err := template.Load(path, template.LoadOptions{Properties: strings.Join(a.properties, ",")})
-	return &source, err
+func (a *Argument) Load(path string) (load.Config, error) {
+	return load.Read(path, strings.Join(a.properties, ","))
 }

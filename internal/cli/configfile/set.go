@@ -11,15 +11,18 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/load"
 )
 
 // Config is a config, with the deployment that it is for.
 type Config struct {
-	template.Header
+	load.Header
 	Path   string
 	Source *template.Source
 	// Unread says why the file could not be read, if it could not.
 	Unread error
+
+	locations []string // of its imports
 }
 
 // Request returns the choices with the config added.
@@ -65,12 +68,8 @@ func (s *Set) ReadEach(args []string) error {
 }
 
 func (s *Set) readFile(path string) {
-	m := &Config{Path: path}
-	m.Source, m.Unread = s.Load(path)
-	if m.Unread == nil {
-		m.Header = m.Source.Header
-	}
-	s.Configs = append(s.Configs, m)
+	found, err := s.Load(path)
+	s.Configs = append(s.Configs, &Config{Header: found.Header, Path: path, Source: &found.Source, Unread: err, locations: found.Locations})
 }
 
 // readFolder takes the YAML and JSON files that are directly in a folder, but for hidden ones and those that another imports.
@@ -96,7 +95,7 @@ func (s *Set) readFolder(folder string) error {
 
 // imports reports whether one of the configs imports the file.
 func (s *Set) imports(path string) bool {
-	return slices.ContainsFunc(s.Configs, func(m *Config) bool { return slices.Contains(m.Source.Locations, path) })
+	return slices.ContainsFunc(s.Configs, func(m *Config) bool { return slices.Contains(m.locations, path) })
 }
 
 // ID names the config's deployment among all projects.

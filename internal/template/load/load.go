@@ -1,4 +1,5 @@
-package template
+// Package load reads a config and its imports from files and URLs, as gcloud does. Only clients use it.
+package load
 
 import (
 	"errors"
@@ -16,81 +17,82 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template"
 )
 
-// LoadOptions configures Load.
-type LoadOptions struct {
-	// Properties is gcloud's --properties flag, for a template that is given in place of a config.
-	Properties string
+// Config is a config as it was found.
+type Config struct {
+	Source template.Source
+	Header Header
+	// Locations are where the imports were found.
+	Locations []string
 }
 
-// Load reads a config, or a .jinja or .py template, with all that it imports, as gcloud does.
-// Its error is document.Problems.
-func Load(configPath string, opts LoadOptions) (Source, error) {
+// Read reads a config with all that it imports. In place of one it takes a .jinja or .py template, with properties
+// as in gcloud's --properties flag. Its error is document.Problems.
+func Read(location, properties string) (Config, error) {
 	l := loader{locations: map[string]string{}}
-	var source Source
-	if isTemplate(configPath) {
-		source = l.loadTemplate(configPath, opts.Properties)
+	var source template.Source
+	if template.IsTemplate(location) {
+		source = l.loadTemplate(location, properties)
 	} else {
-		source = l.loadConfig(configPath, opts.Properties)
+		source = l.loadConfig(location, properties)
 	}
 	header, problems := headerOf(l.config, l.imports)
-	l.problems.add(problems...)
-	if l.problems.list != nil {
-		return Source{}, l.problems.list
+	l.problems.Add(problems...)
+	if err := l.problems.List().Err(); err != nil {
+		return Config{}, err
 	}
-	source.Header = header
 	source.Imports = l.imports
-	source.Locations = slices.Sorted(maps.Values(l.locations))
-	return source, nil
+	return Config{source, header, slices.Sorted(maps.Values(l.locations))}, nil
 }
 
 // loader gathers files. A location is a file path or an http(s) URL.
 type loader struct {
 	config    *document.Node
-	imports   []Import
+	imports   []template.Import
 	locations map[string]string // by import name
 	size      int
-	problems  problemList
+	problems  document.ProblemSet
 }
 
-func (l *loader) loadConfig(location, properties string) Source {
+func (l *loader) loadConfig(location, properties string) template.Source {
 	if properties != "" {
-		l.problems.addf(document.Position{File: location}, "--properties is for a .jinja or .py template, and this is a config")
+		l.problems.Addf(document.Position{File: location}, "--properties is for a .jinja or .py template, and this is a config")
 	}
 	text, ok := l.read(location, document.Position{}, true)
 	if ok {
 		l.config = l.addImportsOf(location, text)
 	}
-	return Source{ConfigName: path.Base(location), Config: text}
+	return template.Source{ConfigName: path.Base(location), Config: text}
 }
 
-func (l *loader) loadTemplate(location, properties string) Source {
+func (l *loader) loadTemplate(location, properties string) template.Source {
 	name := path.Base(location)
-	l.add(listedImport{name: name}, location)
+	l.add(template.ListedImport{Name: name}, location)
 	var schema *document.Node
 	for _, file := range l.imports {
-		if file.Name == name+schemaSuffix {
+		if file.Name == name+template.SchemaSuffix {
 			schema, _ = document.Parse(file.Name, []byte(file.Content)) // add has reported its mistakes.
 		}
 	}
 	config, err := configFor(name, properties, schema.Get("outputs").Keys())
 	if err != nil {
-		l.problems.addf(document.Position{File: "--properties"}, "%v", err)
+		l.problems.Addf(document.Position{File: "--properties"}, "%v", err)
 	}
 	const configName = "(command line)"
 	l.config, _ = document.Parse(configName, []byte(config)) // its mistakes are the expansion's to report
-	return Source{ConfigName: configName, Config: config}
+	return template.Source{ConfigName: configName, Config: config}
 }
 
 // addImportsOf adds what a config or schema lists, and returns it parsed.
 func (l *loader) addImportsOf(location, text string) *document.Node {
 	owner, problems := document.Parse(location, []byte(text))
-	l.problems.add(problems...)
-	imports, problems := listedImports(owner)
-	l.problems.add(problems...)
+	l.problems.Add(problems...)
+	imports, problems := template.ListedImports(owner)
+	l.problems.Add(problems...)
 	for _, listed := range imports {
-		target := locate(location, listed.path)
+		target := locate(location, listed.Path)
 		if matches := globMatches(target); matches != nil {
 			l.addMatches(listed, filepath.Dir(location), matches)
 		} else {
@@ -100,77 +102,77 @@ func (l *loader) addImportsOf(location, text string) *document.Node {
 	return owner
 }
 
-func (l *loader) addMatches(listed listedImport, folder string, matches []string) {
-	named := listed.name != listed.path
+func (l *loader) addMatches(listed template.ListedImport, folder string, matches []string) {
+	named := listed.Name != listed.Path
 	if named && len(matches) > 1 {
-		l.problems.addf(listed.at, "%s matches %d files, so it cannot have a name", listed.path, len(matches))
+		l.problems.Addf(listed.At, "%s matches %d files, so it cannot have a name", listed.Path, len(matches))
 		return
 	}
 	for _, match := range matches {
 		if !named {
-			listed.name = match
-			if relative, err := filepath.Rel(folder, match); err == nil && !filepath.IsAbs(listed.path) {
-				listed.name = filepath.ToSlash(relative)
+			listed.Name = match
+			if relative, err := filepath.Rel(folder, match); err == nil && !filepath.IsAbs(listed.Path) {
+				listed.Name = filepath.ToSlash(relative)
 			}
 		}
 		l.add(listed, match)
 	}
 }
 
-func (l *loader) add(listed listedImport, location string) {
-	if !l.addFile(listed, location, true) || !isTemplate(location) {
+func (l *loader) add(listed template.ListedImport, location string) {
+	if !l.addFile(listed, location, true) || !template.IsTemplate(location) {
 		return
 	}
-	schema := listedImport{name: listed.name + schemaSuffix, at: listed.at}
-	if l.addFile(schema, location+schemaSuffix, false) {
-		l.addImportsOf(location+schemaSuffix, l.imports[len(l.imports)-1].Content)
-	} else if l.locations[schema.name] == location+schemaSuffix {
+	schema := template.ListedImport{Name: listed.Name + template.SchemaSuffix, At: listed.At}
+	if l.addFile(schema, location+template.SchemaSuffix, false) {
+		l.addImportsOf(location+template.SchemaSuffix, l.imports[len(l.imports)-1].Content)
+	} else if l.locations[schema.Name] == location+template.SchemaSuffix {
 		// The config listed the schema itself, as plain text, so its imports are still to be followed.
-		if text, ok := l.read(location+schemaSuffix, listed.at, true); ok {
-			l.addImportsOf(location+schemaSuffix, text)
+		if text, ok := l.read(location+template.SchemaSuffix, listed.At, true); ok {
+			l.addImportsOf(location+template.SchemaSuffix, text)
 		}
 	}
 }
 
 // addFile reports whether it added a file that was not there before.
-func (l *loader) addFile(listed listedImport, location string, required bool) bool {
+func (l *loader) addFile(listed template.ListedImport, location string, required bool) bool {
 	if !isURL(location) {
 		location = filepath.Clean(location)
 	}
-	if earlier, taken := l.locations[listed.name]; taken {
+	if earlier, taken := l.locations[listed.Name]; taken {
 		if _, err := os.Stat(location); earlier != location && (required || err == nil) {
-			l.problems.addf(listed.at, "both %s and %s are imported as %q", earlier, location, listed.name)
+			l.problems.Addf(listed.At, "both %s and %s are imported as %q", earlier, location, listed.Name)
 		}
 		return false
 	}
-	text, ok := l.read(location, listed.at, required)
+	text, ok := l.read(location, listed.At, required)
 	if ok {
-		l.locations[listed.name] = location
-		l.imports = append(l.imports, Import{Name: listed.name, Content: text})
+		l.locations[listed.Name] = location
+		l.imports = append(l.imports, template.Import{Name: listed.Name, Content: text})
 	}
 	return ok
 }
 
 func (l *loader) read(location string, at document.Position, required bool) (string, bool) {
-	if l.size > MaxSourceSize {
+	if l.size > template.MaxSourceSize {
 		return "", false
 	}
-	data, err := readLimited(location, MaxSourceSize+1-l.size)
+	data, err := readLimited(location, template.MaxSourceSize+1-l.size)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {
 		if required || !errors.Is(err, fs.ErrNotExist) {
-			l.problems.addf(at, "cannot read %s: %v", location, err)
+			l.problems.Addf(at, "cannot read %s: %v", location, err)
 		}
 		return "", false
 	}
-	if l.size += len(data); l.size > MaxSourceSize {
-		l.problems.add(sourceTooLarge(location)...)
+	if l.size += len(data); l.size > template.MaxSourceSize {
+		l.problems.Add(template.SourceTooLarge(location)...)
 		return "", false
 	}
 	text, problems := document.DecodeText(location, data)
-	l.problems.add(problems...)
+	l.problems.Add(problems...)
 	return text, problems == nil
 }
 
@@ -220,11 +222,9 @@ func locate(from, listed string) string {
 	return filepath.Join(filepath.Dir(from), listed)
 }
 
-func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
-
 // globMatches returns the files that a pattern matches, hidden ones aside. A file of that very name is no pattern.
 func globMatches(pattern string) (files []string) {
-	if _, err := os.Stat(pattern); err == nil || isURL(pattern) || !isGlob(pattern) {
+	if _, err := os.Stat(pattern); err == nil || isURL(pattern) || !template.IsGlob(pattern) {
 		return nil
 	}
 	matches, _ := filepath.Glob(pattern) // A malformed pattern is reported as a file that cannot be read.
@@ -234,33 +234,4 @@ func globMatches(pattern string) (files []string) {
 		}
 	}
 	return files
-}
-
-// listedImport is one entry of an imports list.
-type listedImport struct {
-	name, path string
-	at         document.Position
-}
-
-func listedImports(owner *document.Node) (imports []listedImport, problems document.Problems) {
-	list := owner.Get("imports")
-	if list.IsNull() {
-		return nil, nil
-	}
-	if list.Shape != document.List {
-		return nil, document.ProblemAt(list.Position, "imports must be a list of {path, name}, not %s", list.Describe())
-	}
-	for _, item := range list.Items {
-		listed := listedImport{at: item.Position}
-		listed.path, _ = item.Get("path").Text()
-		if listed.name, _ = item.Get("name").Text(); listed.name == "" {
-			listed.name = listed.path
-		}
-		if listed.path == "" {
-			problems = append(problems, document.ProblemAt(item.Position, "an import needs a path, as in \"- path: service.jinja\"")...)
-			continue
-		}
-		imports = append(imports, listed)
-	}
-	return imports, problems
 }

@@ -1,6 +1,7 @@
-package template
+package load
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -9,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/dm-gateway/gateway/internal/document/documenttest"
+	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/template/python"
 	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
@@ -25,11 +28,11 @@ func writeFiles(t *testing.T, archive string) string {
 
 func importNames(t *testing.T, location string) (names []string) {
 	t.Helper()
-	source, err := Load(location, LoadOptions{})
+	config, err := Read(location, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, file := range source.Imports {
+	for _, file := range config.Source.Imports {
 		names = append(names, file.Name)
 	}
 	return slices.Sorted(slices.Values(names))
@@ -54,9 +57,9 @@ imports: [{path: ../a.py, name: renamed.py}]
 	server := httptest.NewServer(http.FileServer(http.Dir(folder)))
 	defer server.Close()
 	for _, base := range []string{folder, server.URL} {
-		wantYAML(t, importNames(t, base+"/app/config.yml"), "[renamed.py, renamed.py.schema, sub/b.jinja, sub/b.jinja.schema]")
+		documenttest.WantYAML(t, importNames(t, base+"/app/config.yml"), "[renamed.py, renamed.py.schema, sub/b.jinja, sub/b.jinja.schema]")
 	}
-	wantYAML(t, importNames(t, folder+"/app/globs.yml"), "[scripts/1.sh, scripts/2.sh]")
+	documenttest.WantYAML(t, importNames(t, folder+"/app/globs.yml"), "[scripts/1.sh, scripts/2.sh]")
 }
 
 func TestLoadReportsEveryMistake(t *testing.T) {
@@ -71,8 +74,8 @@ imports:
 -- a.txt --
 -- b.txt --
 `))
-	_, err := Load("c.yaml", LoadOptions{})
-	wantYAML(t, strings.Split(fmt.Sprint(err), "\n"), `
+	_, err := Read("c.yaml", "")
+	documenttest.WantYAML(t, strings.Split(fmt.Sprint(err), "\n"), `
 - 'c.yaml:6: an import needs a path, as in "- path: service.jinja"'
 - 'c.yaml:2: cannot read absent.py: no such file or directory'
 - 'c.yaml:4: both a.txt and b.txt are imported as "same"'
@@ -87,32 +90,23 @@ outputs: [{name: url, value: here}]
 -- My_t.jinja.schema --
 outputs: {url: {type: string}}
 `)
+	expander := template.NewExpander(template.Options{})
+	defer expander.Close()
 	for flag, want := range map[string]string{
 		`n:1,s=1,on:yes,image:gcr.io/a:b,list:[a,b],q:'x,y',it:it's`: `{n: 1, s: '1', 'on': true, image: 'gcr.io/a:b', list: [a, b], q: 'x,y', it: "it's"}`,
 		`^;^a:x,y;b:2`: `{a: 'x,y', b: 2}`,
 	} {
-		source, err := Load(filepath.Join(folder, "My_t.jinja"), LoadOptions{Properties: flag})
+		config, err := Read(filepath.Join(folder, "My_t.jinja"), flag)
 		if err != nil {
 			t.Fatal(err)
 		}
-		manifest := expand(t, source)
-		wantYAML(t, manifest.Expanded(), "resources: [{name: my-t-jinja, type: x, properties: "+want+"}]")
-		wantYAML(t, manifest.Layout.Outputs, "[{name: url, value: $(ref.my-t-jinja.url), finalValue: here}]")
-	}
-}
-
-func loadExample(t testing.TB, name string) Source {
-	t.Helper()
-	source, err := Load(filepath.Join(testenv.Root(t), "examples", name, "config.yaml"), LoadOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return source
-}
-
-func TestTheExamplesAgree(t *testing.T) {
-	jinja, python := expand(t, loadExample(t, "jinja")), expand(t, loadExample(t, "python"))
-	if diff := cmp.Diff(jinja.Expanded(), python.Expanded()); diff != "" || len(jinja.Resources) != 2 {
-		t.Errorf("%d resources; %s", len(jinja.Resources), diff)
+		manifest, err := expander.Expand(t.Context(), config.Source, template.Env{})
+		if _, missing := errors.AsType[*python.NotFoundError](err); missing {
+			testenv.Missing(t, fmt.Sprintf("Python (%v)", err))
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		documenttest.WantYAML(t, manifest.Expanded(), "resources: [{name: my-t-jinja, type: x, properties: "+want+"}]")
+		documenttest.WantYAML(t, manifest.Layout.Outputs, "[{name: url, value: $(ref.my-t-jinja.url), finalValue: here}]")
 	}
 }

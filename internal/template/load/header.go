@@ -1,14 +1,13 @@
-package template
+package load
 
 import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/template/reference"
+	"github.com/dm-gateway/gateway/internal/value"
 )
-
-// headerKeys are the keys with which a config says which deployment it is.
-var headerKeys = []string{"name", "project", "description"}
 
 // Header is what a config says of its deployment. Any part may be empty.
 type Header struct {
@@ -18,12 +17,12 @@ type Header struct {
 }
 
 // headerOf reads a config without expanding it.
-func headerOf(config *document.Node, imports []Import) (Header, document.Problems) {
+func headerOf(config *document.Node, imports []template.Import) (Header, document.Problems) {
 	var problems document.Problems
 	text := func(key string) string {
 		n := config.Get(key)
 		text, ok := n.Text()
-		if !n.IsNull() && (!ok || isBoolean(n)) {
+		if !n.IsNull() && (!ok || value.Is[bool](n.Scalar)) {
 			problems = append(problems, document.ProblemAt(n.Position, "%s must be text, not %s", key, n.Describe())...)
 		}
 		return text
@@ -57,13 +56,4 @@ func outputsNamedBy(n *document.Node) (names []reference.OutputName) {
 		names = append(names, outputsNamedBy(item)...)
 	}
 	return names
-}
-
-// checkHeader warns a client that does not read the header, such as gcloud, of a config that was meant for another deployment.
-func (x *expansion) checkHeader(config *document.Node) {
-	for _, given := range []struct{ key, actual string }{{"name", x.env.Deployment}, {"project", x.env.Project}} {
-		if written, ok := config.Get(given.key).Text(); ok && written != given.actual {
-			x.warnings.addf(config.Get(given.key).Position, "the config's %s, %q, is ignored: this deployment's is %q", given.key, written, given.actual)
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package template
+package load
 
 import (
 	"fmt"
@@ -7,16 +7,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
 // configFor writes the config that gcloud writes for --template: one instance, and an output for each of the schema's.
-func configFor(template, propertiesFlag string, outputNames []string) (string, error) {
+func configFor(file, propertiesFlag string, outputNames []string) (string, error) {
 	properties, err := parseProperties(propertiesFlag)
 	if err != nil {
 		return "", err
 	}
-	name := strings.NewReplacer(".", "-", "_", "-").Replace(template)
+	name := strings.NewReplacer(".", "-", "_", "-").Replace(file)
 	first, width := utf8.DecodeRuneInString(name)
 	name = string(unicode.ToLower(first)) + name[width:]
 
@@ -26,10 +27,10 @@ func configFor(template, propertiesFlag string, outputNames []string) (string, e
 		Value string `json:"value,omitempty"`
 	}
 	config := struct {
-		Imports   []listed   `json:"imports"`
-		Outputs   []listed   `json:"outputs,omitempty"`
-		Resources []Resource `json:"resources"`
-	}{Imports: []listed{{Path: template}}, Resources: []Resource{{Name: name, Type: template, Properties: properties}}}
+		Imports   []listed            `json:"imports"`
+		Outputs   []listed            `json:"outputs,omitempty"`
+		Resources []template.Resource `json:"resources"`
+	}{Imports: []listed{{Path: file}}, Resources: []template.Resource{{Name: name, Type: file, Properties: properties}}}
 	for _, output := range outputNames {
 		config.Outputs = append(config.Outputs, listed{Name: output, Value: reference.Join(name, "."+output)})
 	}
