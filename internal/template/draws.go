@@ -24,19 +24,19 @@ func (s Stream) inside(name string, entry *document.Node) Stream {
 }
 
 // keyOf returns the key that a stream's values come from.
-func (x *expansion) keyOf(s Stream) string {
-	if x.env.Key != nil {
-		return x.env.Key(s)
+func (r *renderer) keyOf(s Stream) string {
+	if r.env.Key != nil {
+		return r.env.Key(s)
 	}
-	x.ownKey = cmp.Or(x.ownKey, rand.Text())
-	return x.ownKey + string(s)
+	r.ownKey = cmp.Or(r.ownKey, rand.Text())
+	return r.ownKey + string(s)
 }
 
-func (x *expansion) noteDraws(in *instance, reply python.Reply) {
+func (r *renderer) noteDraws(in *instance, reply python.Reply) {
 	if reply.Drew {
-		x.streams = append(x.streams, in.stream)
+		r.streams = append(r.streams, in.stream)
 	}
 	if reply.ModuleDrew {
-		x.streams = append(x.streams, moduleStream)
+		r.streams = append(r.streams, moduleStream)
 	}
 }

@@ -47,34 +47,28 @@ func (e *Expander) Expand(ctx context.Context, source Source, env Env) (*Manifes
 	if problems != nil {
 		return nil, problems
 	}
+	c := &checker{files: files}
 	x := &expansion{
-		expander: e, meter: memory, env: env, files: files, scopes: map[string]bool{},
-		schemas: map[string]*document.Schema{}, outputs: map[string]*outputSet{}, keyLines: map[string]map[string]int{},
+		files: files, checker: c, meter: &memory, cache: &e.schemas, schemas: map[string]*document.Schema{},
+		resolver: newResolver(&c.problems, env),
+		renderer: &renderer{
+			pool: e.pool, trustTemplates: e.trustTemplates, env: env, files: files, checker: c, meter: &memory,
+			keyLines: map[string]map[string]int{},
+		},
 	}
-	defer x.releaseWorker()
-	root := &instance{scope: rootScope}
-	x.checkRepeats(config)
-	x.checkImports(config)
-	x.checkHeader(config)
-	err := x.expandBody(ctx, root, config, 0)
-	if err == nil && x.problems.List() == nil {
-		x.warnOfUnread(ctx, root)
-	}
-	x.releaseWorker()
+	root, err := x.expandConfig(ctx, config, env)
 	if err != nil {
 		return nil, err
 	}
 	manifest := x.manifest(root)
-	if err := x.meter.payFor(ctx, x.meter.parsed+x.substitutedSize); err != nil {
+	if err := memory.payFor(ctx, memory.parsed+x.resolver.substitutedSize); err != nil {
 		return nil, err
 	}
-	manifest.memory = x.meter.taken
-	switch {
-	case x.problems.List() == nil:
-		return manifest, nil
-	case slices.Equal(x.problems.List(), x.repeats.List()):
-		manifest.Repeats = x.repeats.List()
-		return manifest, x.problems.List()
+	manifest.memory = memory.taken
+	problems = c.problems.List()
+	if !slices.Equal(problems, c.repeats.List()) {
+		return nil, problems
 	}
-	return nil, x.problems.List()
+	manifest.Repeats = problems
+	return manifest, problems.Err()
 }

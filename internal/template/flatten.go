@@ -7,33 +7,33 @@ import (
 	"github.com/dm-gateway/gateway/internal/template/reference"
 )
 
-// flattener turns the tree of instances into a Manifest.
+// flattener turns the tree of instances into a list of resources and their layout.
 type flattener struct {
-	*expansion
+	problems, warnings *document.ProblemSet
+	resolver           *resolver
+
 	resources []Resource
 	made      map[*instance]span
 	listed    map[*instance][]*document.Node // dependsOn as written
 	known     map[string]bool                // names of resources
 	templates map[string][]*instance         // by name
 	edges     int
+	size      int // counts against maxExpandedSize
 }
 
 // span is the part of the resources that an instance made.
 type span struct{ from, to int }
 
-func (x *expansion) manifest(root *instance) *Manifest {
+func flattenTree(root *instance, c *checker, r *resolver, renderedSize int) ([]Resource, Layout) {
 	f := flattener{
-		expansion: x, resources: []Resource{}, made: map[*instance]span{}, listed: map[*instance][]*document.Node{},
-		known: map[string]bool{}, templates: map[string][]*instance{},
+		problems: &c.problems, warnings: &c.warnings, resolver: r, size: renderedSize, resources: []Resource{},
+		made: map[*instance]span{}, listed: map[*instance][]*document.Node{}, known: map[string]bool{}, templates: map[string][]*instance{},
 	}
 	layout := f.flatten(root)
 	f.spellOutInstances(root, layout.Outputs)
 	f.link(root, nil, nil)
 	f.inherit(root, nil)
-	return &Manifest{
-		Resources: f.resources, Layout: layout, Warnings: x.warnings.List(), Slips: x.slips.List(), LacksResources: x.lacksResources,
-		BoundOutputs: x.bound, Streams: x.streams,
-	}
+	return f.resources, layout
 }
 
 func (f *flattener) flatten(in *instance) Layout {
@@ -48,7 +48,7 @@ func (f *flattener) flatten(in *instance) Layout {
 	default:
 		layout = Layout{Name: plainReferences(in.name), Type: in.template}
 		layout.Properties, _ = unscoped(in.entry.Get("properties")).Value().(map[string]any)
-		f.listed[in] = f.resolve(in.entry.Get("metadata").Get("dependsOn")).Leaves()
+		f.listed[in] = f.resolver.resolve(in.entry.Get("metadata").Get("dependsOn")).Leaves()
 		f.templates[in.name] = append(f.templates[in.name], in)
 		if policy := in.entry.Get("accessControl"); !policy.IsNull() {
 			f.warnings.Addf(policy.Position, "accessControl is ignored on a template; put it on the template's resources")
@@ -68,7 +68,7 @@ func (f *flattener) finalOutputs(set *outputSet) (outputs []Output) {
 	}
 	for _, name := range set.names {
 		out := set.byName[name]
-		f.resolveOutput(out)
+		f.resolver.resolveOutput(out)
 		outputs = append(outputs, Output{Name: plainReferences(name), Value: unscoped(out.written).Value(), FinalValue: out.plain})
 	}
 	return outputs
@@ -89,7 +89,7 @@ func (f *flattener) spellOutInstances(root *instance, outputs []Output) {
 			values[output.Name] = output.FinalValue
 		}
 		size, _ := document.Measure(values)
-		return values, true, f.spend(size)
+		return values, true, f.resolver.spend(size)
 	}
 	for i, output := range outputs {
 		// The plan reports a reference that is still there.
@@ -104,7 +104,7 @@ func (f *flattener) resource(in *instance) Resource {
 	for _, field := range in.entry.Entries {
 		switch field.Key {
 		case "name", "type", "action", "properties", "metadata":
-			fields = append(fields, document.Entry{Key: field.Key, Value: f.resolve(field.Value)})
+			fields = append(fields, document.Entry{Key: field.Key, Value: f.resolver.resolve(field.Value)})
 		case "accessControl":
 			fields = append(fields, document.Entry{Key: field.Key, Value: unscoped(field.Value)})
 		}
@@ -151,3 +151,23 @@ func (f *flattener) warnOfLookalikes(n *document.Node) {
 		return leaf
 	})
 }
+
+// respeltIn appends to path in place, so that a deep value costs no more than a flat one.
+func respeltIn(n *document.Node, path document.Path) (paths []string) {
+	if n == nil {
+		return nil
+	}
+	if n.Respelt {
+		return []string{path.String()}
+	}
+	for _, entry := range n.Entries {
+		paths = append(paths, respeltIn(entry.Value, append(path, document.Step{Kind: document.Field, Key: entry.Key}))...)
+	}
+	for i, item := range n.Items {
+		paths = append(paths, respeltIn(item, append(path, document.Step{Kind: document.Item, Index: i}))...)
+	}
+	return paths[:min(len(paths), maxRespelt)]
+}
+
+// maxRespelt bounds what aliases can make of one such value.
+const maxRespelt = 32

@@ -16,9 +16,9 @@ func (f *flattener) inherit(in *instance, around map[string]any) {
 		size, _ = document.Measure(around)
 	}
 	for _, child := range in.children {
-		f.renderedSize += size // each resource is stored with a copy
+		f.size += size // each resource is stored with a copy
 		switch {
-		case size > 0 && f.renderedSize > maxExpandedSize:
+		case size > 0 && f.size > maxExpandedSize:
 			f.problems.Add(expandedTooLarge(in.entry.Position)...)
 			return
 		case child.template == "":
@@ -40,7 +40,7 @@ func (f *flattener) withMetadataOf(in *instance, around map[string]any) map[stri
 	own := map[string]any{}
 	for _, field := range metadata.Entries {
 		if field.Key != "dependsOn" && field.Key != drawKey && !field.Value.IsNull() {
-			own[field.Key] = f.resolve(field.Value).Value()
+			own[field.Key] = f.resolver.resolve(field.Value).Value()
 		}
 	}
 	if len(own) == 0 {

@@ -42,3 +42,18 @@ func (l Layout) addMembers(members map[string][]string) (made []string) {
 	}
 	return made
 }
+
+// Shared returns the outputs that other deployments can use: the config's by their names, and those of its own
+// template instances as INSTANCE.OUTPUT.
+func (l Layout) Shared() map[string]any {
+	shared := map[string]any{}
+	for _, instance := range l.Resources {
+		for _, output := range instance.Outputs {
+			shared[instance.Name+"."+output.Name] = output.FinalValue
+		}
+	}
+	for _, output := range l.Outputs {
+		shared[output.Name] = output.FinalValue
+	}
+	return shared
+}

@@ -1,7 +1,7 @@
 // Package template expands a Deployment Manager config and its imports into a flat list of resources.
 //
-// Imports, recursion, YAML, schemas and references are done here. Jinja and Python templates are rendered by real
-// Jinja2 and CPython, in a confined process that serves one expansion.
+// An expansion grows a tree of template instances: a renderer has package python run each template, a checker looks
+// at the result, and a resolver follows references to outputs. A flattener then makes the manifest of that tree.
 package template
 
 import (
@@ -82,6 +82,12 @@ type Output struct {
 	FinalValue any `json:"finalValue"`
 }
 
+// BoundOutput is another deployment's output that a template was given as a value, and may have made anything of.
+type BoundOutput struct {
+	Name  reference.OutputName `json:"name"`
+	Value any                  `json:"value"`
+}
+
 // Expanded returns {"resources": [...]} with only the keys of the config language, for printing.
 func (m *Manifest) Expanded() any {
 	resources := make([]Resource, len(m.Resources))
@@ -92,23 +98,3 @@ func (m *Manifest) Expanded() any {
 	}
 	return map[string][]Resource{"resources": resources}
 }
-
-// respeltIn appends to path in place, so that a deep value costs no more than a flat one.
-func respeltIn(n *document.Node, path document.Path) (paths []string) {
-	if n == nil {
-		return nil
-	}
-	if n.Respelt {
-		return []string{path.String()}
-	}
-	for _, entry := range n.Entries {
-		paths = append(paths, respeltIn(entry.Value, append(path, document.Step{Kind: document.Field, Key: entry.Key}))...)
-	}
-	for i, item := range n.Items {
-		paths = append(paths, respeltIn(item, append(path, document.Step{Kind: document.Item, Index: i}))...)
-	}
-	return paths[:min(len(paths), maxRespelt)]
-}
-
-// maxRespelt bounds what aliases can make of one such value.
-const maxRespelt = 32

@@ -15,50 +15,65 @@ import (
 // dictKey matches a quoted key in a dict display or an assignment.
 var dictKey = document.LazyPattern(`['"]([\w./-]+)['"](?:\s*:|\] = )`)
 
+// renderer runs one expansion's templates, in a worker that it takes when the first is due.
+type renderer struct {
+	pool           *python.Pool
+	trustTemplates bool
+	env            Env
+	files          map[string]string // by import name
+	checker        *checker
+	meter          *meter
+
+	worker   *python.Worker
+	keyLines map[string]map[string]int // by Python template
+	streams  []Stream                  // that were drawn from
+	ownKey   string                    // stands in for Env.Key
+}
+
 // render runs an instance's template. The result is nil if that failed; a mistake of the user's is noted.
-func (x *expansion) render(ctx context.Context, in *instance) (*document.Node, error) {
-	if x.worker == nil {
-		worker, err := x.expander.pool.Acquire(ctx, x.env.Project, x.files)
+func (r *renderer) render(ctx context.Context, in *instance) (*document.Node, error) {
+	if r.worker == nil {
+		worker, err := r.pool.Acquire(ctx, r.env.Project, r.files)
 		if err != nil {
 			return nil, err
 		}
-		x.worker = worker
+		r.worker = worker
 	}
-	if isPython(in.template) && !x.worker.Confined() && !x.expander.trustTemplates {
-		x.problems.Addf(in.entry.Get("type").Position,
+	if isPython(in.template) && !r.worker.Confined() && !r.trustTemplates {
+		r.checker.problems.Addf(in.entry.Get("type").Position,
 			"this system cannot confine Python templates such as %s; run the server on Linux, or start it with --trust-templates", in.template)
 		return nil, nil
 	}
-	reply, err := x.worker.Render(x.requestFor(in, in.given))
+	reply, err := r.worker.Render(r.requestFor(in, in.given))
 	if err != nil {
 		return nil, in.failure(err)
 	}
-	if err := x.meter.expect(ctx, reply.Result()); err != nil {
+	if err := r.meter.expect(ctx, reply.Result()); err != nil {
 		return nil, err
 	}
-	body, problems := x.readReply(in.template, reply)
+	body, problems := r.readReply(in.template, reply)
 	for _, problem := range problems {
 		problem.Message = fmt.Sprintf("%s (%s)", plainReferences(problem.Message), in.describe())
-		x.problems.Add(problem)
+		r.checker.problems.Add(problem)
 	}
 	if body != nil {
-		x.noteDraws(in, reply)
-		x.warnOfUndefined(in, body, reply.Undefined)
+		r.noteDraws(in, reply)
+		r.warnOfUndefined(in, body, reply.Undefined)
 	}
 	return body, nil
 }
 
-func (x *expansion) requestFor(in *instance, properties *document.Node) python.Request {
+func (r *renderer) requestFor(in *instance, properties *document.Node) python.Request {
 	return python.Request{
-		Template: in.template, Resource: withoutProperties(in.entry), Properties: properties, Env: x.envOf(in),
-		Key: x.keyOf(in.stream), ModuleKey: x.keyOf(moduleStream),
+		Template: in.template, Resource: withoutProperties(in.entry), Properties: properties, Env: r.envOf(in),
+		Key: r.keyOf(in.stream), ModuleKey: r.keyOf(moduleStream),
 	}
 }
 
 // stopped says why the expansion must end now, or nil.
-func (x *expansion) stopped(ctx context.Context) error {
-	if x.worker != nil {
-		return x.worker.Stopped()
+func (r *renderer) stopped(ctx context.Context) error {
+	if r.worker != nil {
+		return r.worker.Stopped()
 	}
 	return context.Cause(ctx)
 }
@@ -75,10 +90,10 @@ func (in *instance) describe() string {
 	return fmt.Sprintf("expanding %q at %s", plainReferences(in.name), in.entry.Position)
 }
 
-func (x *expansion) releaseWorker() {
-	if x.worker != nil {
-		x.worker.Release()
-		x.worker = nil
+func (r *renderer) releaseWorker() {
+	if r.worker != nil {
+		r.worker.Release()
+		r.worker = nil
 	}
 }
 
@@ -92,20 +107,20 @@ func withoutProperties(entry *document.Node) *document.Node {
 	return document.NewMap(entry.Position, rest)
 }
 
-func (x *expansion) envOf(in *instance) map[string]string {
+func (r *renderer) envOf(in *instance) map[string]string {
 	name, _ := in.entry.Get("name").Text()
 	return map[string]string{
-		"project":        x.env.Project,
-		"project_number": x.env.ProjectNumber,
-		"deployment":     x.env.Deployment,
-		"username":       x.env.Username,
-		"current_time":   strconv.FormatInt(x.env.Time, 10),
+		"project":        r.env.Project,
+		"project_number": r.env.ProjectNumber,
+		"deployment":     r.env.Deployment,
+		"username":       r.env.Username,
+		"current_time":   strconv.FormatInt(r.env.Time, 10),
 		"name":           name,
 		"type":           in.template,
 	}
 }
 
-func (x *expansion) readReply(template string, reply python.Reply) (*document.Node, document.Problems) {
+func (r *renderer) readReply(template string, reply python.Reply) (*document.Node, document.Problems) {
 	if reply.Problem != nil {
 		return nil, document.Problems{*reply.Problem}
 	}
@@ -118,20 +133,20 @@ func (x *expansion) readReply(template string, reply python.Reply) (*document.No
 	if problems != nil {
 		return nil, problems
 	}
-	x.checkRepeats(body)
+	r.checker.checkRepeats(body)
 	if isPython(template) {
-		body = placeKeys(body, x.keyLinesOf(template), reply.Line)
+		body = placeKeys(body, r.keyLinesOf(template), reply.Line)
 	}
 	return body, nil
 }
 
 // keyLinesOf finds the keys that a Python template spells out on one line only. Its result has no lines of its own.
-func (x *expansion) keyLinesOf(template string) map[string]int {
-	if lines, known := x.keyLines[template]; known {
+func (r *renderer) keyLinesOf(template string) map[string]int {
+	if lines, known := r.keyLines[template]; known {
 		return lines
 	}
 	lines, number := map[string]int{}, 0
-	for line := range strings.Lines(x.files[template]) {
+	for line := range strings.Lines(r.files[template]) {
 		number++
 		for _, match := range dictKey().FindAllStringSubmatch(line, -1) {
 			if earlier, seen := lines[match[1]]; seen && earlier != number {
@@ -141,7 +156,7 @@ func (x *expansion) keyLinesOf(template string) map[string]int {
 			}
 		}
 	}
-	x.keyLines[template] = lines
+	r.keyLines[template] = lines
 	return lines
 }
 

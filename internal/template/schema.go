@@ -11,9 +11,9 @@ import (
 
 // applySchema returns an instance's properties with the defaults of its template's schema, if it has one.
 func (x *expansion) applySchema(in *instance) (properties *document.Node, ok bool) {
-	before := len(x.problems.List())
-	properties = x.bindOutputs(in.entry.Get("properties"))
-	if len(x.problems.List()) > before {
+	before := len(x.checker.problems.List())
+	properties = x.resolver.bindOutputs(in.entry.Get("properties"))
+	if len(x.checker.problems.List()) > before {
 		return nil, false
 	}
 	name := in.template + SchemaSuffix
@@ -36,7 +36,7 @@ func (x *expansion) applySchema(in *instance) (properties *document.Node, ok boo
 		if problem.Path != "" {
 			problem.Path = "properties" + problem.Path
 		}
-		x.problems.Add(problem)
+		x.checker.problems.Add(problem)
 	}
 	return properties, problems == nil
 }
@@ -47,11 +47,11 @@ func (x *expansion) schema(name string) *document.Schema {
 	if known {
 		return schema
 	}
-	schema, err := x.expander.schemas.compile(Import{Name: name, Content: x.files[name]})
+	schema, err := x.cache.compile(Import{Name: name, Content: x.files[name]})
 	if problems, broken := errors.AsType[document.Problems](err); broken {
-		x.problems.Add(problems...)
+		x.checker.problems.Add(problems...)
 	} else {
-		x.checkImports(schema.Root)
+		x.checker.checkImports(schema.Root)
 	}
 	x.schemas[name] = schema
 	return schema

@@ -22,12 +22,12 @@ const (
 func scopedName(scope, name string) string { return scope + scopeMark + name }
 
 // newScope names the scope inside an instance: the names around it, run together.
-func (x *expansion) newScope(outer, name string) string {
+func (r *resolver) newScope(outer, name string) string {
 	scope := outer + name
-	if x.scopes[scope] || strings.ContainsAny(name, ".()") { // These would end a reference's name early.
-		scope = outer + scopeMark + strconv.Itoa(len(x.scopes))
+	if r.scopes[scope] || strings.ContainsAny(name, ".()") { // These would end a reference's name early.
+		scope = outer + scopeMark + strconv.Itoa(len(r.scopes))
 	}
-	x.scopes[scope] = true
+	r.scopes[scope] = true
 	return scope
 }
 
@@ -43,8 +43,8 @@ func plainName(name string) string {
 }
 
 // scopeReferences gives a scope to the references in n that have none yet.
-func (x *expansion) scopeReferences(n *document.Node, scope string, siblings map[string]document.Position) *document.Node {
-	return x.rewrite(n, func(written string) (any, bool, error) {
+func (r *resolver) scopeReferences(n *document.Node, scope string, siblings map[string]document.Position) *document.Node {
+	return r.rewrite(n, reference.ResourceOpening, func(written string) (any, bool, error) {
 		name, rest := reference.Split(written)
 		if rest == "" || isScoped(name) || strings.Contains(name, "(") {
 			return nil, false, nil
@@ -70,17 +70,12 @@ func plainReferences(text string) string {
 	return strings.Join(pieces, reference.ResourceOpening)
 }
 
-// rewrite replaces the references in n's strings with texts or nodes.
-func (x *expansion) rewrite(n *document.Node, replace func(written string) (any, bool, error)) *document.Node {
-	return x.rewriteAfter(n, reference.ResourceOpening, replace)
-}
-
-// rewriteAfter is rewrite for the references that have the given opening.
-func (x *expansion) rewriteAfter(n *document.Node, opening string, replace func(written string) (any, bool, error)) *document.Node {
+// rewrite replaces the references in n's strings that have the given opening with texts or nodes.
+func (r *resolver) rewrite(n *document.Node, opening string, replace func(written string) (any, bool, error)) *document.Node {
 	return mapNodes(n, opening, func(leaf *document.Node, text string) *document.Node {
 		replaced, err := reference.Replace(text, opening, replace)
 		if err != nil {
-			x.problems.Addf(leaf.Position, "%s", plainReferences(err.Error()))
+			r.problems.Addf(leaf.Position, "%s", plainReferences(err.Error()))
 			return leaf
 		}
 		if value, whole := replaced.(*document.Node); whole {

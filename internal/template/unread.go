@@ -18,7 +18,7 @@ var wordPattern = document.LazyPattern(`[\pL\pN_-]+`)
 
 // warnOfUnread finds the properties that the config gives to a template in vain. It runs last, so that a template
 // which keeps state from one run to the next has given its result.
-func (x *expansion) warnOfUnread(ctx context.Context, root *instance) {
+func (r *renderer) warnOfUnread(ctx context.Context, root *instance) {
 	mentioned := map[string]bool{}
 	suspects := 0
 	for _, in := range root.children {
@@ -27,11 +27,11 @@ func (x *expansion) warnOfUnread(ctx context.Context, root *instance) {
 			continue
 		}
 		for _, property := range written.Entries {
-			if x.stopped(ctx) != nil {
+			if r.stopped(ctx) != nil {
 				return
 			}
 			if _, known := mentioned[property.Key]; !known {
-				mentioned[property.Key] = x.mentions(property.Key)
+				mentioned[property.Key] = r.mentions(property.Key)
 			}
 			if mentioned[property.Key] {
 				continue
@@ -40,16 +40,16 @@ func (x *expansion) warnOfUnread(ctx context.Context, root *instance) {
 			if suspects > maxSuspects {
 				return
 			}
-			if x.makesNoDifference(in, property.Key) {
-				x.warnings.Addf(property.Value.Position, "%s never reads the property %q%s", in.template, property.Key, x.suggestProperty(in, property.Key))
+			if r.makesNoDifference(in, property.Key) {
+				r.checker.warnings.Addf(property.Value.Position, "%s never reads the property %q%s", in.template, property.Key, r.suggestProperty(in, property.Key))
 			}
 		}
 	}
 }
 
 // suggestProperty takes only a close match, since it has all the words of a template to choose from.
-func (x *expansion) suggestProperty(in *instance, key string) string {
-	words := wordPattern().FindAllString(x.files[in.template]+"\n"+x.files[in.template+SchemaSuffix], -1)
+func (r *renderer) suggestProperty(in *instance, key string) string {
+	words := wordPattern().FindAllString(r.files[in.template]+"\n"+r.files[in.template+SchemaSuffix], -1)
 	if !document.IsTypo(key, words) {
 		return ""
 	}
@@ -57,8 +57,8 @@ func (x *expansion) suggestProperty(in *instance, key string) string {
 }
 
 // mentions reports whether any import has a key as a whole word. Such a key may be read in a branch that did not run.
-func (x *expansion) mentions(key string) bool {
-	for _, text := range x.files {
+func (r *renderer) mentions(key string) bool {
+	for _, text := range r.files {
 		if hasWord(text, key) {
 			return true
 		}
@@ -84,9 +84,9 @@ func hasWord(text, word string) bool {
 }
 
 // makesNoDifference runs a template with and without a property, since it may work out its keys or pass them all on.
-func (x *expansion) makesNoDifference(in *instance, key string) bool {
+func (r *renderer) makesNoDifference(in *instance, key string) bool {
 	result := func(properties *document.Node) []byte {
-		reply, err := x.worker.Render(x.requestFor(in, properties))
+		reply, err := r.worker.Render(r.requestFor(in, properties))
 		if err != nil || reply.Problem != nil {
 			return nil
 		}
