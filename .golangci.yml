@@ -204,6 +204,12 @@ linters:
             - github.com/dm-gateway/gateway/internal/value
             - github.com/dm-gateway/gateway/internal/sensitive
             - github.com/dm-gateway/gateway/internal/document
+        template-parts:
+          list-mode: lax
+          files: ["**/internal/template/python/**", "**/internal/template/reference/**", "!$test"]
+          deny:
+            - pkg: github.com/dm-gateway/gateway/internal/template
+              desc: the expansion uses these parts, and they know nothing of it or of each other
         policy:
           list-mode: lax
           files: ["**/internal/policy/**", "!$test"]
