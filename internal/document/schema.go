@@ -153,13 +153,8 @@ func follow(n *Node, pointer []string) (*Node, Path) {
 	return n, path
 }
 
-// isUnknown reports whether text that a config wrote stands for a value that is known only when the deployment runs.
-func isUnknown(text string) bool {
-	return strings.Contains(text, "$(ref.") || strings.Contains(text, "$(out.") || strings.Contains(text, "$(secret.")
-}
-
 func holdsUnknown(n *Node) bool {
 	text, _ := n.Text()
-	return isUnknown(text) || slices.ContainsFunc(n.Items, holdsUnknown) ||
+	return Refers(text) || slices.ContainsFunc(n.Items, holdsUnknown) ||
 		slices.ContainsFunc(n.Entries, func(e Entry) bool { return holdsUnknown(e.Value) })
 }

@@ -69,7 +69,7 @@ func (r *resolver) readOutputs(list *document.Node) *outputSet {
 
 // resolve substitutes templates' outputs in n, and takes the scope out of every other reference.
 func (r *resolver) resolve(n *document.Node) *document.Node {
-	resolved := r.rewrite(n, reference.ResourceOpening, r.resolveReference)
+	resolved := r.rewrite(n, document.ResourceOpening, r.resolveReference)
 	if resolved == nil {
 		return nil
 	}
@@ -107,15 +107,15 @@ func (r *resolver) resolveReference(written string) (any, bool, error) {
 
 // resolveInner resolves a reference within a reference, as when a resource is named after an output.
 func (r *resolver) resolveInner(written string) (string, error) {
-	inside := written[len(reference.ResourceOpening):]
-	if !strings.Contains(inside, reference.ResourceOpening) {
+	inside := written[len(document.ResourceOpening):]
+	if !strings.Contains(inside, document.ResourceOpening) {
 		return written, nil
 	}
 	if err := r.spend(len(inside)); err != nil {
 		return "", err
 	}
-	resolved, err := reference.Replace(inside, reference.ResourceOpening, r.resolveReference)
-	return fmt.Sprint(reference.ResourceOpening, resolved), err
+	resolved, err := reference.Replace(inside, document.ResourceOpening, r.resolveReference)
+	return fmt.Sprint(document.ResourceOpening, resolved), err
 }
 
 func (r *resolver) spend(size int) error {
@@ -167,7 +167,7 @@ func (r *resolver) bindOutputs(properties *document.Node) *document.Node {
 	if r.readForeign == nil {
 		return properties
 	}
-	return r.rewrite(properties, reference.OutputOpening, func(written string) (any, bool, error) {
+	return r.rewrite(properties, document.OutputOpening, func(written string) (any, bool, error) {
 		parsed, err := reference.Parse(written)
 		if err != nil {
 			return nil, false, err
@@ -177,7 +177,7 @@ func (r *resolver) bindOutputs(properties *document.Node) *document.Node {
 		if err != nil {
 			return nil, false, fmt.Errorf("%s: %w", written, err)
 		}
-		if value.Any(found, value.IsTyped) || value.Any(found, reference.Refers) {
+		if value.Any(found, value.IsTyped) || value.Any(found, document.Refers) {
 			return nil, false, nil
 		}
 		n, err := document.FromValue(found)

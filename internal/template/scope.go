@@ -44,7 +44,7 @@ func plainName(name string) string {
 
 // scopeReferences gives a scope to the references in n that have none yet.
 func (r *resolver) scopeReferences(n *document.Node, scope string, siblings map[string]document.Position) *document.Node {
-	return r.rewrite(n, reference.ResourceOpening, func(written string) (any, bool, error) {
+	return r.rewrite(n, document.ResourceOpening, func(written string) (any, bool, error) {
 		name, rest := reference.Split(written)
 		if rest == "" || isScoped(name) || strings.Contains(name, "(") {
 			return nil, false, nil
@@ -61,13 +61,13 @@ func plainReferences(text string) string {
 	if !strings.Contains(text, scopeMark) {
 		return text
 	}
-	pieces := strings.Split(text, reference.ResourceOpening)
+	pieces := strings.Split(text, document.ResourceOpening)
 	for i := 1; i < len(pieces); i++ {
 		if end := strings.IndexAny(pieces[i], ".)"); end >= 0 {
 			pieces[i] = plainName(pieces[i][:end]) + pieces[i][end:]
 		}
 	}
-	return strings.Join(pieces, reference.ResourceOpening)
+	return strings.Join(pieces, document.ResourceOpening)
 }
 
 // rewrite replaces the references in n's strings that have the given opening with texts or nodes.
@@ -87,7 +87,7 @@ func (r *resolver) rewrite(n *document.Node, opening string, replace func(writte
 
 // unscoped returns n as the user wrote it.
 func unscoped(n *document.Node) *document.Node {
-	return mapNodes(n, reference.ResourceOpening, func(leaf *document.Node, text string) *document.Node {
+	return mapNodes(n, document.ResourceOpening, func(leaf *document.Node, text string) *document.Node {
 		return document.NewScalar(leaf.Position, plainReferences(text))
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"strconv"
 	"strings"
+
+	"github.com/dm-gateway/gateway/internal/document"
 )
 
 // Mappings and names are worked out on plain JSON, so a typed leaf goes through them as a placeholder: its text
@@ -45,7 +47,7 @@ func Placeholders[T any](v T) T {
 		case Unknown:
 			return leaf.placeholder
 		case Secret:
-			return strings.ReplaceAll(leaf.form, secretOpening, secretTag+secretOpening)
+			return strings.ReplaceAll(leaf.form, document.SecretOpening, secretTag+document.SecretOpening)
 		case Sensitive:
 			return sensitiveTag + Redacted
 		case Withheld:

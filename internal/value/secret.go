@@ -14,22 +14,19 @@ type Secret struct {
 	form string
 }
 
-const (
-	secretOpening  = "$(secret."
-	escapedOpening = "$($)("
-)
+const escapedOpening = "$($)("
 
 var secretPattern = document.LazyPattern(`\$\(secret\.([^()\s]+)\s*\)`)
 
 // NewSecret stands for the value of one version.
-func NewSecret(version string) Secret { return Secret{secretOpening + version + ")"} }
+func NewSecret(version string) Secret { return Secret{document.SecretOpening + version + ")"} }
 
 // SecretName is a $(secret.NAME) within text.
 type SecretName string
 
 // SplitSecrets cuts text that a config wrote into strings and SecretNames.
 func SplitSecrets(text string) (pieces []any) {
-	if !strings.Contains(text, secretOpening) {
+	if !strings.Contains(text, document.SecretOpening) {
 		return []any{text}
 	}
 	end := 0

@@ -12,7 +12,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/sensitive"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -100,7 +99,7 @@ func reasonFor(change merge.Change, want *engine.Want, have *state.Record, unedi
 	for path := change.Path; len(path) > 0; path = path[:len(path)-1] {
 		if written, ok := value.At(want.Node.Properties, path); ok {
 			before, _ := value.At(have.Unresolved, path)
-			if value.Equal(written, before) && value.Any(written, reference.Refers) {
+			if value.Equal(written, before) && value.Any(written, document.Refers) {
 				return model.ByDependency
 			}
 			break

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/mapping"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -37,7 +37,7 @@ func (n *Node) readWait(path string, given, timeout any) {
 	switch {
 	case !isText:
 		n.mistake(path, `must be a jq expression, such as .resource.self.status == "RUNNING"`)
-	case reference.Refers(text):
+	case document.Refers(text):
 		n.mistake(path, "cannot hold a reference or a secret")
 	case err != nil:
 		n.mistake(path, "%v", err)

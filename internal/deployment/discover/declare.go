@@ -16,7 +16,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/definition"
 	"github.com/dm-gateway/gateway/internal/sensitive"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -57,7 +56,7 @@ func declare(ctx context.Context, client *crud.Client, project string, finds []*
 func projectGrants(f *find, project string, names *namer) (entries []*entry) {
 	for _, b := range f.bindings {
 		properties := jsonOf(b)
-		if !value.Any(properties, reference.Refers) {
+		if !value.Any(properties, document.Refers) {
 			entries = append(entries, &entry{find: f, name: names.grant(b), properties: properties, naming: map[string]any{"resource": project}})
 		}
 	}
@@ -74,11 +73,11 @@ func (e *entry) declare(ctx context.Context, client *crud.Client, project string
 	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Chosen(e.Body)), nil).(map[string]any)
 	subject := address.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
 	var named bool
-	if e.naming, named = t.Locator().Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, reference.Refers) {
+	if e.naming, named = t.Locator().Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, document.Refers) {
 		return errors.New("no properties name it")
 	}
 	for _, b := range e.bindings {
-		if value.Any(jsonOf(b), reference.Refers) {
+		if value.Any(jsonOf(b), document.Refers) {
 			e.omitted = append(e.omitted, document.Path{}.Field(definition.AccessControl).Field(b.Role))
 		} else {
 			e.grants = append(e.grants, b)
@@ -141,7 +140,7 @@ var credential = document.LazyPattern(`://[^/\s:@]*:[^/\s@]+@|PRIVATE KEY-----`)
 // or an output, so none that reads as one is declared.
 func isHidden(leaf any) bool {
 	text, _ := leaf.(string)
-	return value.IsTyped(leaf) || reference.Refers(leaf) || credential().MatchString(text)
+	return value.IsTyped(leaf) || document.Refers(leaf) || credential().MatchString(text)
 }
 
 // withoutHidden returns nil for a value that cannot be written. A list of plain values goes whole, since a

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -49,7 +48,7 @@ func link(entries []*entry, project, number string) {
 		l.linkParent(e)
 	}
 	for _, e := range entries {
-		e.properties = e.collection.Bodies().WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), reference.Refers)
+		e.properties = e.collection.Bodies().WithoutEphemeral(l.replaceIn(e, e.properties, "").(map[string]any), document.Refers)
 	}
 	for _, e := range entries {
 		if e.collection.Survey().ListedBy().Type != "" {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/template"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -55,7 +55,7 @@ func recall(ctx context.Context, then *runner, again, manifest *template.Manifes
 
 // isCounterpart is false where Deployment Manager's texts lack a leaf, or have resolved its references.
 func isCounterpart(actual, expanded any) bool {
-	return actual != nil && reference.Refers(actual) == reference.Refers(expanded)
+	return actual != nil && document.Refers(actual) == document.Refers(expanded)
 }
 
 func longestFirst(a, b drawn[string]) int {

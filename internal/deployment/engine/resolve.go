@@ -131,7 +131,7 @@ func (r *resolver) resolve(ctx context.Context, want *Want) (err error) {
 }
 
 func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, written map[string]any) (map[string]any, error) {
-	if !value.Any(written, reference.Refers) {
+	if !value.Any(written, document.Refers) {
 		return written, nil
 	}
 	var faults model.Faults

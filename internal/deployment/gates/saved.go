@@ -10,8 +10,8 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -47,7 +47,7 @@ func resolvedIn(step *engine.Step, secrets *secret.Vault) map[string]string {
 	}
 	resolved := map[string]any{"properties": step.Want.Properties, "accessControl": step.Want.AccessControl}
 	byPath := map[string]string{}
-	for _, path := range value.Paths(written, reference.Refers) {
+	for _, path := range value.Paths(written, document.Refers) {
 		if found, ok := value.At(resolved, path); ok && !value.Has[value.Unknown](found) {
 			byPath[path.String()] = secrets.Digest(found).Text
 		}

@@ -78,7 +78,7 @@ func (r *reader) read(ctx context.Context, name reference.OutputName) (any, erro
 	case !ok:
 		known := state.Union(coming, slices.Collect(maps.Keys(p.final)))
 		return nil, unavailablef("deployment %s has no output %q%s", name.Deployment, name.Output, document.Suggest(name.Output, known))
-	case value.Any(p.written[name.Output], reference.Refers) && value.Any(found, reference.Refers):
+	case value.Any(p.written[name.Output], document.Refers) && value.Any(found, document.Refers):
 		return nil, unavailablef("the output %s of deployment %s has no value, since a reference in it was not resolved", name.Output, name.Deployment)
 	case name.Project != t.Project && !t.Actor.Reaches(name.Project) && value.Any(found, value.IsTyped):
 		// An editor can read whatever their own deployment is given.

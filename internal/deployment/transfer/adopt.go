@@ -21,7 +21,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
-	"github.com/dm-gateway/gateway/internal/template/reference"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -213,7 +212,7 @@ func (a *adoptee) settableFields(ctx context.Context) map[string]any {
 	t := a.want.Type
 	body := value.Map(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Declarable(a.live.Body)), func(leaf any) any {
 		// Text that an API returns must not get to name a secret or another resource in the config.
-		if value.IsTyped(leaf) || reference.Refers(leaf) {
+		if value.IsTyped(leaf) || document.Refers(leaf) {
 			return value.Withheld{Text: value.Redacted}
 		}
 		return leaf

@@ -18,6 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
@@ -264,7 +265,7 @@ func (v verifier) manifestIsVerified(ctx context.Context, records []*state.Recor
 // canResolveTo reports whether final properties can have come from the written ones.
 func canResolveTo(written, final map[string]any) bool {
 	return value.Equal(final, value.Overlay(written, final, func(leaf, resolved any) any {
-		if reference.Refers(leaf) {
+		if document.Refers(leaf) {
 			return resolved
 		}
 		return leaf

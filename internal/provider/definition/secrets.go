@@ -10,8 +10,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-const secretOpening = "$(secret."
-
 // IsAt reports whether a mapping writes to a location, such as mapping.Header, in any letter case.
 func IsAt(spec mapping.Spec, location string) bool { return strings.EqualFold(spec.Location, location) }
 
@@ -61,12 +59,12 @@ func (d *Definition) Redacted() *Definition {
 // WithoutLiterals is Redacted, but keeps the credentials that name a secret rather than spell it out.
 func (d *Definition) WithoutLiterals() *Definition {
 	return d.rewritten(func(password string) string {
-		if password == "" || strings.Contains(password, secretOpening) {
+		if password == "" || strings.Contains(password, document.SecretOpening) {
 			return password
 		}
 		return value.Redacted
 	}, func(spec mapping.Spec) mapping.Spec {
-		if !carriesCredentials(spec) || strings.Contains(spec.Value, secretOpening) {
+		if !carriesCredentials(spec) || strings.Contains(spec.Value, document.SecretOpening) {
 			return spec
 		}
 		return d.RedactSpec(spec)
@@ -107,7 +105,7 @@ func (d *Definition) WithSecrets(reveal func(text string, escape func(string) st
 		}
 		return spec
 	})
-	if strings.Contains(string(value.Encode(rest)), secretOpening) {
+	if strings.Contains(string(value.Encode(rest)), document.SecretOpening) {
 		return nil, document.Problems{{Message: "a provider may have $(secret.NAME) only in its password and in HEADER and QUERY mappings, " +
 			"as plain text or within double quotes; give any other secret as a resource's property"}}
 	}
@@ -115,7 +113,7 @@ func (d *Definition) WithSecrets(reveal func(text string, escape func(string) st
 	revealed := d.rewritten(func(password string) string {
 		return reveal(password, func(given string) string { return given })
 	}, func(spec mapping.Spec) mapping.Spec {
-		if strings.Contains(spec.Value, secretOpening) {
+		if strings.Contains(spec.Value, document.SecretOpening) {
 			fields, spec.Value = append(fields, spec.FieldName), reveal(asExpression(spec.Value), insideQuotes)
 		}
 		return spec
@@ -135,7 +133,7 @@ func asExpression(given string) string {
 var quotedText = document.LazyPattern(`"(?:[^"\\]|\\.)*"`)
 
 func quotesItsSecrets(expression string) bool {
-	return !strings.Contains(quotedText().ReplaceAllString(expression, ""), secretOpening)
+	return !strings.Contains(quotedText().ReplaceAllString(expression, ""), document.SecretOpening)
 }
 
 // insideQuotes keeps a secret's value from being read as part of the expression around it. No header can

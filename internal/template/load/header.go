@@ -43,7 +43,7 @@ func headerOf(config *document.Node, imports []template.Import) (Header, documen
 }
 
 func outputsNamedBy(n *document.Node) (names []reference.OutputName) {
-	if text, _ := n.Text(); strings.Contains(text, reference.OutputOpening) {
+	if text, _ := n.Text(); strings.Contains(text, document.OutputOpening) {
 		return reference.OutputsNamedIn(text)
 	}
 	if n == nil {

@@ -141,12 +141,12 @@ func ReadOutput(output any, path document.Path, calls Calls) (any, error) {
 	switch {
 	case ok && calls == nil:
 		return found, nil
-	case IsWhole(text) && strings.HasPrefix(text, ResourceOpening):
+	case IsWhole(text) && strings.HasPrefix(text, document.ResourceOpening):
 		name, rest := Split(text)
 		return Join(name, strings.TrimSpace(rest)+dotted(path)+calls.String()), nil
 	case !ok:
 		return nil, fmt.Errorf("the output has nothing at %s", path)
-	case value.Any(found, Refers):
+	case value.Any(found, document.Refers):
 		return nil, errors.New("a function cannot take an output that has a secret, or a reference among other text")
 	}
 	return calls.Apply(found)

@@ -19,12 +19,12 @@ var (
 func meantOpening(word string) string {
 	switch word = strings.ToLower(word); word {
 	case "ref", "refs", "reference", "rfe", "erf", "reff":
-		return ResourceOpening
+		return document.ResourceOpening
 	case "out", "outs", "output", "outputs", "uot", "otu":
-		return OutputOpening
+		return document.OutputOpening
 	}
 	if strings.HasPrefix(word, "s") && word != "select" && document.IsTypo(word, []string{"secret"}) {
-		return secretOpening
+		return document.SecretOpening
 	}
 	return ""
 }
@@ -57,7 +57,7 @@ func straySecret(text string) string {
 			at += strings.IndexByte(text[at:], ')') + 1
 			continue
 		}
-		if stray := strings.Index(literal, secretOpening); stray >= 0 {
+		if stray := strings.Index(literal, document.SecretOpening); stray >= 0 {
 			return text[at+stray:]
 		}
 		at += len(literal)

@@ -31,7 +31,7 @@ func (n OutputName) String() string {
 }
 
 func parseOutputName(written string) (OutputName, error) {
-	inside := strings.TrimSpace(written[len(OutputOpening) : len(written)-1])
+	inside := strings.TrimSpace(written[len(document.OutputOpening) : len(written)-1])
 	project, rest, hasProject := strings.Cut(inside, "/")
 	if !hasProject {
 		project, rest = "", inside

@@ -14,15 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
-// How a reference to a resource, and one to another deployment's output, begin.
-const (
-	ResourceOpening = "$(ref."
-	OutputOpening   = "$(out."
-)
-
-const secretOpening = "$(secret."
-
-var openings = []string{ResourceOpening, OutputOpening}
+var openings = []string{document.ResourceOpening, document.OutputOpening}
 
 // Reference is one $(ref.RESOURCE.PATH) or $(out.…).
 type Reference struct {
@@ -82,16 +74,10 @@ func Substitute(v any, lookUp func(Reference) (any, bool, error), secret func(va
 	})
 }
 
-// Refers reports whether a leaf, in a config, has a reference or a secret.
-func Refers(leaf any) bool {
-	text, _ := leaf.(string)
-	return strings.Contains(text, ResourceOpening) || strings.Contains(text, OutputOpening) || strings.Contains(text, secretOpening)
-}
-
 // IsWhole reports whether a leaf, in a config, is one reference or secret and nothing more.
 func IsWhole(leaf any) bool {
 	text, _ := leaf.(string)
-	if !Refers(text) || !strings.HasPrefix(text, "$(") {
+	if !document.Refers(text) || !strings.HasPrefix(text, "$(") {
 		return false
 	}
 	whole, _ := cutReference(text)
@@ -101,7 +87,7 @@ func IsWhole(leaf any) bool {
 // mapStrings passes each string that may have a reference or secret through replace. It copies the parts of
 // the JSON value that hold one, and shares the others.
 func mapStrings(v any, at document.Path, replace func(string, document.Path) (any, error)) (_ any, err error) {
-	if !value.Any(v, Refers) {
+	if !value.Any(v, document.Refers) {
 		return v, nil
 	}
 	switch v := v.(type) {
@@ -220,7 +206,7 @@ func cutReference(text string) (string, error) {
 
 // Split returns the resource's name, and the rest from the first dot up to the closing parenthesis.
 func Split(written string) (name, rest string) {
-	inside := written[len(ResourceOpening) : len(written)-1]
+	inside := written[len(document.ResourceOpening) : len(written)-1]
 	if dot := strings.IndexByte(inside, '.'); dot >= 0 {
 		return inside[:dot], inside[dot:]
 	}
@@ -228,11 +214,11 @@ func Split(written string) (name, rest string) {
 }
 
 // Join is the reverse of Split.
-func Join(name, rest string) string { return ResourceOpening + name + rest + ")" }
+func Join(name, rest string) string { return document.ResourceOpening + name + rest + ")" }
 
 // Parse reads one reference, as Replace hands it over.
 func Parse(written string) (Reference, error) {
-	if strings.HasPrefix(written, OutputOpening) {
+	if strings.HasPrefix(written, document.OutputOpening) {
 		name, err := parseOutputName(written)
 		return Reference{Output: &name, Text: written}, err
 	}
