@@ -16,7 +16,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/budget"
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/policy"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -137,7 +137,7 @@ func (a *App) connect(ctx context.Context, opts Options, parts *server.Options) 
 	if a.rules != nil {
 		parts.Rules = a.rules
 	}
-	parts.CRUD = crud.NewPool(crud.Options{Upstream: a.upstream, Catalog: parts.Catalog, Log: a.log})
+	parts.CRUD = verbs.NewPool(verbs.Options{Upstream: a.upstream, Catalog: parts.Catalog, Log: a.log})
 	return nil
 }
 

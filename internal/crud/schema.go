@@ -16,4 +16,5 @@ func SchemaOf(f *schema.Field) merge.Schema {
 type fieldSchema struct{ *schema.Field }
 
 func (s fieldSchema) Child(key string) merge.Schema { return SchemaOf(s.Field.Child(key)) }
-func (s fieldSchema) Items() merge.Schema           { return SchemaOf(s.Field.Items()) }
+
+func (s fieldSchema) Items() merge.Schema { return SchemaOf(s.Field.Items()) }

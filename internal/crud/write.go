@@ -2,97 +2,74 @@ package crud
 
 import (
 	"context"
+	"maps"
 
-	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/declare"
-	"github.com/dm-gateway/gateway/internal/provider/fault"
+	"github.com/dm-gateway/gateway/internal/provider/updates"
 	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
 
-// call is the Pending.Verb of an action or a custom verb.
-const call binding.Verb = "call"
+// WriteOptions apply to any write. ValidateOnly gives ErrNoValidation where the API cannot.
+type WriteOptions = wire.WriteOptions
 
-// Delete returns once the API has accepted the deletion. NotFound is returned as such.
-func (c *Client) Delete(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
-	return c.delete(ctx, r, "", opts)
+// Write is a change to a live resource.
+type Write struct {
+	// Body is the live resource with the changes merged in.
+	Body map[string]any
+	// Paths are the leaves that are written or cleared.
+	Paths []document.Path
 }
 
-func (c *Client) delete(ctx context.Context, r Resource, etag string, opts WriteOptions) (*Pending, error) {
-	if _, err := r.Type.Binding().Method(binding.Delete); err != nil {
-		return nil, err
-	}
-	r, err := r.located(ctx, address.ForExisting)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.proposeDelete(ctx, r); err != nil {
-		return nil, err
-	}
-	if r.isBundle() {
-		return c.deleteBundle(ctx, r, opts)
-	}
-	target := r.subject()
-	if r.Type.Binding().ReadsByList() { // only the list knows how the server spells the name
-		object, err := c.Get(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		target.Identity = r.Type.Recognizer().IdentityOfItem(r.Identity, object.Body)
-	}
-	request, err := r.Type.Requests().Delete(ctx, target, etag, opts)
-	if err != nil {
-		return nil, err
-	}
-	return c.write(ctx, r, binding.Delete, request, opts)
+// To is the write as a change to the live resource.
+func (w Write) To(live *Object) updates.Change {
+	return updates.Change{Live: live.Body, Body: w.Body, Paths: w.Paths}
 }
 
-// Call runs an action. One with gcpIamPolicyPatch changes only those members, whatever its `policy` says.
-func (c *Client) Call(ctx context.Context, r Resource, opts WriteOptions) (*Pending, error) {
-	if r.Type.Kind() != binding.Action {
-		return nil, fault.Invalid("%s is not an action", r.Type.Name())
-	}
-	r, err := r.located(ctx, address.ForCreate)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.proposeCall(ctx, r); err != nil {
-		return nil, err
-	}
-	if patch := r.Properties[declare.PolicyPatch]; patch != nil {
-		if opts.ValidateOnly {
-			return nil, ErrNoValidation
-		}
-		policy, err := c.PatchPolicy(ctx, r, patch)
-		if err != nil {
-			return nil, err
-		}
-		p := finished(&Object{Identity: r.Identity, Body: policy.JSON(), State: Ready})
-		p.Verb = call
-		return p, nil
-	}
-	request, err := r.Type.Properties().CreateRequest(ctx, r.subject(), opts)
-	if err != nil {
-		return nil, err
-	}
-	return c.write(ctx, r, call, request, opts)
+// CheckUpdate tells, with no call, whether the write would be refused. One that a new resource could
+// take gives a *updates.ReplacementError.
+func (r Resource) CheckUpdate(ctx context.Context, live *Object, w Write) error {
+	r.Identity = live.Identity
+	return r.Type.Updates().Check(ctx, r.Subject(), w.To(live))
 }
 
-// write sends a request and reads what the API made of it.
-func (c *Client) write(ctx context.Context, r Resource, verb binding.Verb, request *wire.Request, opts WriteOptions) (*Pending, error) {
-	if opts.ValidateOnly && !request.Source.CanValidate() {
-		return nil, ErrNoValidation
+// Proposal is a write that is about to be made.
+type Proposal struct {
+	// Verb is Create, Update, Delete or SetPolicy. It is empty for an action.
+	Verb     binding.Verb
+	Resource Resource
+	// Body is the resource or policy as it will be, or an action's request. Live is what it is now, if anything.
+	Body, Live map[string]any
+	// Grants are added to the resource's policy.
+	Grants []iam.Binding
+}
+
+// A Judge may refuse a write.
+type Judge func(context.Context, Proposal) error
+
+// Ask puts a proposal to the judge, which may be nil. Only then is complete called, to fill in what takes work.
+func (j Judge) Ask(ctx context.Context, p Proposal, complete func(*Proposal) error) error {
+	if j == nil {
+		return nil
 	}
-	answer, err := c.call(ctx, r, request)
-	if err != nil {
-		return nil, err
+	if complete != nil {
+		if err := complete(&p); err != nil {
+			return err
+		}
 	}
-	if opts.ValidateOnly {
-		return finished(&Object{Identity: r.Identity, Body: answer, State: Ready}), nil
+	return j(ctx, p)
+}
+
+// CallBody is all that an action sends: its properties, under what its mappings make of them. With a patch to a
+// policy, nothing else is sent.
+func CallBody(properties, mapped map[string]any) map[string]any {
+	if patch := properties[declare.PolicyPatch]; patch != nil {
+		return map[string]any{declare.PolicyPatch: patch}
 	}
-	p := &Pending{Identity: r.Identity, Verb: verb, Method: request.Source.Id, request: request, recent: &c.recent}
-	p.accept(ctx, r, request.Source, answer)
-	r.Identity = p.Identity
-	c.remember(r, verb)
-	return p, nil
+	body := map[string]any{}
+	maps.Copy(body, properties)
+	maps.Copy(body, mapped)
+	return body
 }

@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/dm-gateway/gateway/internal/budget"
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/crashes"
 	"github.com/dm-gateway/gateway/internal/deployment/discover"
@@ -37,7 +37,7 @@ import (
 // Options are the parts that a Service is made of.
 type Options struct {
 	Store    *store.Store
-	CRUD     *crud.Pool
+	CRUD     *verbs.Pool
 	Catalog  *provider.Catalog
 	Expander *template.Expander
 	// Account, if set, names the service account that a project's calls are made as.
@@ -72,7 +72,7 @@ type Service struct {
 	Plans       *plans.Shelf
 
 	store      *store.Store
-	pool       *crud.Pool
+	pool       *verbs.Pool
 	catalog    *provider.Catalog
 	rules      *policy.Set
 	expander   config.Expander

@@ -20,7 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/dm-gateway/gateway/internal/budget"
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -96,7 +96,7 @@ func (w world) start() {
 	expander := template.NewExpander(template.Options{})
 	service, err := deployment.Start(deployment.Options{
 		Store: state, Catalog: catalog, Expander: expander, Budget: w.memory,
-		CRUD: crud.NewPool(crud.Options{Upstream: calls, Catalog: catalog}),
+		CRUD: verbs.NewPool(verbs.Options{Upstream: calls, Catalog: catalog}),
 	})
 	w.check(err)
 	w.service, w.stop = service, func() {

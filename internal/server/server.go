@@ -18,7 +18,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/budget"
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment"
 	"github.com/dm-gateway/gateway/internal/migrate"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -40,7 +40,7 @@ const (
 // Options are the parts that a server is made of.
 type Options struct {
 	Upstream *upstream.Client
-	CRUD     *crud.Pool
+	CRUD     *verbs.Pool
 	Catalog  *provider.Catalog
 	// Deployments is nil when only the uniform API is served.
 	Deployments *deployment.Service

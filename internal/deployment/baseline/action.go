@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -61,7 +62,7 @@ func recordOf(ctx context.Context, reader *cloud.Reader, w *engine.Writer, recor
 // sight is what fresh reads show of a resource.
 type sight struct {
 	body       map[string]any
-	unclaimed  []crud.Binding
+	unclaimed  []iam.Binding
 	policyRead bool
 }
 
@@ -84,7 +85,7 @@ func (k Keeper) absorbed(ctx context.Context, r *state.Record, before, after sig
 	if before.body != nil && after.body != nil {
 		b = k.Advanced(ctx, b, Snapshot{r, before.body}, Snapshot{r, after.body})
 	}
-	known, err := state.Decode[[]crud.Binding](b.Grants)
+	known, err := state.Decode[[]iam.Binding](b.Grants)
 	if err == nil && before.policyRead && after.policyRead {
 		added := except(after.unclaimed, slices.Concat(before.unclaimed, known))
 		removed := except(before.unclaimed, after.unclaimed)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
@@ -16,8 +17,8 @@ import (
 
 func (k Keeper) keepsGrants() bool { return k.Type.Can(binding.IAM) }
 
-func encodeGrants(bindings []crud.Binding) json.RawMessage {
-	return value.Encode(append([]crud.Binding{}, bindings...))
+func encodeGrants(bindings []iam.Binding) json.RawMessage {
+	return value.Encode(append([]iam.Binding{}, bindings...))
 }
 
 // Granted returns a record's baseline once its grants are written, and some bindings were given up. The policy is
@@ -27,7 +28,7 @@ func (k Keeper) Granted(ctx context.Context, resource crud.Resource, r *state.Re
 	if !k.keepsGrants() || b.Grants != nil && len(released) == 0 {
 		return b
 	}
-	known, err := state.Decode[[]crud.Binding](b.Grants)
+	known, err := state.Decode[[]iam.Binding](b.Grants)
 	if b.Grants == nil {
 		resource.Identity = r.Identity
 		known, err = k.readUnclaimed(ctx, resource, r)
@@ -38,7 +39,7 @@ func (k Keeper) Granted(ctx context.Context, resource crud.Resource, r *state.Re
 	return b
 }
 
-func (k Keeper) readUnclaimed(ctx context.Context, resource crud.Resource, r *state.Record) ([]crud.Binding, error) {
+func (k Keeper) readUnclaimed(ctx context.Context, resource crud.Resource, r *state.Record) ([]iam.Binding, error) {
 	policy, err := k.Cloud.GlanceAtPolicy(ctx, resource)
 	if err != nil {
 		return nil, err
@@ -47,11 +48,11 @@ func (k Keeper) readUnclaimed(ctx context.Context, resource crud.Resource, r *st
 }
 
 // GrantDepartures lists the bindings that someone has added to a policy or removed from it, and no deployment declares.
-func (k Keeper) GrantDepartures(ctx context.Context, resource crud.Resource, r *state.Record) (added, removed []crud.Binding, err error) {
+func (k Keeper) GrantDepartures(ctx context.Context, resource crud.Resource, r *state.Record) (added, removed []iam.Binding, err error) {
 	if r.Baseline.Grants == nil || !k.keepsGrants() {
 		return nil, nil, nil
 	}
-	known, err := state.Decode[[]crud.Binding](r.Baseline.Grants)
+	known, err := state.Decode[[]iam.Binding](r.Baseline.Grants)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -60,7 +61,7 @@ func (k Keeper) GrantDepartures(ctx context.Context, resource crud.Resource, r *
 		return nil, nil, err
 	}
 	rules := state.ParsePaths(r.Ignore)
-	ignored := func(b crud.Binding) bool { return Covers(rules, b) }
+	ignored := func(b iam.Binding) bool { return Covers(rules, b) }
 	known = slices.DeleteFunc(known, ignored)
 	live := slices.DeleteFunc(policy.Bindings(), ignored)
 	if added, err = k.Unclaimed(ctx, r, except(live, known)); err != nil {
@@ -71,7 +72,7 @@ func (k Keeper) GrantDepartures(ctx context.Context, resource crud.Resource, r *
 }
 
 // Unclaimed keeps the bindings that are neither a deployment's nor Google's own. A deleted member has no access.
-func (k Keeper) Unclaimed(ctx context.Context, r *state.Record, bindings []crud.Binding) (kept []crud.Binding, err error) {
+func (k Keeper) Unclaimed(ctx context.Context, r *state.Record, bindings []iam.Binding) (kept []iam.Binding, err error) {
 	for _, b := range except(bindings, bindingsOf(r.Grants)) {
 		if k.Type.Traits().IsBookkeepingGrant(b.Role, b.Member) || strings.HasPrefix(b.Member, "deleted:") {
 			continue
@@ -88,22 +89,22 @@ func (k Keeper) Unclaimed(ctx context.Context, r *state.Record, bindings []crud.
 }
 
 // Covers reports whether one of a config's paths leads to a binding.
-func Covers(paths []document.Path, b crud.Binding) bool {
+func Covers(paths []document.Path, b iam.Binding) bool {
 	return slices.ContainsFunc(paths, func(path document.Path) bool { return definition.CoversGrant(path, b.Role, b.Member) })
 }
 
-func bindingsOf(grants []state.Grant) []crud.Binding {
-	bindings := make([]crud.Binding, len(grants))
+func bindingsOf(grants []state.Grant) []iam.Binding {
+	bindings := make([]iam.Binding, len(grants))
 	for i, g := range grants {
 		bindings[i] = g.Binding
 	}
 	return bindings
 }
 
-func except(bindings, unwanted []crud.Binding) []crud.Binding {
+func except(bindings, unwanted []iam.Binding) []iam.Binding {
 	keys := make(map[string]bool, len(unwanted))
 	for _, b := range unwanted {
 		keys[b.Key()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(bindings), func(b crud.Binding) bool { return keys[b.Key()] })
+	return slices.DeleteFunc(slices.Clone(bindings), func(b iam.Binding) bool { return keys[b.Key()] })
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/deployment/protection"
@@ -26,10 +28,10 @@ type Reader struct {
 	Types   *Types
 	Secrets *secret.Vault
 
-	client     *crud.Client
+	client     *verbs.Client
 	store      *store.Store
 	objects    parallel.Memo[objectKey, *crud.Object]
-	policies   parallel.Memo[string, *crud.Policy]
+	policies   parallel.Memo[string, *iam.Policy]
 	departures parallel.Memo[struct{}, map[string][]store.Departure]
 	numbers    parallel.Memo[string, string]
 }
@@ -41,17 +43,17 @@ type objectKey struct {
 }
 
 // NewReader reads through a client that is held to the reach of the target's actor.
-func NewReader(ctx context.Context, target model.Target, client *crud.Client, s *store.Store, catalog *provider.Catalog) (*Reader, error) {
+func NewReader(ctx context.Context, target model.Target, client *verbs.Client, s *store.Store, catalog *provider.Catalog) (*Reader, error) {
 	if target.Actor.Untrusted || target.Actor.NeedsApproval() {
 		client = client.ReadsOnly()
 	}
-	secrets, err := secret.NewVault(ctx, s, client, target.Project)
+	secrets, err := secret.NewVault(ctx, s, client.Secrets, target.Project)
 	types := &Types{target: target, store: s, catalog: catalog, secrets: secrets}
 	return &Reader{Target: target, Types: types, Secrets: secrets, client: client, store: s}, err
 }
 
 // Widen lets the reader's dry runs pass what a wider client passes. No read may be under way.
-func (c *Reader) Widen(widen func(*crud.Client) *crud.Client) { c.client = widen(c.client) }
+func (c *Reader) Widen(widen func(*verbs.Client) *verbs.Client) { c.client = widen(c.client) }
 
 // Address is a resource of the deployment, as package crud takes it.
 func (c *Reader) Address(t *provider.Type, name string, properties map[string]any) crud.Resource {
@@ -107,7 +109,7 @@ func (c *Reader) ReadFresh(ctx context.Context, resource crud.Resource, r *state
 	}
 	began := time.Now()
 	for attempt := 1; ; attempt++ {
-		live, err := c.client.Get(ctx, resource)
+		live, err := c.client.Reader.Get(ctx, resource)
 		mayYetShow := r != nil && r.State() != state.Deleting && time.Since(r.Created) < newResourceTime &&
 			attempt < newResourceReads && time.Since(began) < waitedAlready
 		switch {
@@ -148,9 +150,9 @@ func (c *Reader) readUntilAged(ctx context.Context, resource crud.Resource, r *s
 }
 
 // Policy returns the policy as this reader first saw it, or nil if its resource is gone.
-func (c *Reader) Policy(ctx context.Context, resource crud.Resource) (*crud.Policy, error) {
-	return c.policies.Get(resource.Identity.Key(), func() (*crud.Policy, error) {
-		policy, err := c.client.GetPolicy(ctx, resource)
+func (c *Reader) Policy(ctx context.Context, resource crud.Resource) (*iam.Policy, error) {
+	return c.policies.Get(resource.Identity.Key(), func() (*iam.Policy, error) {
+		policy, err := c.client.Policies.Get(ctx, resource)
 		if IsGone(err) {
 			return nil, nil
 		}
@@ -162,10 +164,10 @@ func (c *Reader) Policy(ctx context.Context, resource crud.Resource) (*crud.Poli
 const glancePatience = 8 * time.Second
 
 // GlanceAtPolicy makes a fresh read for a caller that can do without the policy.
-func (c *Reader) GlanceAtPolicy(ctx context.Context, resource crud.Resource) (*crud.Policy, error) {
+func (c *Reader) GlanceAtPolicy(ctx context.Context, resource crud.Resource) (*iam.Policy, error) {
 	ctx, cancel := context.WithTimeout(ctx, glancePatience)
 	defer cancel()
-	return c.client.GetPolicy(ctx, resource)
+	return c.client.Policies.Get(ctx, resource)
 }
 
 // Forget makes the next Read of a resource a fresh one.
@@ -187,7 +189,7 @@ func (c *Reader) ForgetFailures() {
 
 // ProjectNumber is that of the deployment's project, or "" if it cannot be read.
 func (c *Reader) ProjectNumber(ctx context.Context) string {
-	number, _ := c.numbers.Get(c.Target.Project, func() (string, error) { return c.client.ProjectNumber(ctx, c.Target.Project) })
+	number, _ := c.numbers.Get(c.Target.Project, func() (string, error) { return c.client.Projects.Number(ctx, c.Target.Project) })
 	return number
 }
 
@@ -224,5 +226,5 @@ func (c *Reader) Claims(ctx context.Context, key string) ([]store.Claim, error) 
 
 // Protection says why some deployment forbids a resource's deletion, or returns "".
 func (c *Reader) Protection(ctx context.Context, id address.Identity) (string, error) {
-	return protection.Finder{Store: c.store}.Protection(ctx, c.client, c.Target.Actor, id)
+	return protection.Finder{Store: c.store}.Protection(ctx, c.client.Projects, c.Target.Actor, id)
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -18,7 +18,7 @@ import (
 // Expander runs a config's templates.
 type Expander struct {
 	Templates *template.Expander
-	Pool      *crud.Pool
+	Pool      *verbs.Pool
 	// Outputs returns the function with which a target reads the outputs of other deployments.
 	Outputs func(context.Context, model.Target) func(reference.OutputName) (any, error)
 }
@@ -36,7 +36,7 @@ func (x Expander) Expand(ctx context.Context, t model.Target, source template.So
 func (x Expander) Env(ctx context.Context, t model.Target, source template.Source, at time.Time) (env template.Env, err error) {
 	env = template.Env{Project: t.Project, Deployment: t.Name, Username: t.Actor.Name, Time: at.Unix(), Output: x.Outputs(ctx, t)}
 	if source.MayRead("project_number") {
-		if env.ProjectNumber, err = x.Pool.For(t.Actor).ProjectNumber(ctx, t.Project); err != nil {
+		if env.ProjectNumber, err = x.Pool.For(t.Actor).Projects.Number(ctx, t.Project); err != nil {
 			return env, model.Faults{cloud.FaultOf(fmt.Errorf("cannot read the project's number, which a template uses: %w", err))}
 		}
 	}

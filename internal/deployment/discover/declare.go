@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -26,7 +27,7 @@ type entry struct {
 	properties map[string]any
 	// naming has the properties that say which resource it is.
 	naming  map[string]any
-	grants  []crud.Binding
+	grants  []iam.Binding
 	omitted []document.Path
 	// follows are the entries that it refers to or depends on, and dependsOn those of them that no reference names.
 	follows, dependsOn []*entry
@@ -36,7 +37,7 @@ type entry struct {
 const anyDeployment = "discovered"
 
 // declare gives each find a name and properties, and each of the project's grants an entry of its own.
-func declare(ctx context.Context, client *crud.Client, project string, finds []*find, report *model.Discovery) (entries []*entry) {
+func declare(ctx context.Context, project string, finds []*find, report *model.Discovery) (entries []*entry) {
 	names := newNamer(finds)
 	for _, f := range finds {
 		if f.collection.Kind() == binding.Grant {
@@ -44,7 +45,7 @@ func declare(ctx context.Context, client *crud.Client, project string, finds []*
 			continue
 		}
 		e := &entry{find: f, name: names.resource(f)}
-		if err := e.declare(ctx, client, project); err != nil {
+		if err := e.declare(ctx, project); err != nil {
 			report.Unread = append(report.Unread, model.Unread{Type: f.collection.Name(), Place: f.Identity.String(), Message: err.Error()})
 			continue
 		}
@@ -63,12 +64,12 @@ func projectGrants(f *find, project string, names *namer) (entries []*entry) {
 	return entries
 }
 
-func jsonOf(b crud.Binding) map[string]any {
+func jsonOf(b iam.Binding) map[string]any {
 	decoded, _ := document.DecodeValue(value.Encode(b)) // it was just encoded
 	return decoded.(map[string]any)
 }
 
-func (e *entry) declare(ctx context.Context, client *crud.Client, project string) error {
+func (e *entry) declare(ctx context.Context, project string) error {
 	t := e.collection.Type
 	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Chosen(e.Body)), nil).(map[string]any)
 	subject := address.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
@@ -84,7 +85,7 @@ func (e *entry) declare(ctx context.Context, client *crud.Client, project string
 		}
 	}
 
-	troubled, err := e.troubled(ctx, client, project)
+	troubled, err := e.troubled(ctx, project)
 	for _, path := range troubled {
 		if len(path) == 0 || e.naming[path[0].Key] != nil {
 			return fmt.Errorf("its declaration would be refused at %s", path)
@@ -113,7 +114,7 @@ func (e *entry) all() map[string]any {
 }
 
 // troubled plans the entry as an apply will, and returns the paths at which that would be refused, or write.
-func (e *entry) troubled(ctx context.Context, client *crud.Client, project string) ([]document.Path, error) {
+func (e *entry) troubled(ctx context.Context, project string) ([]document.Path, error) {
 	t := e.collection.Type
 	properties := e.all()
 	problems, _ := t.Checker().ValidateConfig(ctx, properties)
@@ -122,7 +123,7 @@ func (e *entry) troubled(ctx context.Context, client *crud.Client, project strin
 		texts = append(texts, problem.Path)
 	}
 	paths := state.ParsePaths(texts)
-	declared, err := client.Declare(ctx, crud.Resource{Type: t, Project: project, Deployment: anyDeployment, Name: e.name, Properties: properties})
+	declared, err := crud.Resource{Type: t, Project: project, Deployment: anyDeployment, Name: e.name, Properties: properties}.Declare(ctx)
 	if err != nil {
 		return nil, err
 	}

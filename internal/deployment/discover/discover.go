@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/budget"
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -17,7 +17,7 @@ import (
 // Service searches projects.
 type Service struct {
 	Store   *store.Store
-	Pool    *crud.Pool
+	Pool    *verbs.Pool
 	Catalog *provider.Catalog
 	// Budget may be nil.
 	Budget *budget.Budget
@@ -53,7 +53,7 @@ func (s *Service) discover(ctx context.Context, request Request) (*model.Discove
 		return nil, err
 	}
 	client := s.Pool.For(request.Actor)
-	scope, err := s.scopeOf(ctx, client, request)
+	scope, err := s.scopeOf(ctx, client.Reader, request)
 	if err != nil {
 		return nil, err
 	}
@@ -67,11 +67,11 @@ func (s *Service) discover(ctx context.Context, request Request) (*model.Discove
 
 	ctx = context.WithoutCancel(ctx) // what is left calls no API
 	report := &model.Discovery{Types: len(scope.collections), Unread: found.unread}
-	kept, err := sift(ctx, s.owners(client, request.Project), found, report)
+	kept, err := sift(ctx, s.owners(request.Project), found, report)
 	if err != nil {
 		return nil, err
 	}
-	entries := declare(ctx, client, request.Project, kept, report)
+	entries := declare(ctx, request.Project, kept, report)
 	link(entries, request.Project, found.projectNumber)
 	slices.SortFunc(report.Unread, func(a, b model.Unread) int {
 		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Place, b.Place), cmp.Compare(a.Message, b.Message))

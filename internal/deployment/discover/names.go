@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 )
@@ -57,7 +57,7 @@ func (n *namer) resource(f *find) string {
 	return n.take(withNoun, slug(withNoun+"-"+place))
 }
 
-func (n *namer) grant(b crud.Binding) string {
+func (n *namer) grant(b iam.Binding) string {
 	_, address, _ := strings.Cut(b.Member, ":")
 	member, _, _ := strings.Cut(cmp.Or(address, b.Member), "@")
 	return n.take(slug(path.Base(member) + "-" + dashed(path.Base(b.Role))))

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/lookup"
+	"github.com/dm-gateway/gateway/internal/crud/read"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/provider"
@@ -33,11 +34,11 @@ type collection struct {
 	children []*collection
 }
 
-func (s *Service) scopeOf(ctx context.Context, client *crud.Client, request Request) (*scope, error) {
+func (s *Service) scopeOf(ctx context.Context, reader read.Reader, request Request) (*scope, error) {
 	if len(request.Types) > 0 {
 		return namedScope(ctx, s.Catalog, request.Types)
 	}
-	services, err := client.EnabledServices(ctx, request.Project)
+	services, err := lookup.EnabledServices(ctx, s.Catalog, reader, request.Project)
 	if err != nil {
 		return nil, fmt.Errorf("the enabled APIs of project %s cannot be listed, so name the types to look for: %w", request.Project, err)
 	}
@@ -45,7 +46,7 @@ func (s *Service) scopeOf(ctx context.Context, client *crud.Client, request Requ
 	for _, t := range Types(ctx, s.Catalog, services) {
 		whole.want(ctx, s.Catalog, t)
 	}
-	whole.projectGrants, err = s.Catalog.Resolve(ctx, crud.ProjectGrantType)
+	whole.projectGrants, err = s.Catalog.Resolve(ctx, lookup.ProjectGrantType)
 	return &whole, err
 }
 
@@ -56,7 +57,7 @@ func namedScope(ctx context.Context, catalog *provider.Catalog, names []string) 
 		switch {
 		case err != nil:
 			return nil, model.Invalidf("%v", err)
-		case t.Name() == crud.ProjectGrantType:
+		case t.Name() == lookup.ProjectGrantType:
 			named.projectGrants = t
 			continue
 		case !named.want(ctx, catalog, t):

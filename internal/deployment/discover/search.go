@@ -10,6 +10,9 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
+	"github.com/dm-gateway/gateway/internal/crud/read"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
@@ -34,7 +37,7 @@ type find struct {
 	// automatic is set if its own body says that nobody asked for it. Made has the links of what it made itself.
 	automatic bool
 	made      []string
-	bindings  []crud.Binding
+	bindings  []iam.Binding
 }
 
 // findings are what a search has read, and failed to.
@@ -50,7 +53,7 @@ type findings struct {
 }
 
 type search struct {
-	client  *crud.Client
+	client  *verbs.Client
 	catalog *provider.Catalog
 	request Request
 
@@ -62,7 +65,7 @@ type search struct {
 	progress model.DiscoveryProgress
 }
 
-func newSearch(client *crud.Client, catalog *provider.Catalog, request Request) *search {
+func newSearch(client *verbs.Client, catalog *provider.Catalog, request Request) *search {
 	return &search{client: client, catalog: catalog, request: request}
 }
 
@@ -120,15 +123,15 @@ func (s *search) inTurn(ctx context.Context, t *provider.Type, call func() error
 }
 
 func (s *search) readProject(ctx context.Context, grants *provider.Type) {
-	s.found.projectNumber, _ = s.client.ProjectNumber(ctx, s.request.Project) // without it, fewer links become references
+	s.found.projectNumber, _ = s.client.Projects.Number(ctx, s.request.Project) // without it, fewer links become references
 	if grants == nil {
 		return
 	}
 	r := crud.Resource{Type: grants, Project: s.request.Project, Properties: map[string]any{"resource": s.request.Project}}
 	id, err := grants.Locator().Locate(ctx, address.Subject{Project: r.Project, Properties: r.Properties}, address.ForExisting)
-	var policy *crud.Policy
+	var policy *iam.Policy
 	if err == nil {
-		policy, err = s.client.GetPolicy(ctx, r)
+		policy, err = s.client.Policies.Get(ctx, r)
 	}
 	s.note(grants, "", err)
 	if err == nil {
@@ -179,7 +182,7 @@ func (s *search) listAll(ctx context.Context, c *collection, parent *find) []*cr
 func (s *search) list(ctx context.Context, r crud.Resource) (objects []*crud.Object, err error) {
 	var unreachable []string
 	err = s.inTurn(ctx, r.Type, func() error {
-		return s.client.EachPage(ctx, r, func(page *crud.Page) bool {
+		return s.client.Reader.EachPage(ctx, r, func(page *read.Page) bool {
 			objects = append(objects, page.Objects...)
 			unreachable = append(unreachable, page.Unreachable...)
 			return budget.Take(ctx, memoryFor(page.Objects)) == nil && len(objects) <= maxPerList
@@ -246,7 +249,7 @@ func (s *search) complete(ctx context.Context, f *find) (err error) {
 	}
 	if !t.Listing().ListsWhole() && !f.automatic && f.collection.wanted {
 		err = s.inTurn(ctx, t, func() error {
-			whole, err := s.client.Get(ctx, s.address(f))
+			whole, err := s.client.Reader.Get(ctx, s.address(f))
 			if err == nil {
 				f.Object = whole
 			}
@@ -265,7 +268,7 @@ func (s *search) readPolicy(ctx context.Context, f *find) {
 		return
 	}
 	err := s.inTurn(ctx, t, func() error {
-		policy, err := s.client.GetPolicy(ctx, s.address(f))
+		policy, err := s.client.Policies.Get(ctx, s.address(f))
 		if err == nil {
 			f.bindings = policy.Bindings()
 		}

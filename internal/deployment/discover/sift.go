@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -75,12 +76,12 @@ type owners struct {
 	listed func(context.Context) (map[string]bool, error)
 }
 
-func (s *Service) owners(client *crud.Client, project string) *owners {
+func (s *Service) owners(project string) *owners {
 	var once sync.Once
 	var listed map[string]bool
 	var err error
 	return &owners{store: s.Store, listed: func(ctx context.Context) (map[string]bool, error) {
-		once.Do(func() { listed, err = s.listMembers(ctx, client, project) })
+		once.Do(func() { listed, err = s.listMembers(ctx, project) })
 		return listed, err
 	}}
 }
@@ -95,7 +96,7 @@ func (o *owners) has(ctx context.Context, f *find) (bool, error) {
 }
 
 // unclaimed returns the grants that are neither Google's nor a deployment's.
-func (o *owners) unclaimed(ctx context.Context, f *find) (free []crud.Binding, err error) {
+func (o *owners) unclaimed(ctx context.Context, f *find) (free []iam.Binding, err error) {
 	for _, b := range f.bindings {
 		if f.collection.Traits().IsServersGrant(b.Role, b.Member) || strings.HasPrefix(b.Member, "deleted:") {
 			continue
@@ -112,7 +113,7 @@ func (o *owners) unclaimed(ctx context.Context, f *find) (free []crud.Binding, e
 }
 
 // listMembers reads the records, since the store knows only the key of a list as a whole.
-func (s *Service) listMembers(ctx context.Context, client *crud.Client, project string) (map[string]bool, error) {
+func (s *Service) listMembers(ctx context.Context, project string) (map[string]bool, error) {
 	members := map[string]bool{}
 	for page := (store.Page{}); ; {
 		deployments, next, err := s.Store.Deployments(ctx, project, page)
@@ -129,7 +130,7 @@ func (s *Service) listMembers(ctx context.Context, client *crud.Client, project 
 				if err != nil || t.Traits().Each() == "" {
 					continue
 				}
-				declared, _ := client.Declare(ctx, crud.Resource{Type: t, Project: project, Deployment: d.Name, Name: r.Name, Properties: value.Plain(r.Properties)})
+				declared, _ := crud.Resource{Type: t, Project: project, Deployment: d.Name, Name: r.Name, Properties: value.Plain(r.Properties)}.Declare(ctx)
 				for _, member := range declared.Members {
 					members[member.Key()] = true
 				}

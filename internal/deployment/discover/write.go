@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -89,12 +89,12 @@ func (e *entry) resource() template.Resource {
 
 // A group is a binding as a config has it.
 type group struct {
-	Role      string          `json:"role"`
-	Members   []string        `json:"members"`
-	Condition *crud.Condition `json:"condition,omitempty"`
+	Role      string         `json:"role"`
+	Members   []string       `json:"members"`
+	Condition *iam.Condition `json:"condition,omitempty"`
 }
 
-func grouped(bindings []crud.Binding) (groups []*group) {
+func grouped(bindings []iam.Binding) (groups []*group) {
 	for _, b := range bindings {
 		at := slices.IndexFunc(groups, func(g *group) bool { return g.Role == b.Role && sameCondition(g.Condition, b.Condition) })
 		if at < 0 {
@@ -106,4 +106,4 @@ func grouped(bindings []crud.Binding) (groups []*group) {
 	return groups
 }
 
-func sameCondition(a, b *crud.Condition) bool { return a == b || a != nil && b != nil && *a == *b }
+func sameCondition(a, b *iam.Condition) bool { return a == b || a != nil && b != nil && *a == *b }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
@@ -106,7 +107,7 @@ func validate(ctx context.Context, want *Want, properties map[string]any) model.
 func (e *Engine) declareBody(ctx context.Context, want *Want, placeholders map[string]any) (crud.Declaration, error) {
 	n := want.Node
 	want.Resource.Properties = placeholders
-	probe, err := e.Cloud.Declare(ctx, want.Resource)
+	probe, err := want.Resource.Declare(ctx)
 	switch {
 	case err != nil:
 		return probe, n.PropertyFaults(err)
@@ -123,7 +124,7 @@ func (e *Engine) declareBody(ctx context.Context, want *Want, placeholders map[s
 	if want.Resource.Properties, err = e.Cloud.Secrets.Reveal(ctx, want.Properties); err != nil {
 		return probe, err
 	}
-	declared, err := e.Cloud.Declare(ctx, want.Resource)
+	declared, err := want.Resource.Declare(ctx)
 	if err != nil {
 		return probe, n.PropertyFaults(err)
 	}
@@ -136,7 +137,7 @@ func (e *Engine) declareBody(ctx context.Context, want *Want, placeholders map[s
 
 const secretInGrant = "a secret cannot be part of a grant, which is stored and shown"
 
-func readAccessControl(want *Want) ([]crud.Binding, model.Faults) {
+func readAccessControl(want *Want) ([]iam.Binding, model.Faults) {
 	n := want.Node
 	for _, key := range slices.Sorted(maps.Keys(want.AccessControl)) {
 		if key != "gcpIamPolicy" {
@@ -150,7 +151,7 @@ func readAccessControl(want *Want) ([]crud.Binding, model.Faults) {
 			return nil, n.Invalidf("accessControl.gcpIamPolicy."+key, "unknown key%s", hint)
 		}
 	}
-	bindings, err := crud.ParseBindings(policy["bindings"])
+	bindings, err := iam.ParseBindings(policy["bindings"])
 	switch {
 	case value.Has[value.Secret](given) || value.Has[value.Sensitive](given) || value.Has[value.Withheld](given):
 		return nil, n.Invalidf("accessControl", secretInGrant)

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/template"
@@ -18,7 +18,7 @@ type Links interface {
 	// Mistakes are the outputs that the config cannot have, and those that it may not remove.
 	Mistakes() model.Faults
 	// Permit returns a client whose bodies may hold the values.
-	Permit(*crud.Client) *crud.Client
+	Permit(*verbs.Client) *verbs.Client
 	// Changing names the deployment's own outputs that are new or different in a layout.
 	Changing(template.Layout) []string
 	// Reserve records the uses. It comes before the first write.
@@ -32,6 +32,6 @@ func (unlinked) Value(name reference.OutputName) any {
 	return value.NewUnknown("$(out." + name.String() + ")")
 }
 func (unlinked) Mistakes() model.Faults                               { return nil }
-func (unlinked) Permit(c *crud.Client) *crud.Client                   { return c }
+func (unlinked) Permit(c *verbs.Client) *verbs.Client                 { return c }
 func (unlinked) Changing(template.Layout) []string                    { return nil }
 func (unlinked) Reserve(context.Context, *state.Journal) model.Faults { return nil }

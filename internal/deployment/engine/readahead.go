@@ -84,7 +84,7 @@ func (e *Engine) readNew(ctx context.Context, n *config.Node) {
 		return
 	}
 	resource := e.Cloud.Address(n.Builtin, n.Name, value.Placeholders(properties.(map[string]any)))
-	declared, err := e.Cloud.Declare(ctx, resource)
+	declared, err := resource.Declare(ctx)
 	if err == nil && declared.Identity.Known() {
 		resource.Identity = declared.Identity
 		_, _ = e.Cloud.Read(ctx, resource, nil)

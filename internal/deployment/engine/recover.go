@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
@@ -87,8 +89,8 @@ func (w *Writer) recover(ctx context.Context) error {
 	case stopWaiting:
 		return w.untrack()
 	case sendAgain:
-		write.Send = func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
-			return client.Create(ctx, resource, options)
+		write.Send = func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+			return client.Writer.Create(ctx, resource, options)
 		}
 		written, err = w.Do(ctx, write)
 	case waitForIt:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/registry"
@@ -35,8 +36,8 @@ type Step struct {
 	// Outside says what has happened to the resource as a whole since the last update, if anything has.
 	Outside string
 	// Grants are the bindings that the step adds to a policy, and Policy is that one as it was read, if it was.
-	Grants []crud.Binding
-	Policy *crud.Policy
+	Grants []iam.Binding
+	Policy *iam.Policy
 	// Revokes has the keys of the claims whose things the step removes.
 	Revokes []string
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider/address"
@@ -19,7 +21,7 @@ import (
 // Output is all that it takes to write: to the store, and to the APIs.
 type Output struct {
 	Journal *state.Journal
-	Client  *crud.Client
+	Client  *verbs.Client
 	// Calls outlives a stop or shutdown for a moment, so that a write that is on its way gets its answer.
 	Calls context.Context
 }
@@ -48,7 +50,7 @@ type Write struct {
 }
 
 // Send makes a write's call. It returns nil if there is nothing to wait for.
-type Send func(context.Context, *crud.Client, crud.WriteOptions) (*crud.Pending, error)
+type Send func(context.Context, *verbs.Client, crud.WriteOptions) (*await.Pending, error)
 
 // Written is how a write ended.
 type Written struct {
@@ -85,7 +87,7 @@ func (w *Writer) Do(ctx context.Context, write Write) (Written, error) {
 }
 
 // await is the second half of Do, where a recovery enters.
-func (w *Writer) await(ctx context.Context, write Write, before *state.Record, during state.Record, pending *crud.Pending) (Written, error) {
+func (w *Writer) await(ctx context.Context, write Write, before *state.Record, during state.Record, pending *await.Pending) (Written, error) {
 	during = w.learnIdentity(ctx, during, pending.Identity)
 	waiting := ctx
 	if pending.Finished() {
@@ -96,7 +98,7 @@ func (w *Writer) await(ctx context.Context, write Write, before *state.Record, d
 			return Written{}, err
 		}
 	}
-	answer, err := w.out.Client.Await(waiting, write.Resource, pending)
+	answer, err := w.out.Client.Writer.Await(waiting, write.Resource, pending)
 	during = w.learnIdentity(ctx, during, pending.Identity) // a failed create may name what it left
 	return w.conclude(ctx, write, before, Written{Event: classify(err, true), Record: &during, Answer: answer}, err)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -28,8 +28,8 @@ func (g Members) Check(_ context.Context, step *engine.Step, _ bool) model.Fault
 // policyPlan is what the config's resources do to one policy. Removals come after those, and so make no room.
 type policyPlan struct {
 	of      address.Identity
-	live    *crud.Policy
-	added   []crud.Binding
+	live    *iam.Policy
+	added   []iam.Binding
 	lastAdd *engine.Step
 }
 
@@ -53,7 +53,7 @@ func NewMembers(ctx context.Context, plan *engine.Plan, reader *cloud.Reader) Me
 			key = step.Resource
 		}
 		if policies[key] == nil {
-			policies[key] = &policyPlan{of: of, live: &crud.Policy{}}
+			policies[key] = &policyPlan{of: of, live: &iam.Policy{}}
 		}
 		policies[key].add(step)
 	}
@@ -103,7 +103,7 @@ func (p *policyPlan) faults(revoked map[string]bool) model.Faults {
 }
 
 // outcome lists the policy's bindings, each once, after the steps.
-func (p *policyPlan) outcome(revoked map[string]bool) (bindings []crud.Binding) {
+func (p *policyPlan) outcome(revoked map[string]bool) (bindings []iam.Binding) {
 	passed := map[string]bool{}
 	for _, b := range p.added {
 		if key := b.Key(); !passed[key] {
@@ -122,7 +122,7 @@ func (p *policyPlan) outcome(revoked map[string]bool) (bindings []crud.Binding) 
 type headcount struct{ principals, groupsAndDomains int }
 
 // headcountOf counts as Google does: every appearance of a member, but against the lower limit each group only once.
-func headcountOf(bindings []crud.Binding) headcount {
+func headcountOf(bindings []iam.Binding) headcount {
 	groups := map[string]bool{}
 	domains := 0
 	for _, b := range bindings {

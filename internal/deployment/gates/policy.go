@@ -121,7 +121,7 @@ func (g *Policy) removal(ctx context.Context, step *engine.Step) ([]crud.Proposa
 		return nil, err
 	}
 	if r.Kind == state.KindAction {
-		declared, err := g.cloud.Declare(ctx, resource)
+		declared, err := resource.Declare(ctx)
 		return []crud.Proposal{{Resource: resource, Body: crud.CallBody(resource.Properties, declared.Body)}}, err
 	}
 	live, err := g.live(ctx, resource, r)

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -36,7 +39,7 @@ func (c Changes) Apply(ctx context.Context, reader *cloud.Reader, w *engine.Writ
 			}
 			return forEach(c.Take, func(g state.Grant) error { return state.MarkClaims(tx, g.Key, false) })
 		},
-		Send: func(ctx context.Context, client *crud.Client, _ crud.WriteOptions) (*crud.Pending, error) {
+		Send: func(ctx context.Context, client *verbs.Client, _ crud.WriteOptions) (*await.Pending, error) {
 			return nil, editPolicy(ctx, client, w, resource, add, remove)
 		},
 	})
@@ -89,7 +92,7 @@ func endReleases(ctx context.Context, w *engine.Writer, resource crud.Resource, 
 	if err != nil || len(revived) == 0 {
 		return err
 	}
-	_, err = w.Do(ctx, engine.Write{Record: r, Resource: resource, Send: func(ctx context.Context, client *crud.Client, _ crud.WriteOptions) (*crud.Pending, error) {
+	_, err = w.Do(ctx, engine.Write{Record: r, Resource: resource, Send: func(ctx context.Context, client *verbs.Client, _ crud.WriteOptions) (*await.Pending, error) {
 		return nil, editPolicy(ctx, client, w, resource, revived, nil)
 	}})
 	if err != nil && !cloud.IsGone(err) {
@@ -100,11 +103,11 @@ func endReleases(ctx context.Context, w *engine.Writer, resource crud.Resource, 
 	})
 }
 
-func editPolicy(ctx context.Context, client *crud.Client, w *engine.Writer, resource crud.Resource, add, remove []state.Grant) error {
+func editPolicy(ctx context.Context, client *verbs.Client, w *engine.Writer, resource crud.Resource, add, remove []state.Grant) error {
 	if len(add)+len(remove) == 0 {
 		return nil
 	}
-	err := client.ModifyPolicy(ctx, resource, func(policy *crud.Policy) error {
+	_, err := client.Policies.Modify(ctx, resource, func(policy *iam.Policy) error {
 		missing := slices.DeleteFunc(slices.Clone(add), func(g state.Grant) bool { return policy.Has(g.Binding) })
 		if len(missing) > 0 {
 			// Which bindings are of our making must be known before the write that makes them goes out.
@@ -123,7 +126,7 @@ func editPolicy(ctx context.Context, client *crud.Client, w *engine.Writer, reso
 	return err
 }
 
-func edit(policy *crud.Policy, add, remove []state.Grant) {
+func edit(policy *iam.Policy, add, remove []state.Grant) {
 	for _, g := range slices.Concat(add, remove) {
 		for _, twin := range policy.DeletedTwins(g.Binding) {
 			policy.Remove(twin)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -21,18 +21,18 @@ func HasExact(want *engine.Want) bool {
 		slices.ContainsFunc(want.Node.Exact, func(path document.Path) bool { return path[0].Key == definition.AccessControl })
 }
 
-func isExact(want *engine.Want, b crud.Binding) bool {
+func isExact(want *engine.Want, b iam.Binding) bool {
 	return HasExact(want) && baseline.Covers(want.Node.Exact, b) && !baseline.Covers(want.Ignore, b)
 }
 
 // WithEvictions also removes the bindings on exact paths that no deployment wants. The record has the resource's
 // identity, and the grants that it holds.
-func (c Changes) WithEvictions(ctx context.Context, reader *cloud.Reader, want *engine.Want, r state.Record, policy *crud.Policy) (Changes, error) {
+func (c Changes) WithEvictions(ctx context.Context, reader *cloud.Reader, want *engine.Want, r state.Record, policy *iam.Policy) (Changes, error) {
 	if !HasExact(want) || policy == nil {
 		return c, nil
 	}
 	r.Grants = slices.Concat(r.Grants, want.Grants)
-	onPaths := slices.DeleteFunc(policy.Bindings(), func(b crud.Binding) bool { return !isExact(want, b) })
+	onPaths := slices.DeleteFunc(policy.Bindings(), func(b iam.Binding) bool { return !isExact(want, b) })
 	strays, err := baseline.Keeper{Cloud: reader, Type: want.Type}.Unclaimed(ctx, &r, onPaths)
 	for _, b := range strays {
 		g := state.Grant{Binding: b, Key: state.GrantKey(reader.Canonical(ctx, r.Identity), b)}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -29,7 +29,7 @@ type Changes struct {
 	// Handover is no longer wanted, but stays claimed until the resource of the config that now wants it has done so.
 	Handover []state.Grant
 
-	policy        *crud.Policy
+	policy        *iam.Policy
 	fields, drift []model.Field
 	revokes       []string
 	warnings      []model.Warning
@@ -54,7 +54,7 @@ func (c Changes) AddTo(step *engine.Step) {
 }
 
 // Field shows a binding that is granted, or else revoked.
-func Field(b crud.Binding, granted bool, reason model.Reason) model.Field {
+func Field(b iam.Binding, granted bool, reason model.Reason) model.Field {
 	field := model.Field{Path: document.Path{}.Field("accessControl").Field(value.Untag(b.Role)).String(), Reason: reason}
 	member := b.Member
 	if b.Condition != nil {
@@ -102,7 +102,7 @@ type Comparison struct {
 	Want *engine.Want
 	Have *state.Record
 	// Policy is the live one.
-	Policy *crud.Policy
+	Policy *iam.Policy
 	// Standalone is set for a binding that is a resource of its own, and so is made again if someone removes it.
 	Standalone bool
 	// Foreign is set if the policy is not the one that the record's grants were made in.

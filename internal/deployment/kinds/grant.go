@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/grants"
@@ -55,7 +55,7 @@ func (k grant) compare(ctx context.Context, want *engine.Want, have *state.Recor
 	policy, err := k.cloud.Policy(ctx, want.Resource)
 	switch {
 	case err == nil && policy == nil && want.Recalled:
-		policy = &crud.Policy{}
+		policy = &iam.Policy{}
 	case err == nil && policy == nil, cloud.IsUnreadable(err) && have == nil:
 		return grants.All(want, have), nil // a dependency may be about to make the policy's resource
 	case err != nil:
@@ -105,7 +105,7 @@ func (k grant) Import(ctx context.Context, want *engine.Want, _ map[string]any) 
 }
 
 // missingGrants lists the wanted bindings that the policy lacks.
-func (b base) missingGrants(ctx context.Context, want *engine.Want) (missing []crud.Binding, err error) {
+func (b base) missingGrants(ctx context.Context, want *engine.Want) (missing []iam.Binding, err error) {
 	if len(want.Grants) == 0 {
 		return nil, nil
 	}

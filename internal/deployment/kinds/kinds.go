@@ -7,6 +7,9 @@ import (
 	"iter"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
+	"github.com/dm-gateway/gateway/internal/crud/write"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -19,7 +22,7 @@ import (
 )
 
 // NewEngine returns an engine that has all the kinds, and reads through a client that is held to the actor's reach.
-func NewEngine(ctx context.Context, t model.Target, client *crud.Client, s *store.Store, catalog *provider.Catalog) (*engine.Engine, error) {
+func NewEngine(ctx context.Context, t model.Target, client *verbs.Client, s *store.Store, catalog *provider.Catalog) (*engine.Engine, error) {
 	reader, err := cloud.NewReader(ctx, t, client, s, catalog)
 	return &engine.Engine{Cloud: reader, Kinds: kinds{base{reader}}}, err
 }
@@ -121,9 +124,9 @@ func inDoubt(want *engine.Want, cause, hint string) error {
 }
 
 // sending turns one of a client's verbs into a write's Send.
-func sending(verb func(*crud.Client, context.Context, crud.Resource, crud.WriteOptions) (*crud.Pending, error), r crud.Resource) engine.Send {
-	return func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
-		return verb(client, ctx, r, options)
+func sending(verb func(*write.Writer, context.Context, crud.Resource, crud.WriteOptions) (*await.Pending, error), r crud.Resource) engine.Send {
+	return func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+		return verb(client.Writer, ctx, r, options)
 	}
 }
 

@@ -54,7 +54,7 @@ func (k recordList) withAttempted(ctx context.Context, want *engine.Want, have *
 	}
 	last := want.Resource
 	last.Properties = value.Plain(have.Properties)
-	declared, _ := k.cloud.Declare(ctx, last) // it was declared when it was sent
+	declared, _ := last.Declare(ctx) // it was declared when it was sent
 	field := want.Type.Traits().Each()
 	items, _ := declared.Body[field].([]any)
 	applied, _ := have.Applied[field].([]any)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
@@ -268,7 +269,7 @@ func (k resource) planWrite(ctx context.Context, job *writes.Job, step *engine.S
 	var refusal error
 	if step.Forcing = forcing(job); len(step.Forcing) == 0 && len(c.Changes) > 0 {
 		certain := slices.DeleteFunc(slices.Clone(c.Changes), func(change merge.Change) bool { return value.Has[value.Unknown](change.To) })
-		refusal = k.cloud.CheckUpdate(ctx, want.Resource, c.Live, crud.Write{Body: c.Body, Paths: compare.Paths(certain)})
+		refusal = want.Resource.CheckUpdate(ctx, c.Live, crud.Write{Body: c.Body, Paths: compare.Paths(certain)})
 	}
 	if beyond, ok := errors.AsType[*updates.ReplacementError](refusal); ok {
 		step.Forcing = []engine.Forcing{{Path: beyond.Path.String(),
@@ -294,7 +295,7 @@ func (k resource) planWrite(ctx context.Context, job *writes.Job, step *engine.S
 	if refusal != nil {
 		step.Refusals = append(step.Refusals, want.Node.Invalidf("", "%v", refusal)...)
 	}
-	return k.cloud.Admit(ctx, want.Resource, c.Live, c.Body)
+	return k.cloud.Admit(ctx, want.Resource, c.Live.Body, c.Body)
 }
 
 func (k resource) planGrants(ctx context.Context, job *writes.Job) (grants.Changes, error) {
@@ -305,7 +306,7 @@ func (k resource) planGrants(ctx context.Context, job *writes.Job) (grants.Chang
 	if err != nil {
 		return grants.Changes{}, err
 	}
-	changes, err := grants.Plan(ctx, k.cloud, grants.Comparison{Want: job.Want, Have: job.Have, Policy: cmp.Or(policy, &crud.Policy{}), Foreign: job.Supplanted})
+	changes, err := grants.Plan(ctx, k.cloud, grants.Comparison{Want: job.Want, Have: job.Have, Policy: cmp.Or(policy, &iam.Policy{}), Foreign: job.Supplanted})
 	if err != nil {
 		return changes, err
 	}

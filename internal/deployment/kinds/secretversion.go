@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -286,12 +288,12 @@ func (k secretVersion) addCall(want *engine.Want, text string) (crud.Resource, e
 
 // calling makes an action's call as the write of another resource, whose record must not take the action's identity.
 func calling(call crud.Resource, answer *crud.Object) engine.Send {
-	return func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
-		pending, err := client.Call(ctx, call, options)
+	return func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+		pending, err := client.Writer.Call(ctx, call, options)
 		if err != nil {
 			return nil, err
 		}
-		answered, err := client.Await(ctx, call, pending)
+		answered, err := client.Writer.Await(ctx, call, pending)
 		if err == nil {
 			*answer = *answered
 		}

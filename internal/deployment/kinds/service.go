@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/write"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -83,9 +84,9 @@ func (k service) claim(ctx context.Context, w *engine.Writer, resource crud.Reso
 // turn turns the service on or off. An API may refuse to do what is done already, by a call whose
 // answer was lost or by someone else, so a read has the last word on a failure.
 func (k service) turn(ctx context.Context, w *engine.Writer, resource crud.Resource, r state.Record, on bool, claim state.Edit) (*crud.Object, error) {
-	verb := (*crud.Client).Delete
+	verb := (*write.Writer).Delete
 	if on {
-		verb = (*crud.Client).Create
+		verb = (*write.Writer).Create
 	}
 	written, err := w.Do(ctx, engine.Write{Claim: claim, Record: r, Resource: resource, Send: sending(verb, resource)})
 	if err == nil {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/gates"
@@ -31,7 +31,7 @@ type Options struct{ Providers, Policy string }
 type Checker struct {
 	catalog  *provider.Catalog
 	rules    *policy.Set
-	pool     *crud.Pool
+	pool     *verbs.Pool
 	expander *template.Expander
 	// store stays empty. It lies in folder, which Close removes.
 	store  *store.Store
@@ -62,7 +62,7 @@ func Open(ctx context.Context, opts Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{catalog: catalog, rules: rules, pool: crud.NewPool(crud.Options{Upstream: emptyProject, Catalog: catalog})}
+	c := &Checker{catalog: catalog, rules: rules, pool: verbs.NewPool(verbs.Options{Upstream: emptyProject, Catalog: catalog})}
 	if c.folder, err = os.MkdirTemp("", "gateway-validate-"); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -135,7 +135,7 @@ func (l *Links) Value(name reference.OutputName) any {
 func (l *Links) Mistakes() model.Faults { return l.mistakes }
 
 // Permit implements engine.Links.
-func (l *Links) Permit(client *crud.Client) *crud.Client {
+func (l *Links) Permit(client *verbs.Client) *verbs.Client {
 	for name, found := range l.values {
 		var texts []string
 		value.Each(found, func(leaf any) { texts = append(texts, value.Spell(leaf)) })

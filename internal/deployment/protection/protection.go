@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/lookup"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider/address"
@@ -16,7 +16,7 @@ import (
 type Finder struct{ Store *store.Store }
 
 // Protection says why a resource must not be deleted, or returns "". The client only looks up project numbers.
-func (f Finder) Protection(ctx context.Context, client *crud.Client, actor model.Actor, id address.Identity) (string, error) {
+func (f Finder) Protection(ctx context.Context, projects *lookup.Projects, actor model.Actor, id address.Identity) (string, error) {
 	itself, contents := state.DeletionKeys(id)
 	claimants, err := f.Store.Claimants(ctx, itself, contents)
 	if err != nil {
@@ -28,7 +28,7 @@ func (f Finder) Protection(ctx context.Context, client *crud.Client, actor model
 			return "", err
 		}
 		r := opened[0]
-		if !maySharePlace(ctx, client, state.ProjectOf(id), state.ProjectOf(r.Identity)) {
+		if !maySharePlace(ctx, projects, state.ProjectOf(id), state.ProjectOf(r.Identity)) {
 			continue
 		}
 		where := "a deployment of another project"
@@ -44,13 +44,13 @@ func (f Finder) Protection(ctx context.Context, client *crud.Client, actor model
 }
 
 // maySharePlace takes an id and a number for the same project unless a look-up says otherwise.
-func maySharePlace(ctx context.Context, client *crud.Client, a, b string) bool {
+func maySharePlace(ctx context.Context, projects *lookup.Projects, a, b string) bool {
 	if a == "" || b == "" || address.IsNumber(a) == address.IsNumber(b) {
 		return a == b
 	}
 	if address.IsNumber(a) {
 		a, b = b, a
 	}
-	number, err := client.ProjectNumber(ctx, a)
+	number, err := projects.Number(ctx, a)
 	return err != nil || number == b
 }

@@ -8,7 +8,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
@@ -21,7 +21,7 @@ import (
 // Registry is safe for concurrent use.
 type Registry struct {
 	Store   *store.Store
-	Pool    *crud.Pool
+	Pool    *verbs.Pool
 	Catalog *provider.Catalog
 	// Account, if set, names the service account that a project's calls are made as.
 	Account func(project string) string
@@ -43,7 +43,7 @@ func (r *Registry) Provider(ctx context.Context, project, name string) (*provide
 	if r.Account != nil {
 		reader.ActAs = r.Account(project)
 	}
-	secrets, err := secret.NewVault(ctx, r.Store, r.Pool.For(reader), project)
+	secrets, err := secret.NewVault(ctx, r.Store, r.Pool.For(reader).Secrets, project)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (r *Registry) Register(ctx context.Context, t model.Target, def *definition
 	if err != nil {
 		return nil, err
 	}
-	secrets, err := secret.NewVault(ctx, r.Store, r.Pool.For(t.Actor), t.Project)
+	secrets, err := secret.NewVault(ctx, r.Store, r.Pool.For(t.Actor).Secrets, t.Project)
 	if err != nil {
 		return nil, err
 	}

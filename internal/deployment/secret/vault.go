@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/lookup"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
@@ -24,7 +24,7 @@ const digestPrefix = "hmac-sha256:"
 
 // Vault is safe for concurrent use.
 type Vault struct {
-	client  *crud.Client
+	manager lookup.Secrets
 	project string
 	hashKey []byte
 	pins    parallel.Memo[value.SecretName, value.Secret]
@@ -33,16 +33,16 @@ type Vault struct {
 	values map[value.SecretName]any // by version
 }
 
-// NewVault reads the secrets of a project, unless their names give another, through a client.
-func NewVault(ctx context.Context, s *store.Store, client *crud.Client, project string) (*Vault, error) {
+// NewVault reads the secrets of a project, unless their names give another.
+func NewVault(ctx context.Context, s *store.Store, manager lookup.Secrets, project string) (*Vault, error) {
 	key, err := s.HashKey(ctx)
-	return &Vault{client: client, project: project, hashKey: key, values: map[value.SecretName]any{}}, err
+	return &Vault{manager: manager, project: project, hashKey: key, values: map[value.SecretName]any{}}, err
 }
 
 // Pin reads a secret, and returns the version that it found.
 func (v *Vault) Pin(ctx context.Context, name value.SecretName) (value.Secret, error) {
 	return v.pins.Get(name, func() (value.Secret, error) {
-		text, version, err := v.client.ReadSecret(ctx, v.project, string(name))
+		text, version, err := v.manager.Read(ctx, v.project, string(name))
 		if err != nil {
 			return value.Secret{}, fmt.Errorf("cannot read $(secret.%s): %w", name, err)
 		}

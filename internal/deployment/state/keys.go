@@ -1,7 +1,7 @@
 package state
 
 import (
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 )
 
@@ -18,7 +18,7 @@ func ServiceKey(id address.Identity) string { return "switch:" + id.Key() }
 func ProviderKey(project, name string) string { return "provider:" + project + "/" + name }
 
 // GrantKey is the key of one binding in a resource's policy, and of the claims on it.
-func GrantKey(policyOf address.Identity, b crud.Binding) string {
+func GrantKey(policyOf address.Identity, b iam.Binding) string {
 	return "grant:" + policyOf.Key() + " " + b.Key()
 }
 

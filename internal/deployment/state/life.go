@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -63,7 +63,7 @@ type Intent struct {
 	Operation string       `json:"operation"`
 	RequestID string       `json:"requestId"`
 	// Pending is set once the API has accepted the write.
-	Pending *crud.Pending `json:"pending,omitempty"`
+	Pending *await.Pending `json:"pending,omitempty"`
 }
 
 var stateDuring = map[model.Action]State{model.Create: Creating, model.Update: Updating, model.Delete: Deleting, model.Run: Running}
@@ -141,7 +141,7 @@ func (r Record) Begin(action model.Action, operation string, before *Record) Rec
 }
 
 // Accepted returns the record with the API's operation, so that any process can take the wait over.
-func (r Record) Accepted(pending *crud.Pending) Record {
+func (r Record) Accepted(pending *await.Pending) Record {
 	intent := r.Intent()
 	intent.Pending = pending
 	r.intent = &intent

@@ -3,7 +3,7 @@ package state
 import (
 	"testing"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 )
@@ -32,7 +32,7 @@ func TestHowAWriteEnds(t *testing.T) {
 		{nil, absent, model.Run, Present, noRecord, Absent},
 		{&present, present, model.Run, Present, Present, Absent},
 	} {
-		during := c.draft.Begin(c.action, "op", c.before).Accepted(&crud.Pending{})
+		during := c.draft.Begin(c.action, "op", c.before).Accepted(&await.Pending{})
 		for event, want := range map[Event]State{Succeeded: c.succeeded, Refused: c.refused, Failed: c.failed} {
 			after := Conclude(c.before, during, event)
 			got := noRecord

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/address"
@@ -104,7 +104,7 @@ type Record struct {
 
 // Grant is a binding that a record has a claim on.
 type Grant struct {
-	Binding crud.Binding `json:"binding"`
+	Binding iam.Binding `json:"binding"`
 	// Key is that of its claim.
 	Key string `json:"key"`
 	// Confirmed is set once the binding was seen in the policy.

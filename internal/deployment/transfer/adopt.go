@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -86,7 +87,7 @@ type adoptee struct {
 	have   *state.Record
 }
 
-func find(ctx context.Context, e *engine.Engine, client *crud.Client, a model.Adoption, records []*state.Record) (*adoptee, error) {
+func find(ctx context.Context, e *engine.Engine, client *verbs.Client, a model.Adoption, records []*state.Record) (*adoptee, error) {
 	want, err := wantOfType(ctx, e, a)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func find(ctx context.Context, e *engine.Engine, client *crud.Client, a model.Ad
 	if strings.Contains(a.ID, "/") {
 		asked.Identity = t.Recognizer().IdentityOfItem(address.Identity{Location: a.Location}, map[string]any{"selfLink": a.ID})
 	}
-	live, err := client.Get(ctx, asked)
+	live, err := client.Reader.Get(ctx, asked)
 	if err != nil {
 		return nil, err
 	}

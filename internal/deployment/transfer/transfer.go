@@ -11,7 +11,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/kinds"
@@ -26,7 +26,7 @@ import (
 // Service is safe for concurrent use.
 type Service struct {
 	Store    *store.Store
-	Pool     *crud.Pool
+	Pool     *verbs.Pool
 	Catalog  *provider.Catalog
 	Expander config.Expander
 }

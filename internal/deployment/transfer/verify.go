@@ -147,7 +147,7 @@ func (v verifier) verifyRecord(ctx context.Context, r *state.Record, definition 
 
 // declaredIdentity holds a record's identity to what its properties declare.
 func (v verifier) declaredIdentity(ctx context.Context, t *provider.Type, r *state.Record) (address.Identity, error) {
-	declared, err := v.Cloud.Declare(ctx, v.Cloud.Address(t, r.Name, value.Plain(r.Properties)))
+	declared, err := v.Cloud.Address(t, r.Name, value.Plain(r.Properties)).Declare(ctx)
 	switch id := declared.Identity; {
 	case err != nil:
 		return r.Identity, err

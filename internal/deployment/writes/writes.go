@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
@@ -44,8 +46,8 @@ type Job struct {
 func (j *Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 	r, resource := j.recordToCreate(ctx)
 	written, err := w.Do(ctx, engine.Write{Action: model.Create, Record: r, Resource: resource,
-		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
-			return client.Create(ctx, resource, options)
+		Send: func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+			return client.Writer.Create(ctx, resource, options)
 		}})
 	switch {
 	case written.Event == state.Refused && upstream.KindOf(err) == upstream.AlreadyExists && r.Identity.Known() && !j.Unread:
@@ -190,8 +192,8 @@ func (j *Job) Replace(ctx context.Context, w *engine.Writer) (engine.Result, err
 // Delete deletes a resource and waits until it is gone. Its record stays.
 func Delete(ctx context.Context, reader *cloud.Reader, w *engine.Writer, resource crud.Resource, r state.Record) error {
 	written, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: r, Resource: resource,
-		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
-			return client.Delete(ctx, resource, options)
+		Send: func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+			return client.Writer.Delete(ctx, resource, options)
 		}})
 	if cloud.IsGone(err) {
 		return nil
@@ -257,8 +259,8 @@ func (j *Job) write(ctx context.Context, w *engine.Writer) (engine.Result, error
 		return engine.Result{}, err
 	}
 	written, err := w.Do(ctx, engine.Write{Action: model.Update, Record: c.InDoubt(ctx, j.Draft, c.Changes), Resource: j.Want.Resource,
-		Send: func(ctx context.Context, client *crud.Client, options crud.WriteOptions) (*crud.Pending, error) {
-			return client.Update(ctx, j.Want.Resource, c.Live, write, options)
+		Send: func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+			return client.Writer.Update(ctx, j.Want.Resource, c.Live, write, options)
 		}})
 	switch {
 	case written.Event == state.Refused:

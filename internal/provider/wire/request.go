@@ -68,6 +68,12 @@ func (r *Request) Redacted() (string, map[string]string) {
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?"), headers
 }
 
+// WithoutQuery returns a URL or path up to its query.
+func WithoutQuery(url string) string {
+	path, _, _ := strings.Cut(url, "?")
+	return path
+}
+
 // WriteOptions apply to any write.
 type WriteOptions struct {
 	// RequestID is a UUID that stays the same when the write is sent again.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/authoring/search"
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
+	"github.com/dm-gateway/gateway/internal/crud/transport"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server/openapi"
 )
@@ -32,9 +34,9 @@ type (
 		Bindings []bindingView `json:"bindings,omitempty"`
 	}
 	bindingView struct {
-		Role      string          `json:"role"`
-		Members   []string        `json:"members"`
-		Condition *crud.Condition `json:"condition,omitempty"`
+		Role      string         `json:"role"`
+		Members   []string       `json:"members"`
+		Condition *iam.Condition `json:"condition,omitempty"`
 	}
 	policyBody struct {
 		Policy policyView `json:"policy"`
@@ -44,7 +46,7 @@ type (
 		Remove []bindingView `json:"remove,omitempty"`
 	}
 	dryRunView struct {
-		Requests []crud.PlannedRequest `json:"requests"`
+		Requests []transport.PlannedRequest `json:"requests"`
 	}
 )
 

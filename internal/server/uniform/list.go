@@ -38,7 +38,7 @@ func (s session) list(ctx context.Context, c *rest.Call, r crud.Resource) (any, 
 			return nil, err
 		}
 	}
-	page, err := s.crud.List(ctx, r, options)
+	page, err := s.crud.Reader.List(ctx, r, options)
 	if everywhere && upstream.KindOf(err) == upstream.Invalid {
 		refusal := *rest.ErrorOf(err)
 		refusal.Message += " If this API cannot list all locations at once, give ?location=."

@@ -4,10 +4,11 @@ import (
 	"context"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
-func policyReply(policy *crud.Policy, err error) (any, error) {
+func policyReply(policy *iam.Policy, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -15,7 +16,7 @@ func policyReply(policy *crud.Policy, err error) (any, error) {
 }
 
 func (s session) getPolicy(ctx context.Context, _ *rest.Call, r crud.Resource) (any, error) {
-	return policyReply(s.crud.GetPolicy(ctx, r))
+	return policyReply(s.crud.Policies.Get(ctx, r))
 }
 
 func (s session) setPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
@@ -28,7 +29,7 @@ func (s session) setPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (
 	if body.Policy == nil {
 		return nil, rest.Invalid(`the body needs "policy"; to remove every binding, send {"policy": {}}`)
 	}
-	return policyReply(s.crud.SetPolicy(ctx, r, body.Policy))
+	return policyReply(s.crud.Policies.Set(ctx, r, body.Policy))
 }
 
 func (s session) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
@@ -39,5 +40,5 @@ func (s session) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource
 	if len(patch) == 0 {
 		return nil, rest.Invalid(`the body needs "add" or "remove", each a list of {"role", "members"}`)
 	}
-	return policyReply(s.crud.PatchPolicy(ctx, r, patch))
+	return policyReply(s.crud.Policies.Patch(ctx, r, patch))
 }

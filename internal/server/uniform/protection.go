@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/lookup"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/server/rest"
@@ -12,7 +13,7 @@ import (
 // Protections knows what deployments forbid to delete.
 type Protections interface {
 	// Protection says why a resource must not be deleted, or returns "".
-	Protection(ctx context.Context, client *crud.Client, actor model.Actor, id address.Identity) (string, error)
+	Protection(ctx context.Context, projects *lookup.Projects, actor model.Actor, id address.Identity) (string, error)
 }
 
 func (s session) admitDeletion(ctx context.Context, c *rest.Call, r crud.Resource) error {
@@ -30,7 +31,7 @@ func (s session) admitDeletion(ctx context.Context, c *rest.Call, r crud.Resourc
 	if err := actor.Admit(id.Project, id.String()); err != nil && id.Project != "" {
 		return err
 	}
-	why, err := s.Protections.Protection(ctx, s.crud, actor, id)
+	why, err := s.Protections.Protection(ctx, s.crud.Projects, actor, id)
 	if err != nil || why == "" {
 		return err
 	}

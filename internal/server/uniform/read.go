@@ -59,7 +59,7 @@ func (s session) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, e
 	if m == nil {
 		return s.getRaw(ctx, c, r)
 	}
-	object, err := s.crud.Get(ctx, r)
+	object, err := s.crud.Reader.Get(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (s session) get(ctx context.Context, c *rest.Call, r crud.Resource) (any, e
 
 // getRaw passes the API's body on as it came, which keeps a read nearly as cheap as a proxy's.
 func (s session) getRaw(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
-	raw, err := s.crud.GetRaw(ctx, r)
+	raw, err := s.crud.Reader.GetRaw(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +95,6 @@ func (s session) awaitReadiness(ctx context.Context, c *rest.Call, r crud.Resour
 	}
 	ctx, cancel := c.Patience.Within(ctx, limit)
 	defer cancel()
-	_, _ = s.crud.AwaitReady(ctx, r)
+	_, _ = s.crud.Waiter.AwaitReady(ctx, r)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/policy"
 	"github.com/dm-gateway/gateway/internal/server/rest"
@@ -19,13 +20,13 @@ type Rules interface {
 }
 
 // heldToRules returns a client that makes no write which a rule denies. Rules that only warn go into the reply's headers.
-func heldToRules(client *crud.Client, rules Rules, c *rest.Call) *crud.Client {
+func heldToRules(client *verbs.Client, rules Rules, c *rest.Call) *verbs.Client {
 	if rules == nil {
 		return client
 	}
 	var header sync.Mutex // one request may propose several writes at once
 	return client.Judged(func(ctx context.Context, p crud.Proposal) error {
-		w := policy.WriteOf(p, client.ProjectOf(ctx, p), c.Caller.Name)
+		w := policy.WriteOf(p, client.Projects.OfWrite(ctx, p), c.Caller.Name)
 		verdict := rules.Check(w, time.Now())
 		header.Lock()
 		defer header.Unlock()

@@ -8,6 +8,8 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/access"
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/transport"
+	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
@@ -38,19 +40,19 @@ type State struct {
 }
 
 type api struct {
-	pool    *crud.Pool
+	pool    *verbs.Pool
 	catalog *provider.Catalog
 	State
 }
 
 // session serves one request, through a client that is held to its caller's reach.
 type session struct {
-	crud *crud.Client
+	crud *verbs.Client
 	State
 }
 
 // Routes returns the API's routes.
-func Routes(pool *crud.Pool, catalog *provider.Catalog, state State) []rest.Route {
+func Routes(pool *verbs.Pool, catalog *provider.Catalog, state State) []rest.Route {
 	a := api{pool, catalog, state}
 	read := func(pattern string, do verb, parameters ...string) rest.Route {
 		return rest.Route{Method: http.MethodGet, Pattern: pattern, Role: access.Viewer, Handle: accepting(a.handler(do), parameters)}
@@ -100,7 +102,7 @@ func (a api) handler(do verb) func(*rest.Call) (any, error) {
 		if !dry {
 			return do(s, c.Ctx, c, r)
 		}
-		requests, err := crud.DryRun(c.Ctx, c.Method == http.MethodGet, func(ctx context.Context) error {
+		requests, err := transport.DryRun(c.Ctx, c.Method == http.MethodGet, func(ctx context.Context) error {
 			_, err := do(s, ctx, c, r)
 			return err
 		})

@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
 	"github.com/dm-gateway/gateway/internal/server/rest"
 )
 
@@ -17,12 +18,12 @@ const pollSuffix = ":poll"
 // ticket is all that any replica needs to follow a write. It holds no secret and gives no rights:
 // whoever presents it is held to their own.
 type ticket struct {
-	Name    string        `json:"name,omitempty"`
-	Pending *crud.Pending `json:"pending"`
+	Name    string         `json:"name,omitempty"`
+	Pending *await.Pending `json:"pending"`
 }
 
 // write makes a write, and answers with its result or, if the caller is not to wait for that, with 202.
-func (s session) write(ctx context.Context, c *rest.Call, r crud.Resource, send func() (*crud.Pending, error)) (any, error) {
+func (s session) write(ctx context.Context, c *rest.Call, r crud.Resource, send func() (*await.Pending, error)) (any, error) {
 	wait, err := c.Flag("wait", true)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func (s session) write(ctx context.Context, c *rest.Call, r crud.Resource, send 
 func (s session) await(ctx context.Context, c *rest.Call, r crud.Resource, t ticket) (any, error) {
 	ctx, cancel := c.Patience.Within(ctx, r.Type.Traits().Timeout())
 	defer cancel()
-	object, err := s.crud.AwaitEffect(ctx, r, t.Pending)
+	object, err := s.crud.Stateless.AwaitEffect(ctx, r, t.Pending)
 	if err != nil && !t.Pending.Finished() && (ctx.Err() != nil || errors.Is(err, crud.ErrTimeout)) {
 		return accepted(c, r, t)
 	}
@@ -94,7 +95,7 @@ func (a api) poll(c *rest.Call) (any, error) {
 	if wait {
 		return s.await(c.Ctx, c, r, t)
 	}
-	object, done, err := s.crud.Poll(c.Ctx, r, t.Pending)
+	object, done, err := s.crud.Waiter.Poll(c.Ctx, r, t.Pending)
 	if err == nil && !done {
 		return accepted(c, r, t)
 	}

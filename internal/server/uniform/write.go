@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/await"
+	"github.com/dm-gateway/gateway/internal/crud/stateless"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/server/rest"
@@ -22,7 +24,7 @@ func (s session) create(ctx context.Context, c *rest.Call, r crud.Resource) (any
 		return nil, err
 	}
 	r.Name, r.Properties, c.Audit.Target = body.Name, body.Properties, body.Name
-	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Insert(ctx, r) })
+	return s.write(ctx, c, r, func() (*await.Pending, error) { return s.crud.Stateless.Insert(ctx, r) })
 }
 
 func (s session) put(ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
@@ -37,7 +39,7 @@ func (s session) put(ctx context.Context, c *rest.Call, r crud.Resource) (any, e
 	if err != nil {
 		return nil, err
 	}
-	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Put(ctx, r, etag) })
+	return s.write(ctx, c, r, func() (*await.Pending, error) { return s.crud.Stateless.Put(ctx, r, etag) })
 }
 
 // precondition checks a body that may be a resource as it was read, and returns the etag to write under.
@@ -58,9 +60,9 @@ func (s session) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any,
 	} else if keysIn(parsed) > maxPatchKeys {
 		return nil, rest.Invalid("the patch has more than the limit of %d keys; send the whole resource with PUT", maxPatchKeys)
 	}
-	format, around := crud.MergePatch, resourceView{}
+	format, around := stateless.MergePatch, resourceView{}
 	if media, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type")); media == "application/json-patch+json" {
-		format = crud.JSONPatch
+		format = stateless.JSONPatch
 		patch, err = operationsOnProperties(patch)
 	} else {
 		patch, err = mergeOnProperties(patch, &around)
@@ -72,7 +74,7 @@ func (s session) patch(ctx context.Context, c *rest.Call, r crud.Resource) (any,
 	if err != nil {
 		return nil, err
 	}
-	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Patch(ctx, r, format, patch, etag) })
+	return s.write(ctx, c, r, func() (*await.Pending, error) { return s.crud.Stateless.Patch(ctx, r, format, patch, etag) })
 }
 
 // maxPatchKeys is needed because the patch library looks for each key among those before it.
@@ -126,7 +128,7 @@ func (s session) delete(ctx context.Context, c *rest.Call, r crud.Resource) (any
 	if err := s.admitDeletion(ctx, c, r); err != nil {
 		return nil, err
 	}
-	answer, err := s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Remove(ctx, r, c.Header.Get("If-Match")) })
+	answer, err := s.write(ctx, c, r, func() (*await.Pending, error) { return s.crud.Stateless.Remove(ctx, r, c.Header.Get("If-Match")) })
 	// An operation that failed with "not found" may have missed something else.
 	if allowMissing && upstream.KindOf(err) == upstream.NotFound && !errors.Is(err, crud.ErrFailed) {
 		return struct{}{}, nil
@@ -157,5 +159,5 @@ func (s session) customVerb(ctx context.Context, c *rest.Call, r crud.Resource) 
 	if err := c.Decode(&request); err != nil {
 		return nil, err
 	}
-	return s.write(ctx, c, r, func() (*crud.Pending, error) { return s.crud.Invoke(ctx, r, name, request) })
+	return s.write(ctx, c, r, func() (*await.Pending, error) { return s.crud.Stateless.Invoke(ctx, r, name, request) })
 }
