@@ -73,6 +73,7 @@ func (w *wait) tryAgain(ctx context.Context) error {
 	default:
 		again.Verb = p.Verb
 		again.request = p.request
+		again.Intended = p.Intended
 		*p = *again
 	}
 	return nil

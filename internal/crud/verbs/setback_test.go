@@ -102,6 +102,15 @@ func TestOverlappingWrites(t *testing.T) {
 		w.remove(w.create(w.resource(redis, "cache", redisCache)))
 		equal(t, "creates and deletes", []int{w.sent(".create"), w.sent(".delete")}, []int{3, 2})
 	})
+	withFakeClock(t, "a patch that is started again and then ignored has failed", func(t *testing.T, w *world) {
+		r := w.create(w.resource(redis, "cache", redisCache))
+		w.answer(`instances\.patch`, 1, failedOperation(10, "Too much contention."))
+		pending := must(w.Stateless.Patch(t.Context(), r, stateless.MergePatch, []byte(`{"memorySizeGb": 2}`), ""))
+		w.answer(`instances\.patch`, 1, `{"name": "op", "done": true}`)
+		_, err := w.Stateless.AwaitEffect(t.Context(), r, pending)
+		equal(t, "patches", w.sent(".patch"), 2)
+		equal(t, "failed", errors.Is(err, crud.ErrFailed) && strings.Contains(err.Error(), "did not make it"), true)
+	})
 	withFakeClock(t, "an action's aborted operation is not", func(t *testing.T, w *world) {
 		w.answer(`jobs\.run`, 0, failedOperation(10, "The task failed."))
 		r := w.resource("gcp-types/run-v2:run.projects.locations.jobs.run", "go", `{name: projects/my-project/locations/us-east1/jobs/j}`)
