@@ -286,16 +286,21 @@ func TestAnExactPathThatFitsNothingIsRefused(t *testing.T) {
 	w.refuses(config(officeDatabase, "  metadata: {exact: [accessControl]}"), model.CodeConditionNotMet, "has no IAM policy")
 }
 
+// editRecords gives every stored record the value of an SQL expression over its data.
+func (w world) editRecords(expression string) {
+	w.stop()
+	db, err := sql.Open("sqlite", w.state)
+	w.check(err)
+	_, err = db.ExecContext(w.Context(), "UPDATE records SET data = "+expression) //nolint:gosec // tests write the expression
+	w.check(errors.Join(err, db.Close()))
+	w.start()
+}
+
 func TestARecordWithNoBaselineSaysSoUntilItsNextUpdate(t *testing.T) {
 	w := newWorld(t)
 	request := config(eventsTopic("team: a"))
 	w.apply(request)
-	w.stop()
-	db, err := sql.Open("sqlite", w.state)
-	w.check(err)
-	_, err = db.ExecContext(t.Context(), `UPDATE records SET data = json_remove(CAST(data AS TEXT), '$.baseline')`)
-	w.check(errors.Join(err, db.Close()))
-	w.start()
+	w.editRecords(`json_remove(CAST(data AS TEXT), '$.baseline')`)
 
 	w.labelTopic(`{"team": "a", "early": "1"}`)
 	plan, err := w.service.Drift(t.Context(), w.target())

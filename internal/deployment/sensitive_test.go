@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
+	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // resource is an item of a config's list, of a type under gcp-types. Each extra is one more key of it.
@@ -156,4 +158,36 @@ func TestASecretIsRefusedInNamesAndGrants(t *testing.T) {
 	} {
 		w.refuses(config(declared), model.CodeConditionNotMet, "a secret cannot be part of")
 	}
+}
+
+func TestAKeyThatFormat1StoredStaysHidden(t *testing.T) {
+	w := newWorld(t)
+	request := config(account, "- {name: key, type: iam.v1.serviceAccounts.key, properties: {parent: $(ref.runner.name)}}",
+		withEnv("{name: CREDENTIALS, value: $(ref.key.privateKeyData)}"))
+	request.Source.Config += `outputs:
+- {name: alone, value: $(ref.key.privateKeyData)}
+- {name: within, value: [key=$(ref.key.privateKeyData)]}
+- {name: whole, value: $(ref.key)}
+- {name: passedOn, value: "$(ref.web.template.containers[0].env[0].value)"}
+- {name: image, value: "$(ref.web.template.containers[0].image)"}
+`
+	first := w.apply(request).Manifest
+	key := w.live(webURL, "template.containers[0].env[0].value")
+	w.editExpansion(func(e *state.Expansion) { e.Verbatim, e.OutputMarks = false, value.Marks{} })
+	w.editRecords(`json_remove(CAST(data AS TEXT), '$.marks', '$.echoes')`)
+
+	manifest, err := w.service.Manifest(t.Context(), project, w.name, first, view.Detail{Texts: true})
+	w.check(err)
+	w.hides(string(mustJSON(manifest)), key)
+	w.equal("an ordinary output", manifest.Outputs[4].Value, w.live(webURL, "template.containers[0].image"))
+	manifest, err = w.service.Manifest(t.Context(), project, w.name, first, view.Detail{Texts: true, Sensitive: true})
+	w.check(err)
+	w.equal("an editor's output", manifest.Outputs[0].Value, key)
+
+	manifest, err = w.service.Manifest(t.Context(), project, w.name, w.apply(request).Manifest, view.Detail{Texts: true})
+	w.check(err)
+	w.wrote()
+	resources, err := w.service.Resources(t.Context(), project, w.name)
+	w.check(err)
+	w.hides(string(mustJSON([]any{manifest, resources})), key)
 }

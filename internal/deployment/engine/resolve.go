@@ -27,6 +27,7 @@ type source struct {
 	changed, created, isNew bool
 	// body and properties have typed leaves. Typing them copies them, so that waits for the first reference.
 	body, properties func() map[string]any
+	rule             func() sensitive.Rule
 }
 
 func newSource(ctx context.Context, secrets *secret.Vault, step *Step, result Result) *source {
@@ -38,7 +39,8 @@ func newSource(ctx context.Context, secrets *secret.Vault, step *Step, result Re
 		return s
 	}
 	s.body = sync.OnceValue(func() map[string]any { return secrets.Recognize(ctx, result.Body, want.Sent()) })
-	s.properties = sync.OnceValue(func() map[string]any { return sensitive.Rule(want.Type.Properties().Sensitive()).Mark(want.Properties) })
+	s.rule = func() sensitive.Rule { return want.Type.Properties().Sensitive() }
+	s.properties = sync.OnceValue(func() map[string]any { return s.rule().Mark(want.Properties) })
 	return s
 }
 
@@ -52,7 +54,7 @@ func (s *source) lookUp(path document.Path) (any, bool) {
 		return found, true
 	}
 	if found, ok := s.Record.Referenced[path.String()]; ok {
-		return found, true
+		return s.rule().MarkAt(found, path), true // it may have been stored before the field was known to be sensitive
 	}
 	return value.At(s.properties(), path)
 }

@@ -50,6 +50,7 @@ func (s *source) shed() {
 	s.Body = nil
 	s.body = nil
 	s.properties = nil
+	s.rule = nil
 	if s.isNew { // it was not made again, which is all that they ask of its record
 		s.Record = nil
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
-	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/value"
@@ -66,7 +65,7 @@ func (v *Views) Manifest(ctx context.Context, project, deployment, name string, 
 
 	layout := expansion.Layout()
 	if detail.Texts || !detail.Sensitive {
-		masker := &manifestMasker{rules: v.rules(ctx, project), hidden: sensitive.Scrubber{}}
+		masker := v.masker(ctx, project, expansion.Expansion)
 		for _, stored := range expansion.resources {
 			r, err := stored.open()
 			if err != nil {
@@ -74,8 +73,7 @@ func (v *Views) Manifest(ctx context.Context, project, deployment, name string, 
 			}
 			masker.find(*r)
 		}
-		masker.finish(expansion.Manifest.Layout)
-		layout = masker.layout(layout)
+		layout = masker.layout(masker.finish(expansion.Expansion))
 		if !detail.Sensitive {
 			layout = layout.MapOutputs(func(output template.Output, _ bool) any { return masker.show(output.FinalValue) })
 		}

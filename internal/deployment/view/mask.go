@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/template"
 	"github.com/dm-gateway/gateway/internal/template/reference"
@@ -17,14 +18,34 @@ type manifestMasker struct {
 	hidden sensitive.Scrubber
 	// scrub is made when all that is hidden has been found.
 	scrub func(string) string
+	// origins is nil unless the outputs may lack their marks.
+	origins origins
 }
 
-// find is called for each resource, and then finish with the layout, before anything is shown.
-func (m *manifestMasker) find(r template.Resource) { m.hidden.AddLeaves(m.marked(r)) }
+func (v *Views) masker(ctx context.Context, project string, expansion state.Expansion) *manifestMasker {
+	m := &manifestMasker{rules: v.rules(ctx, project), hidden: sensitive.Scrubber{}}
+	if !expansion.Verbatim && expansion.Resolved != nil {
+		m.origins = origins{}
+	}
+	return m
+}
 
-func (m *manifestMasker) finish(layout template.Layout) {
-	m.findIn(layout)
+// find is called for each resource, and then finish, before anything is shown.
+func (m *manifestMasker) find(r template.Resource) {
+	m.hidden.AddLeaves(m.marked(r))
+	if m.origins != nil {
+		m.origins.add(r, m.rules(cmp.Or(r.Type, r.Action)))
+	}
+}
+
+// finish returns the layout with its outputs, typed.
+func (m *manifestMasker) finish(expansion state.Expansion) template.Layout {
+	m.findIn(expansion.Manifest.Layout)
 	m.scrub = m.hidden.Func()
+	if m.origins != nil {
+		return m.origins.mark(expansion.Layout(), expansion.Manifest.Layout)
+	}
+	return expansion.Layout()
 }
 
 func (m *manifestMasker) marked(r template.Resource) map[string]any {

@@ -5,18 +5,16 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
-	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
 // SharedOutputs returns the outputs that other deployments can use. Whatever a viewer may not see in them is Sensitive.
 func (v *Views) SharedOutputs(ctx context.Context, project string, expansion state.Expansion) map[string]any {
-	masker := &manifestMasker{rules: v.rules(ctx, project), hidden: sensitive.Scrubber{}}
+	masker := v.masker(ctx, project, expansion)
 	for _, r := range expansion.Manifest.Resources {
 		masker.find(r)
 	}
-	masker.finish(expansion.Manifest.Layout)
-	return value.Map(expansion.Layout().Shared(), func(leaf any) any {
+	return value.Map(masker.finish(expansion).Shared(), func(leaf any) any {
 		if !value.IsTyped(leaf) && masker.show(leaf) != leaf {
 			return value.Hide(leaf)
 		}
