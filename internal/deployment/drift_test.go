@@ -350,3 +350,26 @@ func TestFieldsThatOnlyACreateAnswersWithAreNoDrift(t *testing.T) {
 	w.apply(config(account, "- {name: key, type: iam.v1.serviceAccounts.key, properties: {parent: $(ref.runner.name)}}"))
 	w.drifted()
 }
+
+func TestABucketsAccessListsAreNoDriftAfterAnUpdate(t *testing.T) {
+	for _, access := range []string{"", "predefinedAcl: private", "acl: [{entity: user-a@example.com, role: READER}]", "projection: full"} {
+		t.Run(access, func(t *testing.T) {
+			w := newWorld(t)
+			for _, team := range []string{"a", "b"} {
+				w.apply(config(resource("files", "storage-v1:buckets", "labels: {team: "+team+"}, "+access)))
+				w.drifted()
+			}
+		})
+	}
+}
+
+func TestAnEditOfABucketsAccessListIsWritten(t *testing.T) {
+	w := newWorld(t)
+	for _, entity := range []string{"user-a@example.com", "user-b@example.com"} {
+		request := config(resource("files", "storage-v1:buckets", "acl: [{entity: "+entity+", role: READER}]"))
+		w.apply(request)
+		w.equal("entity", w.live("storage.googleapis.com/storage/v1/b/files?projection=full", "acl[0].entity"), entity)
+		w.isSettled(request)
+		w.drifted()
+	}
+}

@@ -12,6 +12,13 @@ collectionOverrides:
   - fields: [predefinedAcl, predefinedDefaultObjectAcl]
     when: .new == null and (.old | IN("publicRead", "publicReadWrite", "authenticatedRead"))
     refuse: taking it out would leave the access that it gave. Set it to private or projectPrivate
+  options:
+    inputMappings:
+    # By default a write answers with a declared access list and a read does not, which would pass for drift.
+    - fieldName: projection
+      location: QUERY
+      methodMatch: ^(insert|patch|update)$
+      value: .resource.properties | select(.acl // .defaultObjectAcl) | .projection // "noAcl"
 - collection: objects|folders|managedFolders
   slashInId: true
   holdsData: true
@@ -22,7 +29,6 @@ collectionOverrides:
   sensitive: [secret]
 - collection: buckets
   initialGrants: true
-  answersInFull: true
 - collection: buckets
   automatic: .resource.self.name | test("^(gcf-(v2-)?(sources|uploads)-[0-9]+-|run-sources-|dataproc-(staging|temp)-)|(\\.appspot\\.com|_cloudbuild)$")
   serverDefaults: {storageClass: STANDARD, rpo: DEFAULT, softDeletePolicy.retentionDurationSeconds: "604800", satisfiesPZI: "*", satisfiesPZS: "*",
