@@ -313,3 +313,31 @@ func TestMistakesInAVersionAreRefusedBeforeAnyWrite(t *testing.T) {
 	w.fails(w.try(config(version("parent: secrets/absent, generate: {}"))), model.CodeResourceError, "not found")
 	w.equal("records", slices.Contains(w.recorded(), "password"), false)
 }
+
+func TestASecretThatIsMadeAgainGivesItsUsersTheNewValue(t *testing.T) {
+	w := newWorld(t)
+	request := appWith(generated)
+	w.apply(request)
+	old := w.allUse("1")
+	other := w.named("other")
+	reader := config(resource("reader", "sqladmin-v1:users", "instance: sql, password: $(secret.db)"))
+	other.apply(reader)
+
+	replacing := request
+	replacing.Replace = []string{"db"}
+	w.preview(replacing)
+	op := w.apply(model.Request{})
+	password := w.allUse("1")
+	w.equal("the value is the old one", password == old, false)
+	steps, err := w.service.Steps(t.Context(), project, op.Name)
+	w.check(err)
+	for _, step := range steps {
+		w.equal("the state of "+step.Resource, step.State, model.Completed)
+	}
+	w.isSettled(request)
+
+	w.equal("the other deployment's plan", actions(other.plan(reader)), []string{"UPDATE reader"})
+	other.apply(reader)
+	w.equal("its password", w.cloud.SQLPassword(project, "sql", "reader"), password)
+	other.isSettled(reader)
+}

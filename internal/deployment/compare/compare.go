@@ -11,6 +11,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
+	"github.com/dm-gateway/gateway/internal/deployment/secret"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/merge"
@@ -35,10 +36,30 @@ func New(ctx context.Context, reader *cloud.Reader, want *engine.Want, have *sta
 	c := Comparison{Live: live, reader: reader, want: want, have: have}
 	in := inputOf(reader, want.Type, have, live)
 	in.Desired = value.Bare(want.Body)
+	in.Applied = withoutOutdatedSecrets(ctx, reader.Secrets, want, have, in.Applied)
 	in.Ignore = want.Ignore
 	in.Exact = want.Node.Exact
 	in.FixDrift = want.Policy.FixDrift
 	return c.merged(ctx, in).withFormerDrift(ctx)
+}
+
+// withoutOutdatedSecrets makes an edit of each secret that has the name which was applied, and another value. That
+// happens when a secret is made again, and numbers its versions anew.
+func withoutOutdatedSecrets(ctx context.Context, vault *secret.Vault, want *engine.Want, have *state.Record, applied map[string]any) map[string]any {
+	if have == nil || len(have.Echoes) == 0 || want.Recalled || !value.Has[value.Secret](applied) {
+		return applied
+	}
+	desired := value.Bare(want.Body)
+	return value.Map(applied, func(leaf any) any {
+		sent, isSecret := leaf.(value.Secret)
+		if !isSecret || !value.Any(desired, func(wanted any) bool { return wanted == leaf }) {
+			return leaf
+		}
+		if now, err := vault.Text(ctx, sent); err != nil || slices.Contains(have.Echoes, vault.Digest(now).Text) {
+			return leaf
+		}
+		return vault.Seal("")
+	})
 }
 
 // inputOf has what was stored and what is live.

@@ -133,6 +133,7 @@ func (a *applier) applyRemovals(ctx context.Context, nodes []run) []run {
 		planned[step.Record] = step
 	}
 	records, needed := a.untaken(nodeSteps, func(step *Step) bool { return nodes[step.Node.Index].done })
+	a.endOvertaken(nodes)
 	runs := make([]run, len(records))
 	order := removalOrder(records)
 	goesWithParent := make([]bool, len(records))
@@ -173,6 +174,19 @@ func (a *applier) applyRemovals(ctx context.Context, nodes []run) []run {
 		}
 	}
 	return runs
+}
+
+// endOvertaken ends the planned removals whose resources had gone by the time that their successors were made in their place.
+func (a *applier) endOvertaken(nodes []run) {
+	var edits []state.Edit
+	for _, step := range a.planned[len(nodes):] {
+		if heir := a.pairs.nodes[step.Record]; heir != nil && nodes[heir.Index].done && nodes[heir.Index].action == model.Create {
+			edits = append(edits, a.out.Journal.Advance(step.journalKey(), model.Step{Change: step.shown(), State: model.Completed}))
+		}
+	}
+	if len(edits) > 0 {
+		_ = a.out.Journal.Commit(edits...) // a failed commit ends the attempt by itself
+	}
 }
 
 func (r run) refusedByAPI() bool { return len(r.faults) > 0 && r.faults[0].Call != nil }

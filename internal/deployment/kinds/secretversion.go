@@ -270,6 +270,7 @@ func (k secretVersion) add(ctx context.Context, w *engine.Writer, want *engine.W
 	if err != nil {
 		return engine.Result{}, err
 	}
+	k.cloud.Secrets.Learn(value.Spell(added.Body["name"]), text)
 	added.Identity = want.Type.Recognizer().IdentityOfItem(want.Identity, added.Body)
 	return k.result(k.confirmed(ctx, *written.Record, &added), &added), nil
 }
@@ -365,6 +366,9 @@ func (k secretVersion) PlanRemoval(ctx context.Context, removal engine.Removal) 
 	} else {
 		end = k.api.Disabled
 		step.Note = "the old version is disabled, not destroyed"
+		if len(successor.Follows.Recreated) > 0 {
+			step.Note += ", unless its secret is deleted"
+		}
 		step.Fields = compare.Properties(k.cloud, successor, &r)
 		step.Forcing = k.redrawing(successor, &r, step.Fields)
 	}

@@ -56,6 +56,10 @@ func (v *Vault) ForgetFailures() { v.pins.ForgetFailures() }
 // Seal makes a Secret of a value that came from one. No later run can reveal it.
 func (v *Vault) Seal(plain any) value.Secret { return v.keep(v.Digest(plain).Text, plain) }
 
+// Learn notes the value of a version that was just added. A secret that is made again numbers its versions anew, so this
+// run may have read another value under that name.
+func (v *Vault) Learn(version, text string) { v.keep(version, text) }
+
 func (v *Vault) keep(version string, plain any) value.Secret {
 	v.mu.Lock()
 	defer v.mu.Unlock()
