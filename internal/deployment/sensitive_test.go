@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dm-gateway/gateway/internal/deployment/discover"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/deployment/view"
@@ -190,4 +191,22 @@ func TestAKeyThatFormat1StoredStaysHidden(t *testing.T) {
 	resources, err := w.service.Resources(t.Context(), project, w.name)
 	w.check(err)
 	w.hides(string(mustJSON([]any{manifest, resources})), key)
+}
+
+func TestASecretThatWasAbandonedIsNotWrittenIntoAConfig(t *testing.T) {
+	const password = "left-in-the-service"
+	w := newWorld(t)
+	w.makeSecret(password)
+	w.apply(config(withEnv("{name: DSN, value: 'db://$(secret.db)'}, {name: MODE, value: ordinary}")))
+	w.succeeded(w.tryDestroy(model.AbandonResources))
+
+	const services = "gcp-types/run-v2:projects.locations.services"
+	found, err := w.service.Discovery.Discover(t.Context(), discover.Request{Project: project, Actor: w.target().Actor, Types: []string{services}})
+	w.check(err)
+	adopted, err := w.service.Transfers.Adopt(t.Context(), w.target(), model.Adoption{Type: services, ID: "web", Location: "us-central1"}, false)
+	w.check(err)
+	for _, printed := range []string{found.Config, string(mustJSON(adopted))} {
+		w.hides(printed, password)
+		w.equal("has the ordinary value", strings.Contains(printed, "ordinary"), true)
+	}
 }

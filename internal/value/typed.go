@@ -101,6 +101,16 @@ func Bare[T any](v T) T {
 // Hide makes a leaf Sensitive.
 func Hide(leaf any) Sensitive { return Sensitive{bare(leaf)} }
 
+// HideWhere makes Sensitive the plain leaves that pass a test.
+func HideWhere[T any](v T, test func(leaf any) bool) T {
+	return Map(v, func(leaf any) any {
+		if !IsTyped(leaf) && test(leaf) {
+			return Hide(leaf)
+		}
+		return leaf
+	})
+}
+
 // Plain gives a value as it is stored, with no typed leaf.
 func Plain[T any](v T) T {
 	if !Any(v, IsTyped) {

@@ -37,7 +37,7 @@ type entry struct {
 const anyDeployment = "discovered"
 
 // declare gives each find a name and properties, and each of the project's grants an entry of its own.
-func declare(ctx context.Context, project string, finds []*find, report *model.Discovery) (entries []*entry) {
+func declare(ctx context.Context, project string, finds []*find, isSecret func(leaf any) bool, report *model.Discovery) (entries []*entry) {
 	names := newNamer(finds)
 	for _, f := range finds {
 		if f.collection.Kind() == binding.Grant {
@@ -45,7 +45,7 @@ func declare(ctx context.Context, project string, finds []*find, report *model.D
 			continue
 		}
 		e := &entry{find: f, name: names.resource(f)}
-		if err := e.declare(ctx, project); err != nil {
+		if err := e.declare(ctx, project, isSecret); err != nil {
 			report.Unread = append(report.Unread, model.Unread{Type: f.collection.Name(), Place: f.Identity.String(), Message: err.Error()})
 			continue
 		}
@@ -69,9 +69,10 @@ func jsonOf(b iam.Binding) map[string]any {
 	return decoded.(map[string]any)
 }
 
-func (e *entry) declare(ctx context.Context, project string) error {
+func (e *entry) declare(ctx context.Context, project string, isSecret func(leaf any) bool) error {
 	t := e.collection.Type
-	e.properties, _ = e.withoutHidden(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Chosen(e.Body)), nil).(map[string]any)
+	marked := value.HideWhere(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Chosen(e.Body)), isSecret)
+	e.properties, _ = e.withoutHidden(marked, nil).(map[string]any)
 	subject := address.Subject{Project: project, Deployment: anyDeployment, Name: e.name, Properties: e.properties}
 	var named bool
 	if e.naming, named = t.Locator().Naming(ctx, subject, e.Identity); !named || value.Any(e.naming, document.Refers) {

@@ -19,6 +19,8 @@ type Service struct {
 	Store   *store.Store
 	Pool    *verbs.Pool
 	Catalog *provider.Catalog
+	// SentSecrets gives the test for the sensitive values that deployments have sent to a project.
+	SentSecrets func(ctx context.Context, project string) (isSecret func(leaf any) bool, err error)
 	// Budget may be nil.
 	Budget *budget.Budget
 }
@@ -71,7 +73,11 @@ func (s *Service) discover(ctx context.Context, request Request) (*model.Discove
 	if err != nil {
 		return nil, err
 	}
-	entries := declare(ctx, request.Project, kept, report)
+	isSecret, err := s.SentSecrets(ctx, request.Project)
+	if err != nil {
+		return nil, err
+	}
+	entries := declare(ctx, request.Project, kept, isSecret, report)
 	link(entries, request.Project, found.projectNumber)
 	slices.SortFunc(report.Unread, func(a, b model.Unread) int {
 		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Place, b.Place), cmp.Compare(a.Message, b.Message))

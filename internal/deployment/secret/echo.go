@@ -122,10 +122,5 @@ func (v *Vault) HideEchoes(body map[string]any, digests []string) map[string]any
 	if len(digests) == 0 {
 		return body
 	}
-	return value.Map(body, func(leaf any) any {
-		if !value.IsTyped(leaf) && slices.Contains(digests, v.Digest(leaf).Text) {
-			return value.Hide(leaf)
-		}
-		return leaf
-	})
+	return value.HideWhere(body, func(leaf any) bool { return slices.Contains(digests, v.Digest(leaf).Text) })
 }

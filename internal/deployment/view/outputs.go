@@ -14,12 +14,7 @@ func (v *Views) SharedOutputs(ctx context.Context, project string, expansion sta
 	for _, r := range expansion.Manifest.Resources {
 		masker.find(r)
 	}
-	return value.Map(masker.finish(expansion).Shared(), func(leaf any) any {
-		if !value.IsTyped(leaf) && masker.show(leaf) != leaf {
-			return value.Hide(leaf)
-		}
-		return leaf
-	})
+	return value.HideWhere(masker.finish(expansion).Shared(), func(leaf any) bool { return masker.show(leaf) != leaf })
 }
 
 // addUses fills in which outputs a deployment uses, and who uses its own.

@@ -39,12 +39,7 @@ func (m *mask) hide(object *crud.Object) *crud.Object {
 	if m == nil {
 		return object
 	}
-	marked := value.Map(m.rule.Mark(object.Body), func(leaf any) any {
-		if m.isSecret(leaf) {
-			return value.Hide(leaf)
-		}
-		return leaf
-	})
+	marked := value.HideWhere(m.rule.Mark(object.Body), m.isSecret)
 	// The API may also quote a value, as in the reason why a rollout failed.
 	found := sensitive.Scrubber{}
 	found.AddLeaves(marked)
