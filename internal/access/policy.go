@@ -197,6 +197,10 @@ func (r *policyReader) addSettings(project string, entry projectEntry) {
 	}
 	// An entry that was cut short must not mean the gateway's own account, or no approvals.
 	written := r.root.Get("projects").Get(project).Keys()
+	if len(written) == 0 {
+		r.report(at, "give it approvals, actAs or accounts, or take it out")
+		return
+	}
 	if slices.Contains(written, "approvals") && entry.Approvals == nil {
 		r.report(at+".approvals", "must be a number")
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment"
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/policy"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/server"
@@ -94,7 +95,7 @@ func Open(ctx context.Context, opts Options) (*App, error) {
 	parts := server.Options{
 		Console: opts.Console, Stopping: stopping, WaitLimit: opts.WaitLimit, Log: a.log, Metrics: prometheus.NewRegistry(),
 	}
-	err := a.connect(ctx, opts, &parts)
+	err := model.InSettings(a.connect(ctx, opts, &parts))
 	if err == nil && !opts.UniformOnly {
 		err = a.startDeployments(ctx, opts, parts)
 	}

@@ -116,3 +116,15 @@ func TestGrantsThatGiveNobodyTheRoleWarn(t *testing.T) {
 	fine := config(account, service("app:1"), invokers("user:o'brien@example.com", "serviceAccount:$(ref.runner.email )"))
 	w.equal("warnings", w.plan(fine).Warnings, []model.Warning{})
 }
+
+func TestAMalformedReferenceIsToldOnce(t *testing.T) {
+	w := newWorld(t)
+	op := w.try(config(labelled("events", "team: $(out.network)")))
+	w.fails(op, model.CodeConditionNotMet, "names no output")
+	w.equal("errors", len(op.Errors), 1)
+}
+
+func TestAWarningAboutMetadataNamesItsLine(t *testing.T) {
+	w := newWorld(t)
+	w.warns(w.apply(config(labelled("events", "", "metadata: {timeoutSeconds: 5}"))), ":5: metadata.timeoutSeconds has no effect")
+}

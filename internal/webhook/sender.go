@@ -56,9 +56,9 @@ func NewSender(opts Options) (*Sender, error) {
 	if !isWebAddress(opts.Console) || strings.ContainsAny(opts.Console, "?#@") {
 		return nil, errors.New("--public-url must be an http:// or https:// URL with no user, query or fragment")
 	}
-	signer, err := standardwebhooks.NewWebhook(opts.Secret)
+	signer, err := standardwebhooks.NewWebhook(strings.TrimSpace(opts.Secret))
 	if err != nil {
-		return nil, errors.New("--webhook needs a key in GATEWAY_WEBHOOK_SECRET, in base64; make one with: echo whsec_$(openssl rand -base64 32)")
+		return nil, errors.New("--webhook needs a key in GATEWAY_WEBHOOK_SECRET, in base64, with no quotes or byte-order mark; make one with: echo whsec_$(openssl rand -base64 32)")
 	}
 	s := &Sender{
 		url: opts.URL, console: strings.TrimSuffix(opts.Console, "/"), signer: signer, log: cmp.Or(opts.Log, zap.NewNop()),

@@ -138,6 +138,20 @@ func TestABrokenWebhookIsGivenUpAfterADay(t *testing.T) {
 	}
 }
 
+func TestSpaceAroundTheKeyIsNoPartOfIt(t *testing.T) {
+	signature := func(key string) string {
+		sender, err := NewSender(Options{URL: hookURL, Secret: key, Console: "https://gateway.example"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		signed, _ := sender.signer.Sign("id", time.Unix(0, 0), nil)
+		return signed
+	}
+	if got, want := signature(" "+secret+" \r\n"), signature(secret); got != want {
+		t.Errorf("got the signature %q, want %q", got, want)
+	}
+}
+
 func TestBadSettingsAreRefusedAndNotQuoted(t *testing.T) {
 	const console = "https://gateway.example"
 	for _, c := range []struct {

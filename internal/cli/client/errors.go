@@ -62,12 +62,7 @@ func FaultsOf(err error) (faults model.Faults) {
 		return faults
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
-		for _, problem := range problems {
-			faults = append(faults, model.Fault{
-				Code: model.CodeExpansion, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message,
-			})
-		}
-		return faults
+		return model.ProblemFaults(model.CodeExpansion, problems)
 	}
 	fault := model.Fault{Code: model.Uncoded, Message: err.Error()}
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status != "" {

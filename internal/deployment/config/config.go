@@ -45,7 +45,7 @@ func Load(expansion state.Expansion, project string, findType TypeFinder) *Confi
 	manifest := expansion.Manifest
 	l := &linker{project: project, Config: &Config{
 		Manifest: manifest, Verbatim: expansion.Verbatim,
-		Mistakes: problemFaults(model.CodeExpansion, manifest.Repeats),
+		Mistakes: model.ProblemFaults(model.CodeExpansion, manifest.Repeats),
 		byName:   make(map[string]*Node, len(manifest.Resources)),
 	}}
 	for _, resource := range manifest.Resources {
@@ -56,14 +56,6 @@ func Load(expansion state.Expansion, project string, findType TypeFinder) *Confi
 	l.breakCycles()
 	l.linkOutputs()
 	return l.Config
-}
-
-func problemFaults(code string, problems document.Problems) model.Faults {
-	faults := make(model.Faults, len(problems))
-	for i, problem := range problems {
-		faults[i] = model.Fault{Code: code, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message}
-	}
-	return faults
 }
 
 type linker struct {

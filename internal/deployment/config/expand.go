@@ -62,7 +62,7 @@ func (x Expander) Run(ctx context.Context, source template.Source, env template.
 		code = model.CodeExpansionWallTime
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
-		return nil, problemFaults(code, problems)
+		return nil, model.ProblemFaults(code, problems)
 	}
 	return nil, model.Faults{{Code: code, Message: err.Error()}}
 }

@@ -45,7 +45,7 @@ func (n *Node) settings() map[string]any {
 	all := maps.Clone(n.Inherited)
 	for _, key := range ownKeys {
 		if all[key] != nil {
-			n.warn("metadata.%s has no effect on a template instance; the template must put it on its resources", key)
+			n.warn(key, "has no effect on a template instance; the template must put it on its resources")
 		}
 		delete(all, key)
 	}
@@ -53,9 +53,14 @@ func (n *Node) settings() map[string]any {
 	return all
 }
 
-// warn leaves the resource's name out, so that a warning is given once however many resources have its cause.
-func (n *Node) warn(format string, args ...any) {
-	n.Warnings = append(n.Warnings, model.Warnf(model.WarnValidation, "", format, args...))
+// warn gives a key's line and not the resource's name, so that a template's slip is told once however many resources have it.
+func (n *Node) warn(key, message string) {
+	path := document.Path{}.Field("metadata").Field(key)
+	message = path.String() + " " + message
+	if _, isOwn := n.Metadata[key]; isOwn && n.Locate(path).File != "" {
+		message = n.Locate(path).String() + ": " + message
+	}
+	n.Warnings = append(n.Warnings, model.Warnf(model.WarnValidation, "", "%s", message))
 }
 
 func (n *Node) readSettings() {
@@ -77,7 +82,7 @@ func (n *Node) readSettings() {
 			n.readWait(path, given, settings["timeoutSeconds"])
 		case "timeoutSeconds":
 			if settings["waitUntil"] == nil && n.Metadata[key] != nil {
-				n.warn("%s has no effect without waitUntil", path)
+				n.warn(key, "has no effect without waitUntil")
 			}
 		case "allowReplace":
 			allowed, isBool := given.(bool)
@@ -99,7 +104,7 @@ func (n *Node) readUnknown(path, key string) {
 	case protectiveKey().MatchString(key):
 		n.mistake(path, "%s protects nothing here; write deletePolicy: PREVENT, or deletePolicy: ABANDON", key)
 	default:
-		n.warn("%s is not a key that the gateway knows, and has no effect", path)
+		n.warn(key, "is not a key that the gateway knows, and has no effect")
 	}
 }
 

@@ -67,7 +67,8 @@ func (e *Engine) Plan(ctx context.Context, in Input) *Plan {
 		}
 		plan.Mistakes = append(plan.Mistakes, step.Node.Mistakes...)
 		if step.InConfig || step.OutOfReach {
-			plan.Mistakes = append(plan.Mistakes, step.Faults...)
+			isTold := func(fault model.Fault) bool { return slices.Contains(step.Node.Mistakes, fault) }
+			plan.Mistakes = append(plan.Mistakes, slices.DeleteFunc(slices.Clone(step.Faults), isTold)...)
 		}
 		steps[i] = p.selection.filter(steps[i])
 	}

@@ -158,6 +158,9 @@ func (r *resolver) resolvePart(ctx context.Context, want *Want, part string, wri
 	case unread != nil:
 		return nil, unread
 	case err != nil:
+		if _, malformed := reference.Find(written); malformed != nil {
+			err = malformed // as the config has reported it, so that it is told once
+		}
 		return nil, append(faults, want.Node.Invalidf(part, "%v", err)...)
 	case len(faults) > 0:
 		return nil, faults

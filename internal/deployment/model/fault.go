@@ -1,11 +1,13 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/budget"
+	"github.com/dm-gateway/gateway/internal/document"
 )
 
 // Fault is one reason why an operation or plan failed.
@@ -81,6 +83,23 @@ func (f Fault) Error() string {
 
 // Faults is every reason for one failure.
 type Faults []Fault
+
+// ProblemFaults gives the mistakes in a file one code.
+func ProblemFaults(code string, problems document.Problems) Faults {
+	faults := make(Faults, len(problems))
+	for i, problem := range problems {
+		faults[i] = Fault{Code: code, Position: problem.Position.String(), Path: problem.Path, Message: problem.Message}
+	}
+	return faults
+}
+
+// InSettings is for an error from one of the operator's files. It keeps the mistakes there from being taken for a config's.
+func InSettings(err error) error {
+	if problems, ok := errors.AsType[document.Problems](err); ok {
+		return ProblemFaults(Uncoded, problems)
+	}
+	return err
+}
 
 func (f Faults) Error() string {
 	lines := make([]string, len(f))

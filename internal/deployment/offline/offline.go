@@ -52,11 +52,11 @@ func Open(ctx context.Context, opts Options) (*Checker, error) {
 		Dir: opts.Providers, Fetch: func(context.Context, string) ([]byte, error) { return nil, errNotFetched },
 	})
 	if err != nil {
-		return nil, err
+		return nil, model.InSettings(err)
 	}
 	rules, err := policy.Load(ctx, opts.Policy, catalog)
 	if err != nil {
-		return nil, err
+		return nil, model.InSettings(err)
 	}
 	emptyProject, err := upstream.New(ctx, upstream.Options{Handler: http.HandlerFunc(answerNotFound)})
 	if err != nil {

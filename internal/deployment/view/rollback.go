@@ -14,7 +14,7 @@ import (
 // so that asking twice does not turn round. After any other unfinished change it is the last manifest that was
 // applied whole, and otherwise the one before that.
 func (v *Views) RollbackTarget(ctx context.Context, project, deployment string) (model.RollbackTarget, error) {
-	none := model.Refuse(model.NotFound, "deployment %s has no earlier manifest that was applied whole", deployment)
+	none := model.Refuse(model.NotFound, "deployment %s has no earlier manifest with another config that was applied in full", deployment)
 	d, err := state.FindDeployment(ctx, v.store, project, deployment)
 	if err != nil {
 		return model.RollbackTarget{}, err
