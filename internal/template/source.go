@@ -1,6 +1,7 @@
 package template
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/dm-gateway/gateway/internal/document"
@@ -81,7 +82,11 @@ func ListedImports(owner *document.Node) (imports []ListedImport, problems docum
 			listed.Name = listed.Path
 		}
 		if listed.Path == "" {
-			problems = append(problems, document.ProblemAt(item.Position, "an import needs a path, as in \"- path: service.jinja\"")...)
+			message := `an import needs a path, as in "- path: service.jinja"`
+			if text, isText := item.Text(); isText {
+				message += fmt.Sprintf(", not the text %.80q", text) // quoting shows a non-breaking space
+			}
+			problems = append(problems, document.ProblemAt(item.Position, "%s", message)...)
 			continue
 		}
 		imports = append(imports, listed)

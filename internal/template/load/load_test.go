@@ -76,7 +76,7 @@ imports:
 `))
 	_, err := Read("c.yaml", "")
 	documenttest.WantYAML(t, strings.Split(fmt.Sprint(err), "\n"), `
-- 'c.yaml:6: an import needs a path, as in "- path: service.jinja"'
+- 'c.yaml:6: an import needs a path, as in "- path: service.jinja", not the text "a.txt"'
 - 'c.yaml:2: cannot read absent.py: no such file or directory'
 - 'c.yaml:4: both a.txt and b.txt are imported as "same"'
 - 'c.yaml:5: *.txt matches 2 files, so it cannot have a name'`)
