@@ -367,7 +367,7 @@ func TestAnEditOfABucketsAccessListIsWritten(t *testing.T) {
 	w := newWorld(t)
 	for _, entity := range []string{"user-a@example.com", "user-b@example.com"} {
 		request := config(resource("files", "storage-v1:buckets", "acl: [{entity: "+entity+", role: READER}]"))
-		w.apply(request)
+		w.equal("warnings", len(w.apply(request).Warnings), 0)
 		w.equal("entity", w.live("storage.googleapis.com/storage/v1/b/files?projection=full", "acl[0].entity"), entity)
 		w.isSettled(request)
 		w.drifted()

@@ -6,8 +6,10 @@ collectionOverrides:
 - collection: buckets
   immutable: [location, customPlacementConfig, hierarchicalNamespace]
   outputOnly: [projectNumber, locationType, retentionPolicy.effectiveTime, softDeletePolicy.effectiveTime]
+  inputOnly: [defaultObjectAcl]
   ignoredProperties: [website.notFoundpage]
 - collection: buckets|objects
+  inputOnly: [acl]
   updates:
   - fields: [predefinedAcl, predefinedDefaultObjectAcl]
     when: .new == null and (.old | IN("publicRead", "publicReadWrite", "authenticatedRead"))
