@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/provider/fault"
@@ -92,7 +93,9 @@ func (r Resource) locatedBundle(ctx context.Context) (Resource, error) {
 	}
 	id, err := r.Type.Locator().Locate(ctx, r.withItem(nil).Subject(), address.ForList)
 	id.Collection, id.ID = id.Collection+"."+r.Type.Traits().Each(), r.Deployment+"/"+r.Name
-	id.Name = r.Name
+	// The name lies within the members' parent, and encloses no member, since others share the collection.
+	collection, _, _ := strings.Cut(id.Name, "/{")
+	id.Name = collection + "#" + r.Name
 	r.Identity = id
 	return r, err
 }

@@ -193,3 +193,34 @@ func TestDriftInARecordListIsKeptSetBySet(t *testing.T) {
 		w.zoneHolds(records)
 	})
 }
+
+func TestAPlanNamesARecordListByItsZone(t *testing.T) {
+	inTheirZone(t, func(w world) {
+		request := listOf(hosts(0, 1, 60)...)
+		w.equal("name", w.plan(request).Changes[0].FullName, "projects/"+project+"/managedZones/zone/rrsets#hosts")
+		w.apply(request)
+	})
+}
+
+func TestAProtectedRecordListKeepsItsZone(t *testing.T) {
+	w := newWorld(t)
+	zones := w.named("zones")
+	zones.apply(config("- {name: zone, type: dns.v1.managedZone, properties: {dnsName: example.com., description: ours}}"))
+	w.apply(config("- {name: hosts, type: 'gcp-types/dns-v1:resourceRecordSets', metadata: {deletePolicy: PREVENT}, " +
+		"properties: {managedZone: zone, records: [" + uniqueHosts(0, 1, 60)[0] + "]}}"))
+	zones.fails(zones.tryDestroy(""), model.CodeProtected, "rrsets#hosts")
+}
+
+func TestAProtectedRecordSetDoesNotKeepAListBesideIt(t *testing.T) {
+	inTheirZone(t, func(w world) {
+		single := w.named("single")
+		const mail = "- {name: mail, type: 'gcp-types/dns-v1:resourceRecordSets', metadata: {deletePolicy: %s}, " +
+			"properties: {managedZone: zone, name: mail.example.com., type: A, ttl: 60, rrdatas: [192.0.2.9]}}"
+		single.apply(config(fmt.Sprintf(mail, "PREVENT")))
+		w.apply(listOf(hosts(0, 1, 60)...))
+		w.apply(config(noticesTopic))
+		single.apply(config(fmt.Sprintf(mail, "DELETE")))
+		single.destroy()
+		w.zoneHolds(nil)
+	})
+}
