@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -182,9 +184,22 @@ func (c *consoleTab) filter(keys string) {
 
 func (c *consoleTab) click(selector string) {
 	c.t.Helper()
-	c.do(chromedp.WaitVisible(chromedp.CSS(selector)))
-	c.awaitPaint() // the graph fits itself to its window only then
-	c.do(chromedp.Click(chromedp.CSS(selector)))
+	ctx, cancel := context.WithTimeout(c.ctx, consolePatience)
+	defer cancel()
+	for {
+		_, err := chromedp.Run(ctx, chromedp.WaitVisible(chromedp.CSS(selector)))
+		if err == nil {
+			c.awaitPaint() // the graph fits itself to its window only then
+			_, err = chromedp.Run(ctx, chromedp.Click(chromedp.CSS(selector)))
+		}
+		if err == nil {
+			return
+		}
+		// If the page is redrawn after the element was found, the browser refuses to aim at it.
+		if _, refused := errors.AsType[*cdproto.Error](err); !refused {
+			c.t.Fatalf("click %s: %v", selector, err)
+		}
+	}
 }
 
 func (c *consoleTab) awaitPaint() {
