@@ -165,7 +165,7 @@ func TestLimitsRefuseClearlyAndTheGatewayGoesOn(t *testing.T) {
 		{"upstream reply", "GET " + topics + "/endless", nil, nil, 502, "32 MiB"},
 		{"descriptor", "POST " + typeProviders, map[string]string{"name": "endless", "descriptorUrl": endless.URL}, nil, 400, "64 MiB"},
 		{"values of an export", "POST deployments/big:restore", gzipped(strings.Repeat("{},", 1<<16), 192), []string{"Content-Encoding", "gzip"}, 400, "values"},
-		{"size of an export", "POST deployments/big:restore", gzipped(strings.Repeat(" ", 1<<20), 2000), []string{"Content-Encoding", "gzip"}, 400, "768 MiB"},
+		{"size of an export", "POST deployments/big:restore", gzipped(strings.Repeat(" ", 1<<20), 2000), []string{"Content-Encoding", "gzip", "Authorization", "Bearer " + editorToken}, 400, "128 MiB"},
 		{"filter", "GET /deploymentmanager/v2/projects/test-project/global/deployments?filter=" + strings.Repeat("x", 5000), nil, nil, 400, "4096"},
 		{"template nesting", plan, withTemplate("t.jinja", "resources: [{name: again, type: t.jinja}]"), nil, 400, "32"},
 		{"template memory", plan, withTemplate("t.py", "def generate_config(c):\n  return 'x' * 2**30"), nil, 400, "TOO_MUCH_MEMORY"},

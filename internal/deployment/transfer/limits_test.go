@@ -3,6 +3,8 @@ package transfer
 import (
 	"strings"
 	"testing"
+
+	"github.com/dm-gateway/gateway/internal/deployment/model"
 )
 
 func TestOnlyValuesCountAsValues(t *testing.T) {
@@ -40,5 +42,15 @@ func TestAnArchivePastALimitIsRefusedUndecoded(t *testing.T) {
 		if _, err := ParseArchive([]byte(text), Limits{Size: 1 << 20, Values: 4}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestAnAdminsExportIsRefusedOneBytePastItsLimit(t *testing.T) {
+	meter := Meter{Limits: LimitsFor(model.Actor{Everywhere: true}), size: 768<<20 - 1}
+	if _, err := meter.Write([]byte(" ")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := meter.Write([]byte(" ")); err == nil || !strings.Contains(err.Error(), "768 MiB") {
+		t.Errorf("got %v, want a refusal that names 768 MiB", err)
 	}
 }
