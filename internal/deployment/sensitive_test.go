@@ -196,17 +196,67 @@ func TestAKeyThatFormat1StoredStaysHidden(t *testing.T) {
 func TestASecretThatWasAbandonedIsNotWrittenIntoAConfig(t *testing.T) {
 	const password = "left-in-the-service"
 	w := newWorld(t)
-	w.makeSecret(password)
-	w.apply(config(withEnv("{name: DSN, value: 'db://$(secret.db)'}, {name: MODE, value: ordinary}")))
-	w.succeeded(w.tryDestroy(model.AbandonResources))
+	w.abandonsSecret(password)
 
 	const services = "gcp-types/run-v2:projects.locations.services"
 	found, err := w.service.Discovery.Discover(t.Context(), discover.Request{Project: project, Actor: w.target().Actor, Types: []string{services}})
 	w.check(err)
-	adopted, err := w.service.Transfers.Adopt(t.Context(), w.target(), model.Adoption{Type: services, ID: "web", Location: "us-central1"}, false)
-	w.check(err)
-	for _, printed := range []string{found.Config, string(mustJSON(adopted))} {
+	for _, printed := range []string{found.Config, string(mustJSON(w.adoptsWeb()))} {
 		w.hides(printed, password)
 		w.equal("has the ordinary value", strings.Contains(printed, "ordinary"), true)
 	}
+}
+
+// abandonsSecret leaves a service that has a secret in DSN, and that no deployment knows.
+func (w world) abandonsSecret(password string) {
+	w.makeSecret(password)
+	w.apply(config(withEnv("{name: DSN, value: 'db://$(secret.db)'}, {name: MODE, value: ordinary}")))
+	w.succeeded(w.tryDestroy(model.AbandonResources))
+}
+
+func (w world) adoptsWeb() *model.ImportReport {
+	w.Helper()
+	adoption := model.Adoption{Type: "gcp-types/run-v2:projects.locations.services", ID: "web", Location: "us-central1"}
+	report, err := w.service.Transfers.Adopt(w.Context(), w.target(), adoption, false)
+	w.check(err)
+	return report
+}
+
+func TestASecretThatWasAbandonedStaysHiddenFromTheNextOwner(t *testing.T) {
+	const password = "left-in-the-service"
+	for name, takeOver := range map[string]func(world){
+		"not yet":  func(world) {},
+		"acquired": func(w world) { w.apply(config(withEnv("{name: MODE, value: ordinary}"))) },
+		"adopted":  func(w world) { w.adoptsWeb() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.abandonsSecret(password)
+			takeOver(w)
+			w.hides(w.stored(), password)
+
+			overwrites := config(withEnv("{name: DSN, value: none}, {name: MODE, value: other}"))
+			copies := config(withEnv("{name: MODE, value: ordinary}"), labelled("copy", "dsn: 'is $(ref.web.template.containers[0].env[0].value)'"))
+			planned := string(mustJSON([]any{w.plan(overwrites), w.asPlanner().plan(overwrites), w.asPlanner().plan(copies)}))
+			w.hides(planned, password)
+			w.equal("shows the ordinary value", strings.Contains(planned, `"from":"ordinary"`), true)
+		})
+	}
+}
+
+func TestTheFirstValueForAWithheldOneIsNotWrittenAlongWithAnotherChange(t *testing.T) {
+	const password, path = "left-in-the-service", "template.containers[0].env[0].value"
+	w := newWorld(t)
+	w.abandonsSecret(password)
+	w.adoptsWeb()
+	request := config(withEnv("{name: DSN, value: another}, {name: MODE, value: edited}"))
+	w.warns(w.apply(request), "drift: ")
+	w.equal("variables", []string{w.env("DSN"), w.env("MODE")}, []string{"db://" + password, "edited"})
+	w.hides(w.stored(), password)
+	w.equal("drift", strings.Contains(fmt.Sprint(w.drift()), path), true)
+
+	request.Policy.FixDrift = true
+	w.apply(request)
+	w.equal("DSN", w.env("DSN"), "another")
+	w.isSettled(request)
 }

@@ -106,7 +106,7 @@ func Start(opts Options) (*Service, error) {
 		Plans:       &plans.Shelf{Store: opts.Store},
 		Protections: protection.Finder{Store: opts.Store},
 		Discovery:   &discover.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, SentSecrets: exchange.Views.SentSecrets, Budget: opts.Budget},
-		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander, SentSecrets: exchange.Views.SentSecrets},
+		Transfers:   &transfer.Service{Store: opts.Store, Pool: opts.CRUD, Catalog: opts.Catalog, Expander: expander},
 
 		store: opts.Store, pool: opts.CRUD, catalog: opts.Catalog, rules: opts.Rules, expander: expander, outputs: exchange,
 		budget: opts.Budget, crashes: crashes.NewTally(opts.Store), log: cmp.Or(opts.Log, zap.NewNop()), onlyOwn: opts.OnlyOwn,

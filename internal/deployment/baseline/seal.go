@@ -24,13 +24,14 @@ type seal struct {
 	// bodies are the live resources in which stored digests are looked for.
 	bodies []any
 	// hidden has the values that are known to be sensitive, and echoes the vault's digests of more.
-	hidden map[any]bool
-	echoes map[string]bool
+	hidden  map[any]bool
+	echoes  map[string]bool
+	wasSent func(leaf any) bool
 }
 
 // plainSeal goes by places and digests, and so reads no secret.
 func (k Keeper) plainSeal(snapshots ...Snapshot) *seal {
-	s := &seal{vault: k.Cloud.Secrets, rule: k.Type.Properties().Sensitive(), hidden: map[any]bool{}, echoes: map[string]bool{}}
+	s := &seal{vault: k.Cloud.Secrets, rule: k.Type.Properties().Sensitive(), hidden: map[any]bool{}, echoes: map[string]bool{}, wasSent: k.Cloud.WasSent}
 	for _, snapshot := range snapshots {
 		s.bodies = append(s.bodies, snapshot.Body)
 		for _, digest := range snapshot.Record.Echoes {
@@ -80,7 +81,7 @@ func (s *seal) hide(v any) any {
 		switch {
 		case leaf == nil || value.Is[value.Digest](leaf):
 			return value.Bare(leaf)
-		case value.Is[value.Sensitive](leaf), s.hidden[leaf], len(s.echoes) > 0 && s.echoes[s.vault.Digest(leaf).Text]:
+		case value.Is[value.Sensitive](leaf), s.hidden[leaf], s.wasSent(leaf), len(s.echoes) > 0 && s.echoes[s.vault.Digest(leaf).Text]:
 			return s.digest(value.Bare(leaf))
 		}
 		return leaf

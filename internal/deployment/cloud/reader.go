@@ -27,6 +27,9 @@ type Reader struct {
 	Target  model.Target
 	Types   *Types
 	Secrets *secret.Vault
+	// WasSent tells the sensitive values that any deployment has sent to the project. A resource may still have one
+	// that its record does not know, as after it was abandoned.
+	WasSent func(leaf any) bool
 
 	client     *verbs.Client
 	store      *store.Store
@@ -48,8 +51,12 @@ func NewReader(ctx context.Context, target model.Target, client *verbs.Client, s
 		client = client.ReadsOnly()
 	}
 	secrets, err := secret.NewVault(ctx, s, client.Secrets, target.Project)
+	if err != nil {
+		return nil, err
+	}
+	wasSent, err := secret.SentTo(ctx, s, target.Project)
 	types := &Types{target: target, store: s, catalog: catalog, secrets: secrets}
-	return &Reader{Target: target, Types: types, Secrets: secrets, client: client, store: s}, err
+	return &Reader{Target: target, Types: types, Secrets: secrets, WasSent: wasSent, client: client, store: s}, err
 }
 
 // Widen lets the reader's dry runs pass what a wider client passes. No read may be under way.

@@ -255,14 +255,24 @@ func (c *Comparison) AsIfWritten(ctx context.Context, r state.Record) (_ state.R
 	r, _ = c.Written(ctx, r, after)
 	r.Applied = c.want.Body
 	r.Baseline = c.keeper().Granted(ctx, c.want.Resource, &r, c.want.Grants)
+	// A withheld value is not stored from the live resource either. So the first that a config gives is compared
+	// with the live one, and if they differ that is drift.
 	seen := ObserveCreate(c.reader, c.want.Type, c.want.Body, c.Live.Body)
-	r.Observed = value.Overlay(r.Observed, seen, func(observed, live any) any {
+	seen = value.Overlay(seen, c.want.Body, withheldOr)
+	r.Observed = value.Overlay(value.Overlay(r.Observed, c.want.Body, withheldOr), seen, func(observed, live any) any {
 		if value.Is[value.Withheld](observed) {
-			return live
+			return live // nothing, if the API hides it
 		}
 		return observed
 	})
 	return r.Seen(c.Live.Body), drift
+}
+
+func withheldOr(leaf, declared any) any {
+	if value.Is[value.Withheld](declared) {
+		return declared
+	}
+	return leaf
 }
 
 // AppliedWithAdditions gives a provider's update steps the last body as if it had declared the additions that

@@ -157,7 +157,7 @@ func (m masker) live(v any, at document.Path, replacement any) any {
 		if value.IsTyped(leaf) {
 			return leaf
 		}
-		if value.Is[value.Sensitive](replacement) || len(m.echoes) > 0 && m.echoes[m.reader.Secrets.Digest(leaf).Text] {
+		if value.Is[value.Sensitive](replacement) || m.reader.WasSent(leaf) || len(m.echoes) > 0 && m.echoes[m.reader.Secrets.Digest(leaf).Text] {
 			return value.Hide(leaf)
 		}
 		return leaf

@@ -125,9 +125,9 @@ func (p *planner) offer(ctx context.Context, step *Step, result Result) *source 
 	if !p.referenced[step.Node] {
 		s.shed()
 	}
-	if recognized := s.body; recognized != nil && step.Record != nil && p.engine.Cloud.Target.Actor.Untrusted {
+	if recognized := s.body; recognized != nil && p.engine.Cloud.Target.Actor.Untrusted {
 		// A config may leave out a secret that the live resource still has, and then refer to it.
-		s.body = sync.OnceValue(func() map[string]any { return p.engine.Cloud.Secrets.HideEchoes(recognized(), step.Record.Echoes) })
+		s.body = sync.OnceValue(func() map[string]any { return hideEchoes(p.engine.Cloud, step, recognized()) })
 	}
 	p.resolver.sources[step.Node.Index] = s
 	return s

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -42,6 +43,26 @@ func newSource(ctx context.Context, secrets *secret.Vault, step *Step, result Re
 	s.rule = func() sensitive.Rule { return want.Type.Properties().Sensitive() }
 	s.properties = sync.OnceValue(func() map[string]any { return s.rule().Mark(want.Properties) })
 	return s
+}
+
+// hideEchoes makes Sensitive what a step's resource was sent as sensitive. Its record may not know of an earlier
+// owner's values. Those count where a config could have set them, unless this one has them in the open.
+func hideEchoes(reader *cloud.Reader, step *Step, body map[string]any) map[string]any {
+	want := step.Want
+	inherited := map[any]bool{}
+	value.Each(want.Type.Bodies().Declarable(body), func(leaf any) {
+		if !value.IsTyped(leaf) && reader.WasSent(leaf) && !strings.Contains(want.FullName(), value.Spell(leaf)) {
+			inherited[leaf] = true
+		}
+	})
+	value.Each(want.Properties, func(leaf any) { delete(inherited, leaf) })
+	var own []string
+	if step.Record != nil {
+		own = step.Record.Echoes
+	}
+	return value.HideWhere(body, func(leaf any) bool {
+		return inherited[leaf] || len(own) > 0 && slices.Contains(own, reader.Secrets.Digest(leaf).Text)
+	})
 }
 
 // lookUp reads a path of a resource. APIs leave out zero values and fields that they only take

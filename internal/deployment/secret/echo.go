@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/sensitive"
+	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -117,10 +119,19 @@ func (v *Vault) Echoes(ctx context.Context, body map[string]any) (digests []stri
 	return slices.Compact(digests)
 }
 
-// HideEchoes makes Sensitive the leaves that have one of the digests.
-func (v *Vault) HideEchoes(body map[string]any, digests []string) map[string]any {
-	if len(digests) == 0 {
-		return body
+// SentTo returns a test for the sensitive values that deployments have ever sent to a project's resources.
+func SentTo(ctx context.Context, s *store.Store, project string) (isSecret func(leaf any) bool, err error) {
+	if address.IsNumber(project) {
+		project = store.AnyProject
 	}
-	return value.HideWhere(body, func(leaf any) bool { return slices.Contains(digests, v.Digest(leaf).Text) })
+	digests, err := s.Echoes(ctx, project)
+	if err != nil || len(digests) == 0 {
+		return func(any) bool { return false }, err
+	}
+	sent := make(map[string]bool, len(digests))
+	for _, digest := range digests {
+		sent[digest] = true
+	}
+	key, err := s.HashKey(ctx)
+	return func(leaf any) bool { return sent[Digest(key, leaf).Text] }, err
 }

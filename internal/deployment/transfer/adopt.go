@@ -55,9 +55,6 @@ func (s *Service) Adopt(ctx context.Context, t model.Target, a model.Adoption, d
 	if err != nil {
 		return nil, err
 	}
-	if found.isSecret, err = s.SentSecrets(ctx, t.Project); err != nil {
-		return nil, err
-	}
 	report := &model.ImportReport{Deployment: t.Name, DryRun: dryRun, Needs: needs(found.want)}
 	r, err := found.record(ctx, report)
 	if err != nil {
@@ -88,8 +85,6 @@ type adoptee struct {
 	want   *engine.Want
 	live   *crud.Object
 	have   *state.Record
-	// isSecret tells the values that a deployment has sent as sensitive.
-	isSecret func(leaf any) bool
 }
 
 func find(ctx context.Context, e *engine.Engine, client *verbs.Client, a model.Adoption, records []*state.Record) (*adoptee, error) {
@@ -218,7 +213,7 @@ func (a *adoptee) settableFields(ctx context.Context) map[string]any {
 	t := a.want.Type
 	body := value.Map(sensitive.Rule(t.Properties().Sensitive()).Mark(t.Bodies().Declarable(a.live.Body)), func(leaf any) any {
 		// Text that an API returns must not get to name a secret or another resource in the config.
-		if value.IsTyped(leaf) || a.isSecret(leaf) || document.Refers(leaf) {
+		if value.IsTyped(leaf) || a.engine.Cloud.WasSent(leaf) || document.Refers(leaf) {
 			return value.Withheld{Text: value.Redacted}
 		}
 		return leaf

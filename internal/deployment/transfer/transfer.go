@@ -29,8 +29,6 @@ type Service struct {
 	Pool     *verbs.Pool
 	Catalog  *provider.Catalog
 	Expander config.Expander
-	// SentSecrets gives the test for the sensitive values that deployments have sent to a project.
-	SentSecrets func(ctx context.Context, project string) (isSecret func(leaf any) bool, err error)
 }
 
 func (s *Service) newEngine(ctx context.Context, t model.Target) (*engine.Engine, error) {
