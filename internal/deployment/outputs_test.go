@@ -57,6 +57,10 @@ func TestANewValueMakesConsumersStale(t *testing.T) {
 
 	next := offering("- {name: tag, value: '2'}")
 	w.equal("changed outputs", base.plan(next).ChangedOutputs, []string{"tag"})
+	w.equal("warnings", base.plan(next).Warnings, []model.Warning{
+		{Code: model.WarnOutput, Message: "the output tag of deployment base is used by dep, and this may give it a new value"},
+	})
+	w.equal("warnings of an unused output", len(base.plan(offering("- {name: tag, value: '1'}", "- {name: other, value: z}")).Warnings), 0)
 	base.apply(next)
 	w.equal("stale", w.described().Stale, true)
 	w.equal("consumers", base.described().UsedBy, []model.OutputUse{{Project: project, Deployment: "dep", Output: "tag", Stale: true}})

@@ -19,8 +19,8 @@ type Links interface {
 	Mistakes() model.Faults
 	// Permit returns a client whose bodies may hold the values.
 	Permit(*verbs.Client) *verbs.Client
-	// Changing names the deployment's own outputs that are new or different in a layout.
-	Changing(template.Layout) []string
+	// Changing names the deployment's own outputs that are new or different in a layout, and warns of those that others use.
+	Changing(template.Layout) ([]string, []model.Warning)
 	// Reserve records the uses. It comes before the first write.
 	Reserve(context.Context, *state.Journal) model.Faults
 }
@@ -33,5 +33,5 @@ func (unlinked) Value(name reference.OutputName) any {
 }
 func (unlinked) Mistakes() model.Faults                               { return nil }
 func (unlinked) Permit(c *verbs.Client) *verbs.Client                 { return c }
-func (unlinked) Changing(template.Layout) []string                    { return nil }
+func (unlinked) Changing(template.Layout) ([]string, []model.Warning) { return nil, nil }
 func (unlinked) Reserve(context.Context, *state.Journal) model.Faults { return nil }

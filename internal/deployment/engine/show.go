@@ -57,7 +57,9 @@ func (p *Plan) Show(ctx context.Context, gates ...Gate) model.Plan {
 		shown.Warnings = append(shown.Warnings, partial...)
 	} else {
 		layout, _ := p.Outputs()
-		shown.ChangedOutputs = p.planner.in.Links.Changing(layout)
+		changed, warnings := p.planner.in.Links.Changing(layout)
+		shown.ChangedOutputs = changed
+		shown.Warnings = append(shown.Warnings, warnings...)
 	}
 	return shown
 }

@@ -31,6 +31,7 @@ const (
 	WarnIneffective = "CHANGE_HAD_NO_EFFECT"
 	WarnAfterUpdate = "UPDATE_NOTE"
 	WarnWaiting     = "WAITING"
+	WarnOutput      = "OUTPUT_CHANGES"
 	WarnAccount     = "ACCOUNT_CHOSEN"
 	WarnTruncated   = "TRUNCATED"
 )

@@ -23,10 +23,12 @@ type Links struct {
 	target model.Target
 	// values are the present ones. Used has the digests of those that the config is applied with: the templates of
 	// an earlier manifest were given earlier values.
-	values   map[reference.OutputName]any
-	used     map[reference.OutputName]string
-	own      map[string]any
-	mistakes model.Faults
+	values map[reference.OutputName]any
+	used   map[reference.OutputName]string
+	own    map[string]any
+	// consumers has, by output of its own, who uses that.
+	consumers map[string][]string
+	mistakes  model.Faults
 }
 
 // Link reads the outputs that a config uses, and looks for consumers of those that it lacks. To delete a
@@ -90,20 +92,20 @@ func (l *Links) readOwn(ctx context.Context, s *store.Store, wanted map[string]a
 	if err != nil {
 		return err
 	}
-	l.mistakes = append(l.mistakes, l.inUse(uses, wanted)...)
+	l.consumers = consumersOf(l.target, uses)
+	l.mistakes = append(l.mistakes, l.inUse(wanted)...)
 	if len(wanted) > 0 {
 		l.own, err = present(ctx, s, d)
 	}
 	return err
 }
 
-// inUse refuses the removal of outputs that others use. It names those consumers that the actor may see.
-func (l *Links) inUse(uses []store.Use, wanted map[string]any) (faults model.Faults) {
-	t := l.target
+// consumersOf names those consumers that the actor may see.
+func consumersOf(t model.Target, uses []store.Use) map[string][]string {
 	consumers := map[string][]string{}
 	for _, use := range uses {
 		who := use.ConsumerProject + "/" + use.Consumer
-		if _, stays := wanted[use.Output]; stays || slices.Contains(t.Assume.Deleted, who) && t.Actor.Sees(use.ConsumerProject) {
+		if slices.Contains(t.Assume.Deleted, who) && t.Actor.Sees(use.ConsumerProject) {
 			continue
 		}
 		if use.ConsumerProject == t.Project {
@@ -113,10 +115,22 @@ func (l *Links) inUse(uses []store.Use, wanted map[string]any) (faults model.Fau
 		}
 		consumers[use.Output] = append(consumers[use.Output], who)
 	}
-	for _, output := range slices.Sorted(maps.Keys(consumers)) {
+	return consumers
+}
+
+func (l *Links) usedBy(output string) string {
+	return fmt.Sprintf("the output %s of deployment %s is used by %s", output, l.target.Name, strings.Join(state.Union(l.consumers[output]), ", "))
+}
+
+// inUse refuses the removal of outputs that others use.
+func (l *Links) inUse(wanted map[string]any) (faults model.Faults) {
+	for _, output := range slices.Sorted(maps.Keys(l.consumers)) {
+		if _, stays := wanted[output]; stays {
+			continue
+		}
 		faults = append(faults, model.Fault{
 			Code:    model.CodeOutputInUse,
-			Message: fmt.Sprintf("the output %s of deployment %s is used by %s", output, t.Name, strings.Join(state.Union(consumers[output]), ", ")),
+			Message: l.usedBy(output),
 			Hint:    "apply each of those without it, or destroy them, first",
 		})
 	}
@@ -145,12 +159,17 @@ func (l *Links) Permit(client *verbs.Client) *verbs.Client {
 }
 
 // Changing implements engine.Links.
-func (l *Links) Changing(layout template.Layout) (names []string) {
+func (l *Links) Changing(layout template.Layout) (names []string, warnings []model.Warning) {
 	for name, planned := range layout.Shared() {
 		if now, exists := l.own[name]; !exists || digest(now) != digest(planned) {
 			names = append(names, name)
 		}
 	}
 	slices.Sort(names)
-	return names
+	for _, name := range names {
+		if len(l.consumers[name]) > 0 {
+			warnings = append(warnings, model.Warnf(model.WarnOutput, "", "%s, and this may give it a new value", l.usedBy(name)))
+		}
+	}
+	return names, warnings
 }
