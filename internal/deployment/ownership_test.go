@@ -171,3 +171,25 @@ func TestARecordSetThatWasThereFirstIsNeverDeleted(t *testing.T) {
 	w.destroy()
 	w.equal("what exists", w.cloud.Resources(), before)
 }
+
+func TestAcquiringWhatTheAPINamesTakesAnAdoption(t *testing.T) {
+	w := newWorld(t)
+	request := config(resource("alerts", "monitoring-v3:projects.notificationChannels", "type: email"))
+	request.Create = model.AcquireOnly
+	w.refuses(request, model.CodeConditionNotMet, "the API chooses this resource's name", "gateway import --type")
+}
+
+func TestACreateWithNoNameYetIsHeldToTheReachBeforeAnyWrite(t *testing.T) {
+	w := newWorld(t)
+	w.actor = model.Actor{Name: "dev@example.com", Projects: []string{project}}
+	network := resource("shared", "compute-v1:networks", "autoCreateSubnetworks: false")
+	for phrase, beyond := range map[string]string{
+		"is not an editor": resource("alerts", "monitoring-v3:projects.notificationChannels", "parent: projects/theirs, type: email"),
+		"takes an admin":   resource("peering", "servicenetworking-v1:services.connections", "network: $(ref.shared.selfLink), reservedPeeringRanges: [a]"),
+	} {
+		w.refuses(config(network, beyond), model.CodeConditionNotMet, phrase)
+	}
+	w.apply(config(account,
+		resource("alerts", "monitoring-v3:projects.notificationChannels", "type: email"),
+		resource("key", "iam-v1:projects.serviceAccounts.keys", "parent: $(ref.runner.name)")))
+}

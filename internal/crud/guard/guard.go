@@ -59,6 +59,14 @@ func (g *Guard) Admit(ctx context.Context, r crud.Resource, request *wire.Reques
 	return nil
 }
 
+// AdmitURL is the part of Admit that a plan can ask before a request's body is known.
+func (g *Guard) AdmitURL(ctx context.Context, request *wire.Request) error {
+	if g.limits.Reach.Unlimited() || !request.Sign {
+		return nil
+	}
+	return g.admitReach(ctx, scope.ReachOf(request.URL), false)
+}
+
 func (g *Guard) admitReach(ctx context.Context, reach scope.Reach, writes bool) error {
 	project, err := g.projects.ReachedBy(ctx, reach)
 	if err != nil {

@@ -18,6 +18,22 @@ func (c *Reader) Admit(ctx context.Context, resource crud.Resource, live, body m
 	return c.client.Guard.AdmitBody(ctx, resource, live, value.Placeholders(body))
 }
 
+// AdmitCreate holds a create's URL to the actor's reach, if that is known by now. It is for a resource that has no
+// name yet, and so has not been read.
+func (c *Reader) AdmitCreate(ctx context.Context, resource crud.Resource) error {
+	if c.Target.Actor.Unlimited() {
+		return nil
+	}
+	request, err := resource.Type.Properties().CreateRequest(ctx, resource.Subject(), crud.WriteOptions{})
+	if err == nil && !value.IsPlaceholder(request.URL) {
+		err = c.client.Guard.AdmitURL(ctx, request)
+	}
+	if IsOutOfReach(err) {
+		return err
+	}
+	return nil // the write meets any other error again, if it lasts
+}
+
 // HomeProject returns the project of a resource whose name does not have it, or "".
 func (c *Reader) HomeProject(ctx context.Context, resource crud.Resource) string {
 	if resource.Identity.Project != "" || !resource.Identity.Known() {

@@ -161,6 +161,10 @@ func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step,
 		return step, want.Node.Invalidf("type", "%s does not exist, and %s has no create method; a provider's methodMap can name one",
 			want.Resource.Identity, want.Node.TypeName)
 	case want.Policy.Create == model.AcquireOnly && !have.Made() && !want.Unknown:
+		if !want.Resource.Identity.Known() {
+			return step, want.Node.Invalidf("", "the create policy is ACQUIRE, but the API chooses this resource's name, so the config cannot say "+
+				"which is meant; adopt the one that exists with gateway import --type")
+		}
 		return step, want.Node.Invalidf("", "the create policy is ACQUIRE, but %s does not exist", want.Resource.Identity)
 	}
 	job.Draft.Unowned = false
@@ -174,7 +178,10 @@ func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step,
 	if have == nil {
 		step.Validate = func(ctx context.Context) error { return k.cloud.ValidateCreate(ctx, want.Resource) }
 	}
-	return step, k.cloud.Admit(ctx, want.Resource, nil, want.Body)
+	if err := k.cloud.Admit(ctx, want.Resource, nil, want.Body); err != nil || want.Resource.Identity.Known() {
+		return step, err
+	}
+	return step, k.cloud.AdmitCreate(ctx, want.Resource)
 }
 
 func lossOf(t *provider.Type, how string) string {
