@@ -261,7 +261,7 @@ func TestNoDoorGetsRoundAnApproval(t *testing.T) {
 	// A refused update is saved, and the error names it.
 	refusal := w.ann.Call("PATCH", dmRoot+"deployments/shop", map[string]any{"target": target})
 	id := w.OK("GET", "deployments/shop/plans", nil).Text("plans[0].id")
-	refusal.Want(403, "gateway approve "+id)
+	refusal.Want(403, "gateway approve "+id+" -d shop --project ")
 	approve(w.bob, id).Want(200)
 	w.succeeds(applyPlan(w.ann, id))
 	w.runs("three")

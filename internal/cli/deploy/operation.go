@@ -122,7 +122,7 @@ func conclude(ctx context.Context, p *session.Session, api *client.Client, op *c
 	if err := p.Answer(result, lines); err != nil || len(op.Errors) == 0 {
 		return err
 	}
-	return forThisCommand(op.Errors)
+	return forThisCommand(&op.Operation)
 }
 
 func verdict(op *client.Operation) []tty.Line {
@@ -153,12 +153,15 @@ func verdict(op *client.Operation) []tty.Line {
 }
 
 // forThisCommand words the API's hints in the command line's terms.
-func forThisCommand(faults model.Faults) model.Faults {
-	faults = slices.Clone(faults)
+func forThisCommand(op *model.Operation) model.Faults {
+	faults := slices.Clone(op.Errors)
 	for i, fault := range faults {
 		switch fault.Code {
 		case model.CodeStopped:
 			faults[i].Hint = "All that it began is recorded. Run the command again to carry on."
+			if op.Provenance.Plan != "" {
+				faults[i].Hint = "All that it began is recorded. A plan runs only once, so plan and apply again to carry on."
+			}
 		case model.CodeStalePlan:
 			faults[i].Hint = "The plan is out of date. Make a new one."
 		case model.CodeDataLoss:

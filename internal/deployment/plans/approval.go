@@ -90,6 +90,6 @@ func (p *Plan) RequireApproved(actor model.Actor) error {
 	}
 	return model.RefuseWith(model.Forbidden, model.CodeApprovalRequired,
 		`the change is saved as %[1]s, and has %[2]d of the %[3]d approvals that project %[4]s takes. An editor other than %[5]s runs `+
-			`"gateway approve %[1]s -d %[6]s"; then run "gateway apply --plan %[1]s -d %[6]s"`,
+			`"gateway approve %[1]s -d %[6]s --project %[4]s"; then run "gateway apply --plan %[1]s -d %[6]s --project %[4]s"`,
 		p.Row.Name, len(p.Review.Approvals), actor.Approvals, p.Row.Project, p.Row.Author, p.Row.Deployment)
 }
