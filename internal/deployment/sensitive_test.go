@@ -255,7 +255,7 @@ func TestTheFirstValueForAWithheldOneIsNotWrittenAlongWithAnotherChange(t *testi
 	w.hides(w.stored(), password)
 	w.equal("drift", strings.Contains(fmt.Sprint(w.drift()), path), true)
 
-	request.Policy.FixDrift = true
+	request.FixDrift = true
 	w.apply(request)
 	w.equal("DSN", w.env("DSN"), "another")
 	w.isSettled(request)
