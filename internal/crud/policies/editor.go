@@ -6,14 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/crud/recent"
 	"github.com/dm-gateway/gateway/internal/crud/transport"
+	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
@@ -51,8 +54,8 @@ func (ed Editor) Get(ctx context.Context, r crud.Resource) (*iam.Policy, error) 
 
 // Set replaces a policy, and returns the new one. An etag in it makes the write conditional.
 func (ed Editor) Set(ctx context.Context, r crud.Resource, policy map[string]any) (*iam.Policy, error) {
-	if _, err := iam.ParseBindings(policy["bindings"]); err != nil {
-		return nil, fmt.Errorf("policy.bindings: %w", err)
+	if err := checkPolicy(r, policy); err != nil {
+		return nil, err
 	}
 	r, _, key, err := ed.policyRead(ctx, r)
 	if err != nil {
@@ -66,6 +69,25 @@ func (ed Editor) Set(ctx context.Context, r crud.Resource, policy map[string]any
 		ed.recent.NoteGrants(r.Identity, &iam.Policy{}, written)
 	}
 	return written, err
+}
+
+// checkPolicy refuses unknown fields itself. Some APIs drop them, and a misspelt "bindings" would then revoke every grant.
+func checkPolicy(r crud.Resource, policy map[string]any) error {
+	get, err := r.Type.Binding().Method(binding.GetPolicy)
+	if err != nil {
+		return err
+	}
+	known := get.ResponseSchema.Names()
+	for _, key := range slices.Sorted(maps.Keys(policy)) {
+		// Beside bindings, a field that is no misspelling may be newer than the description.
+		if len(known) > 0 && !slices.Contains(known, key) && (policy["bindings"] == nil || document.IsTypo(key, known)) {
+			return fault.Invalid("policy.%s: unknown field%s", key, document.Suggest(key, known))
+		}
+	}
+	if _, err := iam.ParseBindings(policy["bindings"]); err != nil {
+		return fmt.Errorf("policy.bindings: %w", err)
+	}
+	return nil
 }
 
 // Patch applies {"add": [bindings], "remove": [bindings]}, and returns the new policy.

@@ -64,7 +64,10 @@ func (rd Reader) GetMatching(ctx context.Context, r crud.Resource, ifMatch strin
 	if !slices.ContainsFunc(strings.Split(ifMatch, ","), func(tag string) bool {
 		return strings.TrimSpace(tag) == "*" || live.ETag != "" && bare(tag) == bare(live.ETag)
 	}) {
-		return nil, fmt.Errorf("%w: its etag is now %s", crud.ErrPrecondition, live.ETag)
+		if live.ETag == "" {
+			return nil, fmt.Errorf("%w: %s has no etag at all, so write it without one", crud.ErrPrecondition, live.Identity)
+		}
+		return nil, fmt.Errorf("%w: it has changed, and its etag is now %s", crud.ErrPrecondition, live.ETag)
 	}
 	return live, nil
 }

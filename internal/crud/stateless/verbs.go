@@ -14,6 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
 
@@ -42,6 +43,9 @@ func (v Verbs) Put(ctx context.Context, r crud.Resource, ifMatch string) (pendin
 	if err := validate(ctx, r.Type, r.Properties); err != nil {
 		return nil, err
 	}
+	if err := checkAgainstID(ctx, r); err != nil {
+		return nil, err
+	}
 	if r, err = r.Located(ctx, address.ForExisting); err != nil {
 		return nil, err
 	}
@@ -67,6 +71,28 @@ func (v Verbs) Put(ctx context.Context, r crud.Resource, ifMatch string) (pendin
 		return v.Writer.Rewrite(ctx, r, "", replace)
 	}
 	return pending, err
+}
+
+// checkAgainstID refuses properties that name another resource than the id that r was given. Locating does not read
+// them then, so they would be written to that resource.
+func checkAgainstID(ctx context.Context, r crud.Resource) error {
+	if !r.Identity.Known() {
+		return nil
+	}
+	valuesFrom := func(properties map[string]any) address.Values {
+		s := r.Subject()
+		s.Identity, s.Properties = address.Identity{}, properties
+		id, _ := r.Type.Locator().Locate(ctx, s, address.ForExisting) // what it lacks, the id has
+		return r.Type.Address().ValuesOf(id)
+	}
+	given, assumed, named := r.Type.Address().ValuesOf(r.Identity), valuesFrom(nil), valuesFrom(r.Properties)
+	for _, slot := range r.Type.Address().Slots {
+		// A body that was read may have a project's number in place of its id.
+		if text := named[slot.Key]; text != "" && text != assumed[slot.Key] && text != given[slot.Key] && !address.IsNumber(text) {
+			return fault.Invalid("the properties have the %s %q, but the request is for %s", slot.Key, text, r.Identity)
+		}
+	}
+	return nil
 }
 
 // Remove deletes r.

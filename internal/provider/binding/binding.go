@@ -173,6 +173,9 @@ func (b *Binding) Missing(s *address.Slot) error {
 		return fault.Invalid("%s needs the property %q, to name its target", b.TypeName, s.Sources[0])
 	case s.Key == address.IDKey:
 		return fault.Invalid("%s needs a name: its resources are named %s", b.TypeName, b.Address.Template)
+	case len(s.Sources) > 0 && b.Address.Slot(address.IDKey) != nil && !slices.Contains(b.Address.ParentSlots(), s):
+		return fault.Invalid("%s needs its %s: give the property %q, or the whole id in a URL; its resources are named %s",
+			b.TypeName, address.Singular(s.Key), s.Sources[len(s.Sources)-1], b.Address.Template)
 	}
 	return fault.Invalid("%s needs its %s: give `parent` (?parent= in a URL) or the property %q; its resources are named %s",
 		b.TypeName, address.Singular(s.Key), cmp.Or(append(slices.Clone(s.Sources), "parent")[max(0, len(s.Sources)-1):]...), b.Address.Template)

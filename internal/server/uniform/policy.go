@@ -40,5 +40,14 @@ func (s session) modifyPolicy(ctx context.Context, c *rest.Call, r crud.Resource
 	if len(patch) == 0 {
 		return nil, rest.Invalid(`the body needs "add" or "remove", each a list of {"role", "members"}`)
 	}
+	// A role with no members looks like a way to revoke it from everyone, and would change nothing.
+	for _, list := range []string{"add", "remove"} {
+		bindings, _ := patch[list].([]any)
+		for i, b := range bindings {
+			if fields, _ := b.(map[string]any); len(fields) == 1 && fields["role"] != nil {
+				return nil, rest.Invalid("%s: [%d].members: is required", list, i)
+			}
+		}
+	}
 	return policyReply(s.crud.Policies.Patch(ctx, r, patch))
 }

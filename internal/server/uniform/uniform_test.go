@@ -16,6 +16,8 @@ const (
 	services = "providers/run-v2/services"
 	at       = "?location=us-central1"
 	web      = services + "/web" + at
+	records  = "providers/dns-v1/resourceRecordSets"
+	record   = records + "/projects/test-project/managedZones/z/rrsets/a.example.com./A"
 	image    = "properties.template.containers[0].image"
 )
 
@@ -65,7 +67,13 @@ func TestMistakesAreNamedBeforeAnyCall(t *testing.T) {
 		{"PUT", web, service("other", "nginx"), 400, "renamed"},
 		{"PATCH", web, `[]`, 400, "json-patch"},
 		{"POST", services + "/web:setIamPolicy" + at, `{}`, 400, "policy"},
+		{"POST", "providers/storage-v1/buckets/files:setIamPolicy", `{"policy": {"binding": []}}`, 400, `policy.binding: unknown field; did you mean "bindings"`},
+		{"POST", "providers/storage-v1/buckets/files:setIamPolicy", `{"policy": {"role": "roles/owner"}}`, 400, "policy.role: unknown field"},
 		{"POST", services + "/web:modifyIamPolicy" + at, `{}`, 400, "add"},
+		{"POST", services + "/web:modifyIamPolicy" + at, `{"remove": [{"role": "roles/run.invoker"}]}`, 400, "remove: [0].members: is required"},
+		{"PUT", record, `{"properties": {"type": "TXT"}}`, 400, `the type "TXT", but the request is for`},
+		{"PUT", record, `{"properties": {"name": "b.example.com."}}`, 400, `"b.example.com.", but the request is for`},
+		{"GET", records + "/a.example.com.?parent=managedZones/z", "", 400, `give the property "type", or the whole id`},
 		{"POST", "providers/run-v2/jobs/j:runn" + at, `{}`, 404, `did you mean "run"`},
 		{"POST", "providers/run-v2/revisions" + at, `{"name": "r"}`, 405, "no create"},
 		{"GET", "providers/run-v2/run.projects.locations.jobs.run/j" + at, "", 400, "only deployments"},
@@ -98,6 +106,20 @@ func TestUpstreamErrorsKeepTheirStatusAndNameTheCall(t *testing.T) {
 		t.Errorf("a failed rollout answered %d", reply.Status)
 	}
 	g.OK("GET", services+"/broken"+at, nil).Has("state", "FAILED").Want(200, `"reason"`)
+}
+
+func TestPutByIDTakesPropertiesThatAgreeWithIt(t *testing.T) {
+	g := start(t, sandbox.Options{})
+	g.OK("PUT", "providers/dns-v1/managedZones/z", `{"properties": {"dnsName": "example.com.", "description": "d"}}`)
+	g.OK("PUT", record, `{"properties": {"name": "a.example.com.", "type": "A", "ttl": 5, "rrdatas": ["10.0.0.1"]}}`)
+	g.OK("PUT", record, `{"properties": {"ttl": 5, "rrdatas": ["10.0.0.2"]}}`).Has("properties.rrdatas[0]", "10.0.0.2")
+}
+
+func TestAnEtagForAResourceThatHasNone(t *testing.T) {
+	g := start(t, sandbox.Options{})
+	const topic = "providers/pubsub-v1/topics/events"
+	g.OK("PUT", topic, `{"properties": {}}`)
+	g.Call("PUT", topic, `{"etag": "1", "properties": {}}`).Want(412, "has no etag")
 }
 
 func TestDryRunWritesNothing(t *testing.T) {
