@@ -59,6 +59,11 @@ func (m *merger) pairDeclared(n node, v versions, byKey bool) []entry {
 		p.byKey(v.key, v.desired)
 		p.byContent(func(desired, applied any) bool { return m.satisfies(items, applied, desired) })
 		p.byKey(n.secondKey(), v.desired)
+		if len(p.lonelyRight()) != len(p.lonelyLeft()) {
+			p.byContent(func(desired, applied any) bool {
+				return keyOf(desired, v.key) == keyOf(applied, v.key) && sameButForNumbers(desired, applied)
+			})
+		}
 		if free := p.lonelyRight(); len(free) == len(p.lonelyLeft()) {
 			p.inOrder(free)
 		}

@@ -158,3 +158,19 @@ func recased(f field, declared, live any) bool {
 func sameButForCase(a, b any) bool {
 	return strings.EqualFold(string(canonical(nil, a)), string(canonical(nil, b)))
 }
+
+// sameButForNumbers reports whether two objects have a field in common, and differ only in amounts, such as a share of traffic.
+func sameButForNumbers(a, b any) bool {
+	shared := false
+	for _, key := range keysOf(nil, a, b) {
+		x, y := asObject(a)[key], asObject(b)[key]
+		if isNumber(x) && isNumber(y) {
+			continue
+		}
+		if !equal(x, y) {
+			return false
+		}
+		shared = true
+	}
+	return shared
+}

@@ -29,6 +29,11 @@ func isList(v any) bool {
 	return ok
 }
 
+func isNumber(v any) bool {
+	_, ok := v.(json.Number)
+	return ok
+}
+
 func allObjects(list []any) bool {
 	return !slices.ContainsFunc(list, func(v any) bool { return !isObject(v) })
 }

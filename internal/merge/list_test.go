@@ -47,6 +47,14 @@ func TestKeysThatTheServerRespells(t *testing.T) {
 	w.drifts("")
 }
 
+func TestAnElementWithNoKeyOutlastsAChangedAmount(t *testing.T) {
+	w := created(t, `shares: [{to: latest, percent: 100}]`)
+	w.update(`shares: [{to: old, percent: 10}, {to: latest, percent: 90}]`, "shares[0] shares[1].percent")
+	w.has("shares[*]", `{to: old, percent: 10}, {to: latest, percent: 90}`)
+	w.update(`shares: [{to: latest, percent: 100}]`, "shares[0].percent shares[0]")
+	w.has("shares[*]", `{to: latest, percent: 100}`)
+}
+
 func TestAnUnnamedContainer(t *testing.T) {
 	w := created(t, `containers: [{image: a}]`)
 	w.outside(`containers: [{name: side, image: s}, {image: ci, theirs: 1}]`)
