@@ -16,7 +16,7 @@ var (
 	// ErrNoValidation means that the API cannot check a write without making it.
 	ErrNoValidation = errors.New("the API cannot validate this write without making it")
 	// ErrPrecondition means that the resource does not have the etag that the caller asked for.
-	ErrPrecondition = errors.New("the resource does not have the etag that was sent")
+	ErrPrecondition = errors.New("the etag does not match")
 )
 
 // IsNotFound reports whether an error says that something is not there.

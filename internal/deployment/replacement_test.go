@@ -48,6 +48,17 @@ func TestOnlySomeValuesNeedAReplacement(t *testing.T) {
 	w.wrote("subnetworks.delete", "subnetworks.insert")
 }
 
+func TestAnotherTypeIsNamedAsTheCause(t *testing.T) {
+	w := newWorld(t)
+	w.apply(config(service("app:1")))
+	w.refuses(config("- {name: web, type: pubsub.v1.topic}"), model.CodeNoUpdateMethod, "web: type: changing type makes it another resource")
+}
+
+func TestAWarningOfAPropertyHasItsPlace(t *testing.T) {
+	w := newWorld(t)
+	w.warns(w.apply(config("- {name: news, type: pubsub.v1.topic, properties: {state: ACTIVE}}")), ":2: properties.state: is ignored")
+}
+
 func TestWhatIsInUseIsReplacedOnlyUnderANewName(t *testing.T) {
 	w := newWorld(t)
 	address := func(subnet string) string {

@@ -55,6 +55,10 @@ func (c *Catalog) ParseName(text string) (Name, error) {
 // parseLegacyName reads API.VERSION.KIND, where KIND is the end of a collection's name in the singular.
 func (c *Catalog) parseLegacyName(text string) (Name, error) {
 	unknown := &fault.NotFoundError{What: "type", Name: text}
+	if strings.Contains(text, ":") {
+		unknown.Nearest = "gcp-types/" + text
+		return Name{}, unknown
+	}
 	parts := strings.SplitN(text, ".", 3)
 	if len(parts) < 3 {
 		return Name{}, unknown

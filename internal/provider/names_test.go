@@ -52,6 +52,7 @@ func TestUnknownNamesGetTheNearestMatch(t *testing.T) {
 		"gcp-types/rn-v2:services":                    `"run-v2"`,
 		"compute.v1.instnce":                          `"compute.v1.instance"`,
 		"comptue.v1.instance":                         `"compute.v1.instance"`,
+		"run-v2:services":                             `did you mean "gcp-types/run-v2:services"`,
 		"gcp-types/compute-v1":                        "is not gcp-types/PROVIDER:COLLECTION",
 		"my-project/composite:web":                    "import its template",
 	} {

@@ -46,7 +46,11 @@ func NewProgress(s *tty.Screen, withPlan bool) *Progress {
 func (v *Progress) Show(op *client.Operation) {
 	var lines []tty.Line
 	if v.withPlan && len(op.Steps) > 0 {
-		v.withPlan, lines = false, append(PlanLines(planOf(op.Steps)), nil)
+		v.withPlan = false
+		// With no changes, the steps are those that could not be planned, and "No changes" would be untrue.
+		if plan := planOf(op.Steps); len(plan.Changes) > 0 {
+			lines = append(PlanLines(plan), nil)
+		}
 	}
 	for _, step := range op.Steps {
 		v.nameColumn = max(v.nameColumn, min(tty.ColumnsOf(step.Resource), maxNameColumn))

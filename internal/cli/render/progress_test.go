@@ -58,6 +58,16 @@ func TestAPipeGetsEachChangeOfStateOnce(t *testing.T) {
 	}
 }
 
+func TestAStepThatCouldNotBePlannedIsNotCalledNoChange(t *testing.T) {
+	var out strings.Builder
+	op := running("web")
+	op.Steps[0].Action, op.Steps[0].State = "", model.Failed
+	NewProgress(&tty.Screen{Out: &out}, true).Show(op)
+	if diff := cmp.Diff("✗ web  failed to check\n", out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestPlanGivesReasons(t *testing.T) {
 	var out strings.Builder
 	(&tty.Screen{Out: &out}).Print(PlanLines(&model.Plan{Changes: []model.Change{{

@@ -67,7 +67,7 @@ func (rd Reader) GetMatching(ctx context.Context, r crud.Resource, ifMatch strin
 		if live.ETag == "" {
 			return nil, fmt.Errorf("%w: %s has no etag at all, so write it without one", crud.ErrPrecondition, live.Identity)
 		}
-		return nil, fmt.Errorf("%w: it has changed, and its etag is now %s", crud.ErrPrecondition, live.ETag)
+		return nil, fmt.Errorf("%w: the resource has changed since it was read, and its etag is now %s", crud.ErrPrecondition, live.ETag)
 	}
 	return live, nil
 }

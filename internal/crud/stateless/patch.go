@@ -97,7 +97,7 @@ func checkOperations(operations jsonpatch.Patch) error {
 func patchedWrite(ctx context.Context, t *provider.Type, live *crud.Object, patched map[string]any) (crud.Write, error) {
 	summary, err := t.Readiness().Summarize(ctx, live.Identity, patched)
 	if err == nil && summary.ETag != "" && summary.ETag != live.ETag {
-		return crud.Write{}, fmt.Errorf("%w: the patch holds another etag", crud.ErrPrecondition)
+		return crud.Write{}, fmt.Errorf("%w: the resource has changed since the etag in the patch was read", crud.ErrPrecondition)
 	}
 	w := crud.Write{Body: t.Bodies().Conform(patched)}
 	for _, change := range merge.Diff(t.Bodies().WithoutPrecondition(t.Bodies().Conform(live.Body)), t.Bodies().WithoutPrecondition(w.Body)) {

@@ -45,6 +45,10 @@ func Identity(reader *cloud.Reader, want *engine.Want, have *state.Record) []mod
 	if want.Kind != nil {
 		after = want.FullName()
 	}
+	newType := model.Field{Path: "type", From: have.Type, To: want.Node.TypeName, Reason: model.ByTemplate, ForcesReplacement: true}
+	if id := want.Identity; id.Collection != "" && (id.API != have.Identity.API || id.Collection != have.Identity.Collection) && have.Type != want.Node.TypeName {
+		return append(fields, newType) // no property could have kept it the same resource
+	}
 	for i, field := range fields {
 		from, _ := field.From.(string)
 		to, _ := field.To.(string)
@@ -56,7 +60,7 @@ func Identity(reader *cloud.Reader, want *engine.Want, have *state.Record) []mod
 	case slices.ContainsFunc(fields, func(f model.Field) bool { return f.ForcesReplacement }):
 		return fields
 	case have.Type != want.Node.TypeName:
-		return append(fields, model.Field{Path: "type", From: have.Type, To: want.Node.TypeName, Reason: model.ByTemplate, ForcesReplacement: true})
+		return append(fields, newType)
 	}
 	return append(fields, model.Field{Path: "id", From: before, To: value.Untag(want.Identity.String()), Reason: model.ByTemplate, ForcesReplacement: true})
 }

@@ -82,8 +82,9 @@ func validate(ctx context.Context, want *Want, properties map[string]any) model.
 	if n.Action != "" && want.Type.Kind() == binding.Resource {
 		faults = append(faults, n.Invalidf("action", "%s is a collection, not a method; write it under type", n.Action)...)
 	}
-	for _, warning := range warnings {
-		want.Warnf(model.WarnValidation, "%s", value.Untag(warning))
+	for _, warning := range n.PropertyFaults(warnings) {
+		warning.Resource = "" // a warning names that by itself
+		want.Warnf(model.WarnValidation, "%s", value.Untag(warning.Error()))
 	}
 	// The value that YAML has changed is left out, since it may be a password.
 	for _, path := range state.ParsePaths(n.Respelt) {

@@ -72,8 +72,18 @@ type Step struct {
 // Forcing is a change that cannot be made in place.
 type Forcing struct {
 	Path string
+	// OfType says that the resource's type has changed, which is none of its properties.
+	OfType bool
 	// Why begins a sentence, such as "no method can update X, so it would have to be deleted".
 	Why string
+}
+
+// Place is where the change lies in the resource's declaration.
+func (f Forcing) Place() string {
+	if f.OfType {
+		return "type"
+	}
+	return "properties." + f.Path
 }
 
 // Result is what a step leaves, and offers to references.

@@ -18,7 +18,7 @@ func (Replacement) Check(_ context.Context, step *engine.Step, _ bool) (faults m
 		return nil
 	}
 	for _, forcing := range step.Forcing {
-		faults = append(faults, step.Node.Fault(model.CodeNoUpdateMethod, "properties."+forcing.Path,
+		faults = append(faults, step.Node.Fault(model.CodeNoUpdateMethod, forcing.Place(),
 			"%s, but it does not have metadata.allowReplace: true", forcing.Why))
 	}
 	return faults

@@ -56,7 +56,7 @@ func (k resource) planReplacement(ctx context.Context, job *writes.Job, step *en
 			step.Refusals = append(step.Refusals, want.Node.Invalidf("", "it is not replaced: %s", obstacle)...)
 		}
 		for _, forcing := range step.Forcing {
-			step.Refusals = append(step.Refusals, want.Node.Fault(model.CodeNoUpdateMethod, "properties."+forcing.Path, "%s, but %s", forcing.Why, obstacle))
+			step.Refusals = append(step.Refusals, want.Node.Fault(model.CodeNoUpdateMethod, forcing.Place(), "%s, but %s", forcing.Why, obstacle))
 		}
 		return nil
 	}

@@ -323,7 +323,7 @@ func (k resource) planGrants(ctx context.Context, job *writes.Job) (grants.Chang
 func warnOfFields(step *engine.Step, code, format string, fields []model.Field) {
 	var paths []string
 	for _, field := range fields {
-		paths = append(paths, field.Path)
+		paths = append(paths, cmp.Or(field.Label, field.Path))
 	}
 	if len(paths) > 0 {
 		step.Warnf(code, format, strings.Join(slices.Compact(paths), ", "))
@@ -391,7 +391,7 @@ func (k resource) planRemoval(ctx context.Context, removal engine.Removal, amend
 	if removal.Successor != nil {
 		step.Fields = compare.Identity(k.cloud, removal.Successor, r)
 		forcing := step.Fields[slices.IndexFunc(step.Fields, func(f model.Field) bool { return f.ForcesReplacement })]
-		step.Forcing = []engine.Forcing{{Path: forcing.Path,
+		step.Forcing = []engine.Forcing{{Path: forcing.Path, OfType: forcing.From == r.Type,
 			Why: fmt.Sprintf("changing %s makes it another resource, so %s would have to be deleted", forcing.Path, step.FullName)}}
 	}
 	step.Loss = lossOf(resource.Type, "would be deleted with its data")

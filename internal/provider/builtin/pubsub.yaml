@@ -6,6 +6,7 @@ collectionOverrides:
   holdsData: true
 - collection: projects.subscriptions
   immutable: [topic, filter, enableMessageOrdering]
+  keywords: [push, pull]
   inputOnly: [pushConfig.attributes]
   alternatives: [[pubsubWrapper, noWrapper]]
 # A new definition is a new revision of the schema.

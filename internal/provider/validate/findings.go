@@ -8,6 +8,7 @@ import (
 
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/schema"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -76,11 +77,17 @@ func (v *findings) check(path document.Path, field *schema.Field, given any) {
 	default:
 		_, fits = schema.ConvertScalar(want, field.Format(), given)
 		v.checkEnum(path, field.Described().Enum(), given)
+		if field.Format() == "google-duration" && notInSeconds().MatchString(tree.ScalarText(given)) {
+			v.mistyped = append(v.mistyped, problemAt(path, "must be a number of seconds with an s after it, such as 300s"))
+		}
 	}
 	if !fits {
 		v.mistyped = append(v.mistyped, problemAt(path, "must be %s, not %s", typeNames[want], kindOf(given)))
 	}
 }
+
+// notInSeconds matches a duration with no unit, or with another than s.
+var notInSeconds = document.LazyPattern(`^[0-9.]+( *[^0-9.s].*|s.+)?$`)
 
 // maxChoices is how many values of an enum a message lists.
 const maxChoices = 30

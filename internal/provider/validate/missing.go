@@ -13,7 +13,7 @@ import (
 )
 
 // Missing returns the required fields that a declared body lacks, at its top and in the blocks that it has.
-// Those that the gateway fills in from the resource's identity are never missing.
+// Those that the gateway fills in from the resource's identity are never missing, nor are their namesakes in a template.
 func (c *Checker) Missing(body map[string]any) (paths []document.Path) {
 	if c.bound.Kind != binding.Resource && c.bound.Kind != binding.Action || c.properties.PatchesPolicy() {
 		return nil
@@ -23,7 +23,8 @@ func (c *Checker) Missing(body map[string]any) (paths []document.Path) {
 			return false
 		}
 		return !slices.ContainsFunc(append(slices.Collect(maps.Keys(c.bound.Naming.Fields)), c.bound.Naming.Field), func(filled string) bool {
-			return strings.HasPrefix(filled+".", path.String()+".")
+			inherited := strings.Contains(filled, ".") && strings.HasSuffix(path.String(), "."+filled)
+			return inherited || strings.HasPrefix(filled+".", path.String()+".")
 		})
 	})
 }

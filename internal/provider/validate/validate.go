@@ -33,13 +33,13 @@ func New(bound *binding.Binding, field *schema.Field, properties *declare.Proper
 
 // Validate checks properties against the type's schema. Before it calls a field unknown it fetches the
 // description again, so that a new field works on its first day. Paths are relative to the properties.
-func (c *Checker) Validate(ctx context.Context, properties map[string]any) (problems document.Problems, warnings []string) {
+func (c *Checker) Validate(ctx context.Context, properties map[string]any) (problems, warnings document.Problems) {
 	return c.judge(ctx, func(c *Checker) *findings { return c.validate(properties) })
 }
 
 // ValidateConfig is Validate for a resource of a config. Where the API passes over unknown fields, so did
 // Deployment Manager, and working configs have them. Only those that look like a misspelling are problems then.
-func (c *Checker) ValidateConfig(ctx context.Context, properties map[string]any) (problems document.Problems, warnings []string) {
+func (c *Checker) ValidateConfig(ctx context.Context, properties map[string]any) (problems, warnings document.Problems) {
 	var last *findings
 	found, warnings := c.judge(ctx, func(c *Checker) *findings {
 		last = c.validate(properties)
@@ -48,7 +48,7 @@ func (c *Checker) ValidateConfig(ctx context.Context, properties map[string]any)
 	for _, problem := range found {
 		if c.properties.IgnoresUnknown() && last.strays[problem.Path] {
 			problem.Message = "is ignored: " + problem.Message
-			warnings = append(warnings, problem.String())
+			warnings = append(warnings, problem)
 		} else {
 			problems = append(problems, problem)
 		}
@@ -86,7 +86,7 @@ func (c *Checker) ValidateChange(ctx context.Context, body map[string]any, paths
 }
 
 // judge sorts what check finds into problems and warnings, by the provider's validationOptions.
-func (c *Checker) judge(ctx context.Context, check func(*Checker) *findings) (problems document.Problems, warnings []string) {
+func (c *Checker) judge(ctx context.Context, check func(*Checker) *findings) (problems, warnings document.Problems) {
 	v := check(c)
 	if len(v.unknown) > 0 {
 		v = check(c.refreshed(ctx))
@@ -95,9 +95,7 @@ func (c *Checker) judge(ctx context.Context, check func(*Checker) *findings) (pr
 		if policy == "FAIL" {
 			problems = append(problems, found...)
 		} else if strings.HasSuffix(policy, "_WITH_WARNINGS") {
-			for _, problem := range found {
-				warnings = append(warnings, problem.String())
-			}
+			warnings = append(warnings, found...)
 		}
 	}
 	policy := cmp.Or(c.bound.Rules.Validation.SchemaValidation, "FAIL")

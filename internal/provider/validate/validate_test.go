@@ -24,8 +24,26 @@ validateOnly: unknown field`
 	if slices.Sort(got); strings.Join(got, "\n") != want {
 		t.Errorf("problems:\n%s\nwant:\n%s", problems, want)
 	}
-	if len(warnings) != 2 || !strings.HasSuffix(warnings[0], `"INGRESS_TRAFFIC_ALL"?`) || !strings.HasPrefix(warnings[1], "uri: is ignored") {
+	if len(warnings) != 2 || !strings.HasSuffix(warnings[0].Message, `"INGRESS_TRAFFIC_ALL"?`) || !strings.HasPrefix(warnings[1].String(), "uri: is ignored") {
 		t.Errorf("warnings: %q", warnings)
+	}
+}
+
+func TestADurationIsInSeconds(t *testing.T) {
+	typ := providertest.Builtin(t, "gcp-types/run-v2:services")
+	for timeout, valid := range map[string]bool{"300s": true, "0.5s": true, `"` + tree.UnknownText() + `s"`: true, "300": false, "5m": false, "500ms": false, "30sec": false} {
+		problems, _ := typ.Checker().Validate(t.Context(), providertest.YAML(t, `{template: {timeout: `+timeout+`}}`))
+		if valid != (problems == nil) || !valid && !strings.HasPrefix(problems.Error(), "template.timeout: must be a number of seconds") {
+			t.Errorf("%s: %v", timeout, problems)
+		}
+	}
+}
+
+func TestATemplateNeedNotRepeatTheIdentity(t *testing.T) {
+	typ := providertest.Builtin(t, "gcp-types/run-v1:services")
+	body := providertest.YAML(t, `{spec: {template: {metadata: {annotations: {a: b}}, spec: {containers: [{}]}}}}`)
+	if got, want := fmt.Sprint(typ.Checker().Missing(body)), "[spec.template.spec.containers[0].image]"; got != want {
+		t.Errorf("missing %s, want %s", got, want)
 	}
 }
 
@@ -89,7 +107,7 @@ func TestAHarmlessStrayIsDroppedWithItsPlace(t *testing.T) {
 		s := address.Subject{Properties: providertest.YAML(t, row.properties)}
 		problems, warnings := typ.Checker().ValidateConfig(t.Context(), s.Properties)
 		problems = append(problems, typ.Checker().Misplaced(s.Properties)...)
-		if problems != nil || len(warnings) != 1 || !strings.HasSuffix(warnings[0], "did you mean "+row.place+"?") {
+		if problems != nil || len(warnings) != 1 || !strings.HasSuffix(warnings[0].Message, "did you mean "+row.place+"?") {
 			t.Errorf("%s: problems %v, warnings %q", row.typ, problems, warnings)
 		}
 		if body, err := typ.Properties().Desired(t.Context(), s); err != nil || strings.Contains(fmt.Sprint(body), "stray") {
