@@ -2,6 +2,7 @@ package deployment_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -148,4 +149,23 @@ func TestMistakenSelections(t *testing.T) {
 	if _, err := w.service.Apply(w.Context(), w.target(), model.Request{Policy: model.Policy{Selection: model.Selection{Replace: []string{"first"}}}}); err == nil {
 		t.Error("a selection with nothing to apply was taken")
 	}
+}
+
+func TestOnlyTheReplacedAccountIsGrantedAgain(t *testing.T) {
+	w := newWorld(t)
+	request := config(account, "- {name: other, type: iam.v1.serviceAccount, properties: {accountId: other-one}}",
+		`- {name: notices, type: pubsub.v1.topic, accessControl: {gcpIamPolicy: {bindings: [
+    {role: roles/pubsub.viewer, members: ["serviceAccount:$(ref.runner.email)", "serviceAccount:$(ref.other.email)"]}]}}}`)
+	w.apply(request)
+	replacing := request
+	replacing.Replace = []string{"runner"}
+	const domain = "@" + project + ".iam.gserviceaccount.com"
+	fields := w.plan(replacing).Changes[1].Fields
+	w.equal("grants in the plan", len(fields), 1)
+	w.equal("member", fields[0].To, "serviceAccount:$(ref.runner.email)")
+	w.apply(replacing)
+	members := w.members("pubsub.googleapis.com/v1/projects/"+project+"/topics/notices", "roles/pubsub.viewer")
+	slices.Sort(members)
+	w.equal("members", members, []string{"serviceAccount:other-one" + domain, "serviceAccount:web-runner" + domain})
+	w.isSettled(request)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/store"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -165,7 +166,9 @@ func (in Comparison) takes(ctx context.Context, reader *cloud.Reader, g state.Gr
 func (c *Changes) planGrant(in Comparison, g state.Grant, held, confirmed bool) {
 	b := g.Binding
 	// An account that is made again inherits nothing, and the policy may have been read before that.
-	recreated := len(in.Want.Follows.Recreated) > 0 && (in.Standalone || strings.HasPrefix(b.Member, "serviceAccount:"))
+	recreated := slices.ContainsFunc(in.Want.Follows.Recreated, func(id address.Identity) bool {
+		return in.Standalone || strings.HasPrefix(b.Member, "serviceAccount:") && strings.Contains(b.Member, id.ID)
+	})
 	reason := model.ByTemplate
 	switch {
 	case held && recreated, held && !in.Policy.Has(b) && len(in.Policy.DeletedTwins(b)) > 0:
