@@ -177,6 +177,6 @@ func (ps *Projects) RequireHome(ctx context.Context, r crud.Resource, live *crud
 	return &upstream.Error{
 		Kind: upstream.AlreadyExists, Status: http.StatusConflict, Code: "ALREADY_EXISTS",
 		Message: fmt.Sprintf("%s already exists, and is not in project %s", live.Identity, declared),
-		Hint:    "All projects share these names, so choose another.",
+		Hint:    "All projects share these names. Choose another, or name the project that has this one.",
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/merge"
 	"github.com/dm-gateway/gateway/internal/provider"
 	"github.com/dm-gateway/gateway/internal/provider/address"
+	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/fault"
 	"github.com/dm-gateway/gateway/internal/upstream"
 )
@@ -93,6 +94,25 @@ func checkAgainstID(ctx context.Context, r crud.Resource) error {
 		}
 	}
 	return nil
+}
+
+// RequireHome refuses r if its name is global, as a bucket's is, and another project has it. Put checks this itself.
+func (v Verbs) RequireHome(ctx context.Context, r crud.Resource) error {
+	id, _ := r.Locate(ctx) // the write meets any error again
+	if !id.Known() || id.Project != "" || !r.Type.Can(binding.Get) {
+		return nil
+	}
+	r.Identity = id
+	if _, field, err := r.HomeProject(ctx); field == "" {
+		return err
+	}
+	live, err := v.Reader.Get(ctx, r)
+	if crud.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return v.Projects.RequireHome(ctx, r, live)
 }
 
 // Remove deletes r.

@@ -67,14 +67,30 @@ func Routes(pool *verbs.Pool, catalog *provider.Catalog, state State) []rest.Rou
 		read(one+":getIamPolicy", session.getPolicy),
 		write(http.MethodPost, many, session.create),
 		write(http.MethodPut, one, session.put),
-		write(http.MethodPatch, one, session.patch),
-		write(http.MethodDelete, one, session.delete, "allowMissing"),
-		write(http.MethodPost, one+":{verb}", session.customVerb),
+		write(http.MethodPatch, one, atHome(session.patch)),
+		write(http.MethodDelete, one, atHome(session.delete), "allowMissing"),
+		write(http.MethodPost, one+":{verb}", atHome(session.customVerb)),
 	}...)
 }
 
 // verb does something to the resource or collection that a request addresses, making its calls under ctx.
 type verb func(s session, ctx context.Context, c *rest.Call, r crud.Resource) (any, error)
+
+// atHome keeps a write from reaching a resource of the same name in another project than the URL's.
+func atHome(do verb) verb {
+	return func(s session, ctx context.Context, c *rest.Call, r crud.Resource) (any, error) {
+		if !onlyReads(c) {
+			if err := s.crud.Stateless.RequireHome(ctx, r); err != nil {
+				return nil, err
+			}
+		}
+		return do(s, ctx, c, r)
+	}
+}
+
+func onlyReads(c *rest.Call) bool {
+	return c.Method == http.MethodGet || c.Param("verb") == string(binding.GetPolicy)
+}
 
 func addressParameters() []string { return []string{"location", "parent", "dryRun"} }
 
@@ -117,7 +133,7 @@ func (a api) address(c *rest.Call, dry bool) (session, crud.Resource, error) {
 	if err != nil {
 		return session{}, r, err
 	}
-	reads := c.Method == http.MethodGet || c.Param("verb") == string(binding.GetPolicy)
+	reads := onlyReads(c)
 	if err := actor.RequireNoApproval(c.Project, "a write through the uniform API"); err != nil && !reads && !dry {
 		return session{}, r, err
 	}

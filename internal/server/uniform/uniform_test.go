@@ -16,6 +16,7 @@ const (
 	services = "providers/run-v2/services"
 	at       = "?location=us-central1"
 	web      = services + "/web" + at
+	bucket   = "providers/storage-v1/buckets/files"
 	records  = "providers/dns-v1/resourceRecordSets"
 	record   = records + "/projects/test-project/managedZones/z/rrsets/a.example.com./A"
 	image    = "properties.template.containers[0].image"
@@ -67,8 +68,6 @@ func TestMistakesAreNamedBeforeAnyCall(t *testing.T) {
 		{"PUT", web, service("other", "nginx"), 400, "renamed"},
 		{"PATCH", web, `[]`, 400, "json-patch"},
 		{"POST", services + "/web:setIamPolicy" + at, `{}`, 400, "policy"},
-		{"POST", "providers/storage-v1/buckets/files:setIamPolicy", `{"policy": {"binding": []}}`, 400, `policy.binding: unknown field; did you mean "bindings"`},
-		{"POST", "providers/storage-v1/buckets/files:setIamPolicy", `{"policy": {"role": "roles/owner"}}`, 400, "policy.role: unknown field"},
 		{"POST", services + "/web:modifyIamPolicy" + at, `{}`, 400, "add"},
 		{"POST", services + "/web:modifyIamPolicy" + at, `{"remove": [{"role": "roles/run.invoker"}]}`, 400, "remove: [0].members: is required"},
 		{"PUT", record, `{"properties": {"type": "TXT"}}`, 400, `the type "TXT", but the request is for`},
@@ -113,6 +112,45 @@ func TestPutByIDTakesPropertiesThatAgreeWithIt(t *testing.T) {
 	g.OK("PUT", "providers/dns-v1/managedZones/z", `{"properties": {"dnsName": "example.com.", "description": "d"}}`)
 	g.OK("PUT", record, `{"properties": {"name": "a.example.com.", "type": "A", "ttl": 5, "rrdatas": ["10.0.0.1"]}}`)
 	g.OK("PUT", record, `{"properties": {"ttl": 5, "rrdatas": ["10.0.0.2"]}}`).Has("properties.rrdatas[0]", "10.0.0.2")
+}
+
+func TestAMisspeltPolicyIsRefused(t *testing.T) {
+	g := start(t, sandbox.Options{})
+	g.OK("PUT", bucket, `{"properties": {}}`)
+	g.Sandbox.ResetCalls()
+	g.Call("POST", bucket+":setIamPolicy", `{"policy": {"binding": []}}`).Want(400, "policy.binding: unknown field; did you mean")
+	g.Call("POST", bucket+":setIamPolicy", `{"policy": {"role": "roles/owner"}}`).Want(400, "policy.role: unknown field")
+	if writes := g.Writes(); len(writes) > 0 {
+		t.Errorf("wrote: %v", writes)
+	}
+}
+
+func TestNoWriteReachesAnotherProjectsBucket(t *testing.T) {
+	g := start(t, sandbox.Options{})
+	const theirs = "/v1/projects/other-project/" + bucket
+	g.OK("PUT", theirs, `{"properties": {}}`)
+	writes := []struct{ method, suffix, body string }{
+		{"PUT", "", `{"properties": {"labels": {"a": "b"}}}`},
+		{"PATCH", "", `{"labels": {"a": "c"}}`},
+		{"POST", ":setIamPolicy", `{"policy": {}}`},
+		{"POST", ":modifyIamPolicy", `{"add": [{"role": "roles/storage.objectViewer", "members": ["allUsers"]}]}`},
+		{"DELETE", "?dryRun=true", ""},
+		{"DELETE", "", ""},
+		{"DELETE", "?allowMissing=true", ""},
+	}
+	g.Sandbox.ResetCalls()
+	for _, w := range writes {
+		g.Call(w.method, bucket+w.suffix, w.body).Want(409, "is not in project test-project")
+	}
+	g.Call("POST", bucket+":lockRetentionPolicy", `{"ifMetagenerationMatch": "1"}`).Want(409, "is not in project test-project")
+	if made := g.Writes(); len(made) > 0 {
+		t.Errorf("wrote: %v", made)
+	}
+	g.OK("GET", bucket, nil)
+	for _, w := range writes {
+		g.OK(w.method, theirs+w.suffix, w.body)
+	}
+	g.Call("DELETE", bucket, nil).Want(404)
 }
 
 func TestAnEtagForAResourceThatHasNone(t *testing.T) {
