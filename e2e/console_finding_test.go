@@ -123,6 +123,19 @@ func TestConsoleGraphIsSearchable(t *testing.T) {
 	tab.holds("long names differ in the timeline", fmt.Sprintf(namesDiffer, ".step strong"))
 }
 
+func TestConsoleSlowGraphLeavesTheKeyboardInTheSearch(t *testing.T) {
+	g := consoleGateway(t)
+	g.Deploy("shop", topics("", "orders", "audit"))
+	tab := signedIn(t, g, "/deployments")
+	consoleRun(tab, chromedp.Evaluate[bool]("window.held = []; window.requestAnimationFrame = (draw) => held.push(draw); true"))
+	tab.visit("/deployments/shop?resource=audit")
+	tab.want(".panel h2", "audit")
+	tab.filter("o")
+	tab.holds("the held frames are drawn", "held.splice(0).map((draw) => draw()).length > 0")
+	tab.press("rders")
+	tab.want(".graph-tab [role=status]", "1 found")
+}
+
 func TestConsoleTimelineKeepsAStepOpen(t *testing.T) {
 	g := consoleGateway(t)
 	release := holdCalls(t, g, "run.projects.locations.services.create")

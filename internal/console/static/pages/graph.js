@@ -49,8 +49,8 @@ export function graphTab(page) {
     graph.show(resources);
     fill(tally, tallyView(resources.map(({ status }) => status)));
     showSelected();
-    // The graph can scroll to a resource only once it is on the page.
-    if (isFirst && selected) requestAnimationFrame(() => graph.goTo(selected));
+    // The graph can scroll to a resource only once it is on the page. By then the user may be typing.
+    if (isFirst && selected) requestAnimationFrame(() => document.activeElement.matches("input") ? graph.reveal(selected) : graph.goTo(selected));
   });
   return { content: [picture, none], update };
 }
