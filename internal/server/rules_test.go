@@ -32,6 +32,7 @@ waivers:
 - {rule: private, resource: projects/*/locations/*/services/fair, until: 2020-01-01, reason: It was open for a day.}
 `
 	webName    = "projects/test-project/locations/us-central1/services/web"
+	zone       = `- {name: z, type: dns.v1.managedZone, properties: {dnsName: example.com., description: d}}`
 	toEveryone = `[{"role": "roles/run.invoker", "members": ["allUsers"]}]`
 	public     = `accessControl: {gcpIamPolicy: {bindings: ` + toEveryone + `}}`
 )
@@ -74,6 +75,8 @@ func TestNoConfigGetsRoundARule(t *testing.T) {
 		"an expired waiver": {"private", []string{web, publicService("fair", "good")}},
 		"a grant": {"private", []string{web, `- {name: x, type: "gcp-types/cloudresourcemanager-v1:virtual.projects.iamMemberBinding", ` +
 			`properties: {resource: test-project, role: roles/browser, member: allUsers}}`}},
+		"an access list's entry": {"private", []string{web, `- {name: x, type: storage.v1.bucketAccessControl, ` +
+			`properties: {bucket: test-files, entity: allUsers, role: READER}}`}},
 		"another version": {"vetted", []string{web, `- {name: x, type: "gcp-types/run-v1:namespaces.services", ` +
 			`properties: {location: us-central1, spec: {template: {spec: {containers: [{image: bad}]}}}}}`}},
 		"an action": {"vetted", []string{web, `- {name: x, action: "gcp-types/run-v2:run.projects.locations.services.patch", ` +
@@ -166,7 +169,7 @@ func TestNoUniformRequestGetsRoundARule(t *testing.T) {
 		{"PATCH", "providers/run-v1/namespaces.services/web" + at, `{"spec": {"template": {"spec": {"containers": [{"image": "bad"}]}}}}`},
 		{"PATCH", "providers/mine/services/web" + at, patch},
 		{"PATCH", elsewhere + webPath + "?parent=projects/test-project/locations/us-central1", patch},
-		{"POST", elsewhere + "providers/storage-v1/buckets/test-files:modifyIamPolicy", `{"add": ` + toEveryone + `}`},
+		{"POST", elsewhere + "providers/storage-v1/bucketAccessControls?parent=b/test-files", `{"properties": {"entity": "allUsers", "role": "READER"}}`},
 	} {
 		if reply := w.Call(door[0], door[1], door[2]); reply.Status != 400 || !strings.Contains(string(reply.Body), model.CodePolicyViolation) {
 			t.Errorf("%s %s: %d %s", door[0], door[1], reply.Status, reply.Body)
@@ -180,6 +183,54 @@ func TestNoUniformRequestGetsRoundARule(t *testing.T) {
 	if warning := w.OK("POST", "providers/pubsub-v1/topics", `{"name": "plain"}`).Header.Get("Warning"); !strings.Contains(warning, "Label it.") {
 		t.Errorf("the warning is %q", warning)
 	}
+}
+
+func TestRulesSeeTheFieldsThatNameAResource(t *testing.T) {
+	w := newTeam(t, 0, app.Options{Policy: policyFolder(t, `rules:
+- {name: prefixed, match: "storage-v1:buckets", require: resource.name.startsWith("acme-"), message: Use the prefix.}
+- {name: lasting, match: "pubsub-v1:projects.topics", require: '!resource.?name.orValue("").endsWith("/tmp")', message: Name it.}
+- {name: undelegated, match: "dns-v1:resourceRecordSets", require: 'resource.?type.orValue("") != "NS"', message: Do not delegate.}
+`)})
+	w.deploy(zone, `- {name: acme-files, type: storage.v1.bucket}`)
+	w.deploy(zone, `- {name: acme-files, type: storage.v1.bucket, properties: {labels: {a: b}}}`)
+	w.OK("PUT", "providers/storage-v1/buckets/acme-files", `{"properties": {}}`)
+	w.Sandbox.ResetCalls()
+
+	w.breaks("prefixed", w.Apply("other", declaring(`- {name: files, type: storage.v1.bucket}`)))
+	w.breaks("lasting", w.Apply("other", declaring(`- {name: tmp, type: pubsub.v1.topic, properties: {topic: tmp}}`)))
+	w.breaks("undelegated", w.Apply("other", declaring(`- {name: r, type: "gcp-types/dns-v1:resourceRecordSets", `+
+		`properties: {managedZone: z, name: a.example.com., type: NS, ttl: 5, rrdatas: [ns.example.net.]}}`)))
+	w.Call("PUT", "providers/pubsub-v1/topics/tmp", `{"properties": {}}`).Want(400, "Name it.")
+	w.wroteNothing()
+}
+
+func TestRulesJudgeEachRecordOfAList(t *testing.T) {
+	w := newTeam(t, 0, app.Options{Policy: policyFolder(t, `rules:
+- {name: brief, match: "dns-v1:resourceRecordSets", require: resource.ttl <= 60, message: Lower the ttl.}
+- {name: mail, match: "dns-v1:resourceRecordSets", require: 'action != "DELETE" || resource.type != "MX"', message: Keep the mail.}
+`)})
+	list := func(records ...string) string {
+		return `- {name: r, type: "gcp-types/dns-v1:resourceRecordSets", ` +
+			`properties: {managedZone: $(ref.z.name), name: a.example.com., records: [` + strings.Join(records, ",") + `]}}`
+	}
+	const (
+		mail = `{type: MX, ttl: 5, rrdatas: [10 mail.example.net.]}`
+		text = `{type: TXT, ttl: 5, rrdatas: [a]}`
+		slow = `{type: TXT, ttl: 600, rrdatas: [a]}`
+	)
+	w.breaks("brief", w.Apply("shop", declaring(zone, list(mail, slow))))
+	w.wroteNothing()
+	w.deploy(zone, list(mail, text))
+
+	refused := w.Apply("shop", declaring(zone, list(mail, slow)))
+	w.breaks("brief", refused)
+	if !strings.Contains(refused.Errors.Error(), "a.example.com./TXT") {
+		t.Errorf("the record is not named: %v", refused.Errors)
+	}
+	w.breaks("mail", w.Apply("shop", declaring(zone, list(text))))
+	w.breaks("mail", w.Apply("shop", declaring(zone)))
+	w.wroteNothing()
+	w.deploy(zone, list(mail))
 }
 
 func TestAMistakeInARuleStopsTheStart(t *testing.T) {

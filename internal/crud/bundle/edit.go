@@ -71,3 +71,26 @@ func (e edit) proposal() crud.Proposal {
 	}
 	return p
 }
+
+// Proposals returns the writes of single members that a bundle's write comes to. There are none while its list is a
+// value that is not known yet.
+func Proposals(ctx context.Context, whole crud.Proposal) ([]crud.Proposal, error) {
+	r := whole.Resource
+	if _, isList := whole.Body[r.Type.Traits().Each()].([]any); !isList && whole.Verb != binding.Delete {
+		return nil, nil
+	}
+	live, err := r.Members(ctx, whole.Live)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := r.Members(ctx, whole.Body)
+	if err != nil {
+		return nil, err
+	}
+	edits, err := editsBetween(ctx, live, wanted)
+	proposals := make([]crud.Proposal, len(edits))
+	for i, e := range edits {
+		proposals[i] = e.proposal()
+	}
+	return proposals, err
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dm-gateway/gateway/internal/crud"
+	"github.com/dm-gateway/gateway/internal/crud/bundle"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -48,6 +49,9 @@ func (g *Policy) Check(ctx context.Context, step *engine.Step, _ bool) (faults m
 		return nil
 	}
 	proposals, err := g.proposals(ctx, step)
+	if err == nil {
+		proposals, err = byMember(ctx, proposals)
+	}
 	if err != nil {
 		return model.Faults{g.fault(step, "", "the rules cannot be checked: "+err.Error())}
 	}
@@ -56,10 +60,10 @@ func (g *Policy) Check(ctx context.Context, step *engine.Step, _ bool) (faults m
 		w.Unknown = value.IsPlaceholder
 		verdict := g.rules.Check(w, time.Now())
 		for _, v := range verdict.Denials {
-			faults = append(faults, g.fault(step, placeOf(step, v), v.String()))
+			faults = append(faults, g.violation(step, w, v))
 		}
 		for _, v := range verdict.Warnings {
-			g.warn(g.fault(step, placeOf(step, v), v.String()))
+			g.warn(g.violation(step, w, v))
 		}
 	}
 	return faults
@@ -110,6 +114,20 @@ func (g *Policy) proposals(ctx context.Context, step *engine.Step) ([]crud.Propo
 	return append(before, p), err
 }
 
+// byMember takes lists apart, since rules are written for one resource of a type.
+func byMember(ctx context.Context, proposals []crud.Proposal) (singles []crud.Proposal, err error) {
+	for _, p := range proposals {
+		members := []crud.Proposal{p}
+		if p.Resource.IsBundle() {
+			if members, err = bundle.Proposals(ctx, p); err != nil {
+				return nil, err
+			}
+		}
+		singles = append(singles, members...)
+	}
+	return singles, nil
+}
+
 // removal is the write that takes a step's recorded resource away, if that takes one.
 func (g *Policy) removal(ctx context.Context, step *engine.Step) ([]crud.Proposal, error) {
 	r := step.Record
@@ -148,12 +166,15 @@ func (g *Policy) policyBefore(ctx context.Context, want *engine.Want) map[string
 	return current.JSON()
 }
 
-// placeOf is the part of the config's resource that breaks a rule.
-func placeOf(step *engine.Step, v policy.Violation) string {
-	if v.Grant != nil && step.Want != nil && step.Want.AccessControl != nil {
-		return "accessControl"
+// violation points at the part of the config's resource that breaks a rule.
+func (g *Policy) violation(step *engine.Step, w policy.Write, v policy.Violation) model.Fault {
+	switch want := step.Want; {
+	case want != nil && want.Resource.IsBundle():
+		return g.fault(step, "properties."+want.Type.Traits().Each(), w.Name+": "+v.String())
+	case want != nil && want.AccessControl != nil && v.Grant != nil:
+		return g.fault(step, "accessControl", v.String())
 	}
-	return config.PathIn("properties", v.Field)
+	return g.fault(step, config.PathIn("properties", v.Field), v.String())
 }
 
 func (g *Policy) fault(step *engine.Step, place, message string) model.Fault {

@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -28,6 +29,22 @@ func (n *Naming) WithoutIdentity(body map[string]any) map[string]any {
 	}
 	if n.FullName {
 		body = tree.Without(body, tree.PathOf("name"))
+	}
+	return body
+}
+
+// WithIdentity is the reverse of WithoutIdentity. A field that the body lacks is spelt as in the live resource, if
+// there is one.
+func (b *Binding) WithIdentity(body, live map[string]any, id address.Identity) map[string]any {
+	values := b.Address.ValuesOf(id)
+	for _, path := range b.Naming.Paths() {
+		text := id.Name
+		if key, ok := b.Naming.Fields[path]; ok {
+			text = values[key]
+		}
+		if text = cmp.Or(tree.TextAt(live, path), text); text != "" && tree.TextAt(body, path) == "" {
+			body = tree.With(body, tree.PathOf(path), text)
+		}
 	}
 	return body
 }
