@@ -101,15 +101,23 @@ func (t *trail) label() string {
 	if t == nil {
 		return ""
 	}
-	above := t.parent.label()
-	if key, name, _ := strings.Cut(t.stable.Key, "="); t.step.Kind == document.Item && key != "*" && name != "" {
+	key, name, _ := strings.Cut(t.stable.Key, "=")
+	if key == "*" {
+		name = ""
+	}
+	return labelBelow(t.parent.label(), t.step, name)
+}
+
+// labelBelow adds a step to a label. A list's element goes by its name, if it has one.
+func labelBelow(above string, step document.Step, name string) string {
+	if step.Kind == document.Item && name != "" {
 		return above + "[" + name + "]"
 	}
-	step := document.Path{t.step}.String()
-	if above == "" || strings.HasPrefix(step, "[") {
-		return above + step
+	text := document.Path{step}.String()
+	if above == "" || strings.HasPrefix(text, "[") {
+		return above + text
 	}
-	return above + "." + step
+	return above + "." + text
 }
 
 // tree is a set of paths.

@@ -42,7 +42,7 @@ func (m *merger) remainder(n node) any {
 			return nil
 		}
 		return rest
-	case isList(n.live) && allObjects(asList(n.live)):
+	case isListOfObjects(n.live):
 		elements, _ := m.liveElements(n)
 		return m.listRemainder(n, elements)
 	case n.desired != nil || !n.inMap && isZero(n.live):
@@ -187,22 +187,16 @@ type Departure struct {
 
 // Label is Path with the elements named by their keys, where those are plain text.
 func (d Departure) Label() string {
-	var label strings.Builder
-	keys := d.Keys
-	for i, step := range d.Path {
-		text := document.Path{step}.String()
+	label, keys := "", d.Keys
+	for _, step := range d.Path {
+		name := ""
 		if step.Kind == document.Item {
-			if key, _ := keys[0].(string); key != "" {
-				text = "[" + key + "]"
-			}
+			name, _ = keys[0].(string)
 			keys = keys[1:]
 		}
-		if i > 0 && text[0] != '[' {
-			label.WriteByte('.')
-		}
-		label.WriteString(text)
+		label = labelBelow(label, step, name)
 	}
-	return label.String()
+	return label
 }
 
 // Departures compares the Remainder of a resource with its baseline. It leaves out what Input.Ignore covers, and
