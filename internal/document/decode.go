@@ -128,7 +128,7 @@ func (r valueReader) shared(value any, opening int64) any {
 // CountTokens counts the keys, values and brackets of JSON without building them, up to its first mistake.
 // It stops at the most that could be parsed.
 func CountTokens(data []byte) int {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
 	for count := 0; ; count++ {
 		if _, err := decoder.ReadToken(); err != nil || count == 2*maxSeparators {
 			return count

@@ -84,11 +84,11 @@ func ErrorOf(err error) *Error {
 		return ready
 	}
 	if faults, ok := errors.AsType[model.Faults](err); ok {
-		return InvalidArgument.Errorf("%v", err).With(faultsDetail{"gateway.Faults", faults})
+		return InvalidArgument.Errorf("%v", err).withFaults(faults...)
 	}
 	if tooLarge, ok := errors.AsType[*budget.TooLargeError](err); ok {
 		fault := model.OverBudget(tooLarge)
-		return ContentTooLarge.Errorf("%s: %v", fault.Code, fault).With(faultsDetail{"gateway.Faults", model.Faults{fault}})
+		return ContentTooLarge.Errorf("%s: %v", fault.Code, fault).withFaults(fault)
 	}
 	if problems, ok := errors.AsType[document.Problems](err); ok {
 		return InvalidArgument.Errorf("%v", err).With(badRequestOf(problems))
@@ -96,7 +96,7 @@ func ErrorOf(err error) *Error {
 	if refusal, ok := errors.AsType[*model.RequestError](err); ok {
 		refused := refusalCodes[refusal.Kind].Errorf("%v", err)
 		if refusal.Code != "" {
-			return refused.With(faultsDetail{"gateway.Faults", model.Faults{{Code: refusal.Code, Message: refusal.Message}}})
+			return refused.withFaults(model.Fault{Code: refusal.Code, Message: refusal.Message})
 		}
 		return refused
 	}
@@ -161,6 +161,10 @@ func isA[E error](err error) bool {
 func (e *Error) With(detail any) *Error {
 	e.Details = append(e.Details, detail)
 	return e
+}
+
+func (e *Error) withFaults(faults ...model.Fault) *Error {
+	return e.With(faultsDetail{"gateway.Faults", faults})
 }
 
 type faultsDetail struct {

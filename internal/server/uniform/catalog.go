@@ -39,7 +39,7 @@ func catalogRoutes(shared api) (routes []rest.Route) {
 	outside.Registry = nil
 	add := func(path string, handle func(catalogAPI, *rest.Call) (any, error)) {
 		routes = append(routes,
-			rest.Route{Method: http.MethodGet, Pattern: "/v1/projects/{project}" + path, Role: access.Viewer,
+			rest.Route{Method: http.MethodGet, Pattern: projectPath + path, Role: access.Viewer,
 				Handle: func(c *rest.Call) (any, error) { return handle(inProject, c) }},
 			rest.Route{Method: http.MethodGet, Pattern: "/v1" + path, Handle: func(c *rest.Call) (any, error) {
 				if err := requireAnyRole(c); err != nil {
