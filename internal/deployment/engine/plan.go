@@ -143,7 +143,6 @@ func (p *planner) planNode(ctx context.Context, n *config.Node, retry *Writer) *
 	step.Node = n
 	step.Want = want
 	step.Record = have
-	step.kind = want.Kind
 	if err != nil {
 		step.Action = ""
 		_, step.InConfig = errors.AsType[model.Faults](err)

@@ -117,7 +117,6 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 		removal.Successor = nodeSteps[successor.Index].Want
 	}
 	var step Step
-	var kind Kind
 	var err error
 	policy := (&Step{Record: r, Node: successor, removal: true}).DeletePolicy()
 	switch {
@@ -139,14 +138,12 @@ func (p *planner) planRemoval(ctx context.Context, r *state.Record, nodeSteps []
 		step = removal.Step(model.Delete)
 		err = p.in.Unrecovered[r.ID] // it may yet come into being
 	default:
-		kind = p.engine.Kinds.OfRecord(ctx, r)
-		step, err = kind.PlanRemoval(ctx, removal)
+		step, err = p.engine.Kinds.OfRecord(ctx, r).PlanRemoval(ctx, removal)
 	}
 	step.Resource = r.Name
 	step.Type = r.Type
 	step.Node = successor
 	step.Record = r
-	step.kind = kind
 	step.removal = true
 	step.leftOut = !p.selection.takes(r.Name)
 	step.applyStandingConsent()

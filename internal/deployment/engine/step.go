@@ -63,7 +63,6 @@ type Step struct {
 	Faults               model.Faults
 	InConfig, OutOfReach bool
 
-	kind    Kind
 	removal bool
 	// leftOut is set if the selection keeps the step from doing anything.
 	leftOut bool
