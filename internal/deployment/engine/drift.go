@@ -55,13 +55,6 @@ func (e *Engine) Drift(ctx context.Context, records []*state.Record) (model.Plan
 	return plan, faults
 }
 
-// readPolicy reads ahead. Whoever needs the policy meets any error again.
-func (e *Engine) readPolicy(ctx context.Context, r *state.Record) {
-	if resource, err := e.Cloud.Recorded(ctx, r); err == nil {
-		_, _ = e.Cloud.Policy(ctx, resource)
-	}
-}
-
 func (p *planner) planRecorded(ctx context.Context, r *state.Record) (step Step) {
 	kind := p.engine.Kinds.OfRecord(ctx, r)
 	if !kind.Traits().Drifts {

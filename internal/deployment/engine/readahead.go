@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/deployment/config"
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
@@ -54,22 +53,22 @@ func (e *Engine) readsOf(ctx context.Context, r *state.Record) (reads []func()) 
 	if !r.Made() || r.FullName() == "" {
 		return nil
 	}
-	ahead := func(read func(crud.Resource)) func() {
-		return func() {
-			if resource, err := e.Cloud.Recorded(ctx, r); err == nil {
-				read(resource)
-			}
-		}
-	}
-	reads = append(reads, ahead(func(resource crud.Resource) {
-		if e.Kinds.Of(resource.Type).Traits().ReadAhead {
+	reads = append(reads, func() {
+		if resource, err := e.Cloud.Recorded(ctx, r); err == nil && e.Kinds.Of(resource.Type).Traits().ReadAhead {
 			_, _ = e.Cloud.Read(ctx, resource, r)
 		}
-	}))
+	})
 	if len(r.Grants) > 0 {
-		reads = append(reads, ahead(func(resource crud.Resource) { _, _ = e.Cloud.Policy(ctx, resource) }))
+		reads = append(reads, func() { e.readPolicy(ctx, r) })
 	}
 	return reads
+}
+
+// readPolicy reads ahead. Whoever needs the policy meets any error again.
+func (e *Engine) readPolicy(ctx context.Context, r *state.Record) {
+	if resource, err := e.Cloud.Recorded(ctx, r); err == nil {
+		_, _ = e.Cloud.Policy(ctx, resource)
+	}
 }
 
 // readNew reads a resource that has no record, if the config tells its identity without any reference.
