@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/crud/await"
-	"github.com/dm-gateway/gateway/internal/crud/verbs"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/deployment/parallel"
@@ -89,9 +87,7 @@ func (w *Writer) recover(ctx context.Context) error {
 	case stopWaiting:
 		return w.untrack()
 	case sendAgain:
-		write.Send = func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
-			return client.Writer.Create(ctx, resource, options)
-		}
+		write.Send = SendCreate(resource)
 		written, err = w.Do(ctx, write)
 	case waitForIt:
 		written, err = w.await(ctx, write, state.Conclude(nil, r, state.Failed), r, intent.Pending)

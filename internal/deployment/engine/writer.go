@@ -52,6 +52,27 @@ type Write struct {
 // Send makes a write's call. It returns nil if there is nothing to wait for.
 type Send func(context.Context, *verbs.Client, crud.WriteOptions) (*await.Pending, error)
 
+// SendCreate creates a resource.
+func SendCreate(resource crud.Resource) Send {
+	return func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+		return client.Writer.Create(ctx, resource, options)
+	}
+}
+
+// SendDelete deletes a resource.
+func SendDelete(resource crud.Resource) Send {
+	return func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+		return client.Writer.Delete(ctx, resource, options)
+	}
+}
+
+// SendCall makes an action's call.
+func SendCall(resource crud.Resource) Send {
+	return func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
+		return client.Writer.Call(ctx, resource, options)
+	}
+}
+
 // Written is how a write ended.
 type Written struct {
 	// Event is Succeeded, Refused or Failed, or empty while the write is in doubt.

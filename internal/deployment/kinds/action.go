@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dm-gateway/gateway/internal/crud/write"
 	"github.com/dm-gateway/gateway/internal/deployment/baseline"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
@@ -102,7 +101,7 @@ func (k action) plan(ctx context.Context, want *engine.Want, have *state.Record)
 	step.Result = engine.Result{Record: &r, Unknown: true}
 	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 		ran := baseline.Watch(ctx, k.cloud, w, want.Records, want.Resource.Identity)
-		written, err := w.Do(ctx, engine.Write{Action: model.Run, Record: r, Resource: want.Resource, Send: sending((*write.Writer).Call, want.Resource)})
+		written, err := w.Do(ctx, engine.Write{Action: model.Run, Record: r, Resource: want.Resource, Send: engine.SendCall(want.Resource)})
 		if err != nil {
 			return engine.Result{}, err
 		}
@@ -211,7 +210,7 @@ func (k action) PlanRemoval(ctx context.Context, removal engine.Removal) (engine
 	}
 	step.Apply = func(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 		ran := baseline.Watch(ctx, k.cloud, w, removal.Records, r.Identity)
-		_, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: *r, Resource: resource, Send: sending((*write.Writer).Call, resource)})
+		_, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: *r, Resource: resource, Send: engine.SendCall(resource)})
 		if cloud.IsGone(err) {
 			err = nil // what it would undo is gone
 		} else if err == nil {

@@ -6,10 +6,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/crud/await"
 	"github.com/dm-gateway/gateway/internal/crud/verbs"
-	"github.com/dm-gateway/gateway/internal/crud/write"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -121,13 +118,6 @@ func inDoubt(want *engine.Want, cause, hint string) error {
 	f := want.Node.Fault(model.CodeOutcomeUnknown, "", "%s", cause)
 	f.Hint = hint
 	return model.Faults{f}
-}
-
-// sending turns one of a client's verbs into a write's Send.
-func sending(verb func(*write.Writer, context.Context, crud.Resource, crud.WriteOptions) (*await.Pending, error), r crud.Resource) engine.Send {
-	return func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
-		return verb(client.Writer, ctx, r, options)
-	}
 }
 
 // A search is one way in which a record can be a resource's.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/dm-gateway/gateway/internal/crud"
-	"github.com/dm-gateway/gateway/internal/crud/write"
 	"github.com/dm-gateway/gateway/internal/deployment/cloud"
 	"github.com/dm-gateway/gateway/internal/deployment/compare"
 	"github.com/dm-gateway/gateway/internal/deployment/engine"
@@ -84,11 +83,11 @@ func (k service) claim(ctx context.Context, w *engine.Writer, resource crud.Reso
 // turn turns the service on or off. An API may refuse to do what is done already, by a call whose
 // answer was lost or by someone else, so a read has the last word on a failure.
 func (k service) turn(ctx context.Context, w *engine.Writer, resource crud.Resource, r state.Record, on bool, claim state.Edit) (*crud.Object, error) {
-	verb := (*write.Writer).Delete
+	send := engine.SendDelete(resource)
 	if on {
-		verb = (*write.Writer).Create
+		send = engine.SendCreate(resource)
 	}
-	written, err := w.Do(ctx, engine.Write{Claim: claim, Record: r, Resource: resource, Send: sending(verb, resource)})
+	written, err := w.Do(ctx, engine.Write{Claim: claim, Record: r, Resource: resource, Send: send})
 	if err == nil {
 		return written.Answer, nil
 	}

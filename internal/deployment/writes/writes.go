@@ -45,10 +45,7 @@ type Job struct {
 // Create makes the resource and its grants.
 func (j *Job) Create(ctx context.Context, w *engine.Writer) (engine.Result, error) {
 	r, resource := j.recordToCreate(ctx)
-	written, err := w.Do(ctx, engine.Write{Action: model.Create, Record: r, Resource: resource,
-		Send: func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
-			return client.Writer.Create(ctx, resource, options)
-		}})
+	written, err := w.Do(ctx, engine.Write{Action: model.Create, Record: r, Resource: resource, Send: engine.SendCreate(resource)})
 	switch {
 	case written.Event == state.Refused && upstream.KindOf(err) == upstream.AlreadyExists && r.Identity.Known() && !j.Unread:
 		return engine.Result{}, engine.Outdated(err)
@@ -191,10 +188,7 @@ func (j *Job) Replace(ctx context.Context, w *engine.Writer) (engine.Result, err
 
 // Delete deletes a resource and waits until it is gone. Its record stays.
 func Delete(ctx context.Context, reader *cloud.Reader, w *engine.Writer, resource crud.Resource, r state.Record) error {
-	written, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: r, Resource: resource,
-		Send: func(ctx context.Context, client *verbs.Client, options crud.WriteOptions) (*await.Pending, error) {
-			return client.Writer.Delete(ctx, resource, options)
-		}})
+	written, err := w.Do(ctx, engine.Write{Action: model.Delete, Record: r, Resource: resource, Send: engine.SendDelete(resource)})
 	if cloud.IsGone(err) {
 		return nil
 	}
