@@ -20,6 +20,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/deployment/state"
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/provider/definition"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -277,11 +278,7 @@ func (k secretVersion) add(ctx context.Context, w *engine.Writer, want *engine.W
 
 func (k secretVersion) addCall(want *engine.Want, text string) (crud.Resource, error) {
 	action, secretID, err := want.Type.AddAction(want.Identity)
-	var request any = base64.StdEncoding.EncodeToString([]byte(text))
-	for _, step := range slices.Backward(k.api.DataPath()) {
-		request = map[string]any{step.Key: request}
-	}
-	properties, _ := request.(map[string]any)
+	properties := tree.With(nil, k.api.DataPath(), base64.StdEncoding.EncodeToString([]byte(text)))
 	call := k.cloud.Address(action, want.Node.Name, properties)
 	call.Identity = secretID
 	return call, err
