@@ -149,7 +149,7 @@ func sparingWithheld(want *engine.Want) *engine.Want {
 func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step, error) {
 	want, have := job.Want, job.Have
 	step := want.Keep(have)
-	if have.Made() && have.State() != state.Deleting && (!want.Final || len(want.Follows.Recreated) == 0) {
+	if wasDeletedOutside(want, have) {
 		step.Outside = deletedOutside
 		step.Note = deletedOutside
 		step.Loss = lossOf(want.Type, "was deleted outside the gateway, and would be created again without its data")
@@ -182,6 +182,11 @@ func (k resource) planCreate(ctx context.Context, job *writes.Job) (engine.Step,
 		return step, err
 	}
 	return step, k.cloud.AdmitCreate(ctx, want.Resource)
+}
+
+// wasDeletedOutside is for a resource that is missing. Our own delete may explain that, as may a dependency that was made again.
+func wasDeletedOutside(want *engine.Want, have *state.Record) bool {
+	return have.Made() && have.State() != state.Deleting && (!want.Final || len(want.Follows.Recreated) == 0)
 }
 
 func lossOf(t *provider.Type, how string) string {

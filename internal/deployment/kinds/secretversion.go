@@ -216,7 +216,7 @@ func (secretVersion) result(r state.Record, live *crud.Object) engine.Result {
 
 func (k secretVersion) planAdd(want *engine.Want, have *state.Record) (engine.Step, error) {
 	step := want.Keep(have)
-	if have.Made() && have.State() != state.Deleting && (!want.Final || len(want.Follows.Recreated) == 0) {
+	if wasDeletedOutside(want, have) {
 		step.Outside = deletedOutside
 		step.Note = deletedOutside
 		if k.recipeOf(want.Properties).generate != nil {
