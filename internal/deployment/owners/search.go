@@ -27,6 +27,7 @@ func (f Finder) Search(ctx context.Context, projects []string, text string) (*mo
 		return nil, err
 	}
 	found := &model.OwnerSearch{Owners: []model.FoundOwner{}}
+	protections := map[string]func(*state.Record) string{} // by project; each remembers the types that it has opened
 	for _, candidate := range candidates {
 		row, err := f.Store.Record(ctx, candidate.RecordID)
 		if errors.Is(err, store.ErrNotFound) {
@@ -44,8 +45,11 @@ func (f Finder) Search(ctx context.Context, projects []string, text string) (*mo
 			found.Truncated = true
 			break
 		}
+		if protections[candidate.Project] == nil {
+			protections[candidate.Project] = f.Views.Protection(ctx, candidate.Project)
+		}
 		found.Owners = append(found.Owners, model.FoundOwner{
-			Owner: *ownerOf(candidate.Project, candidate.Deployment, r), Protection: f.Views.Protection(ctx, candidate.Project)(r),
+			Owner: *ownerOf(candidate.Project, candidate.Deployment, r), Protection: protections[candidate.Project](r),
 		})
 	}
 	return found, nil
