@@ -26,12 +26,8 @@ func runners(count int) (resources []string) {
 // timedApply waits for longer than apply does.
 func (w world) timedApply(r model.Request) (*model.Operation, time.Duration) {
 	w.Helper()
-	w.cloud.ResetCalls()
 	began := time.Now()
-	op, err := w.service.Apply(w.Context(), w.target(), r)
-	w.check(err)
-	op, err = w.service.Wait(w.Context(), project, op.Name)
-	w.check(err)
+	op := w.finishes(w.begin(r))
 	return op, time.Since(began)
 }
 

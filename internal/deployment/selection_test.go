@@ -28,12 +28,9 @@ func selecting(r model.Request, s model.Selection) model.Request {
 	return r
 }
 
-func (w world) plannedActions(r model.Request) (actions []string) {
+func (w world) plannedActions(r model.Request) []string {
 	w.Helper()
-	for _, change := range w.plan(r).Changes {
-		actions = append(actions, string(change.Action)+" "+change.Resource)
-	}
-	return actions
+	return actions(w.plan(r))
 }
 
 func TestTargetsComeWithTheirDependencies(t *testing.T) {
