@@ -52,16 +52,9 @@ func (t *Tx) DeleteClaim(key, recordID string) error {
 	return t.do(`DELETE FROM claims WHERE key_hash = $1 AND record_id = $2`, digest(key), recordID)
 }
 
-// Claimant is a record with the deployment that it is in.
-type Claimant struct {
-	Record
-	Project, Deployment string
-}
-
 // Claimants returns the records that have a claim on either key.
-func (r reader) Claimants(ctx context.Context, key, other string) ([]Claimant, error) {
-	return all(ctx, r, func(c *Claimant) []any { return append(c.columns(), &c.Project, &c.Deployment) }, `
-		SELECT r.id, r.deployment_id, r.name, r.owns, r.data, d.project, d.name
+func (r reader) Claimants(ctx context.Context, key, other string) ([]PlacedRecord, error) {
+	return all(ctx, r, (*PlacedRecord).columns, placedColumns+`
 		FROM claims c JOIN records r ON r.id = c.record_id JOIN deployments d ON d.id = r.deployment_id
 		WHERE c.key_hash IN ($1, $2) ORDER BY r.name, r.id`, digest(key), digest(other))
 }
