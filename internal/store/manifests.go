@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"time"
 )
 
@@ -39,6 +40,28 @@ func (r reader) Manifests(ctx context.Context, deploymentID int64, page Page) ([
 	return paged(ctx, r, page, func(m Manifest) string { return idToken(m.ID) }, (*Manifest).columns,
 		`SELECT id, deployment_id, name, created, NULL, NULL, `+provenanceColumn+` FROM manifests
 		WHERE deployment_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, deploymentID, before)
+}
+
+// EachManifest goes through all pages of Manifests, and ends at an error. No query is open while the caller runs.
+func (r reader) EachManifest(ctx context.Context, deploymentID int64) iter.Seq2[Manifest, error] {
+	return func(yield func(Manifest, error) bool) {
+		for page := (Page{}); ; {
+			rows, next, err := r.Manifests(ctx, deploymentID, page)
+			if err != nil {
+				yield(Manifest{}, err)
+				return
+			}
+			for _, row := range rows {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if next == "" {
+				return
+			}
+			page.Token = next
+		}
+	}
 }
 
 // InsertManifest fills in ID, and Created where it is zero. A taken name gives ErrExists.

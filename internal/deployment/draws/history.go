@@ -36,24 +36,15 @@ func (a Archive) History(ctx context.Context, t model.Target) (history []Earlier
 }
 
 func (a Archive) unfinished(ctx context.Context, t model.Target, d *store.Deployment) ([]Earlier, error) {
-	for page := (store.Page{}); ; {
-		rows, next, err := a.Store.Manifests(ctx, d.ID, page)
-		if err != nil {
+	for row, err := range a.Store.EachManifest(ctx, d.ID) {
+		if err != nil || row.Name == d.Manifest {
 			return nil, err
 		}
-		for _, row := range rows {
-			if row.Name == d.Manifest {
-				return nil, nil
-			}
-			if found, err := a.open(ctx, t, d, row.Name, mayHaveDrawn); err != nil || found != nil {
-				return found, err
-			}
+		if found, err := a.open(ctx, t, d, row.Name, mayHaveDrawn); err != nil || found != nil {
+			return found, err
 		}
-		if next == "" {
-			return nil, nil
-		}
-		page.Token = next
 	}
+	return nil, nil
 }
 
 func isExpanded(e state.Expansion) bool { return e.Manifest != nil }

@@ -86,32 +86,26 @@ func (s *Service) reserveExport(ctx context.Context, t model.Target) error {
 // readManifests returns those that there is room for, newest first.
 func (a *archiveContent) readManifests(ctx context.Context, tx *store.Tx, d *store.Deployment) (rows []*store.Manifest, omitted int, err error) {
 	history := Meter{Limits: historyLimits}
-	for page := (store.Page{}); ; {
-		listed, next, err := tx.Manifests(ctx, d.ID, page)
+	for m, err := range tx.EachManifest(ctx, d.ID) {
 		if err != nil {
 			return nil, 0, err
 		}
-		for _, m := range listed {
-			earlier := m.Name != a.Manifest && m.Name != a.PendingManifest
-			if earlier && omitted > 0 {
-				omitted++
-				continue
-			}
-			row, err := tx.Manifest(ctx, d.ID, m.Name)
-			if err != nil {
-				return nil, 0, err
-			}
-			if earlier && history.add(row.Source, row.Expansion) != nil {
-				omitted++
-				continue
-			}
-			rows = append(rows, row)
+		earlier := m.Name != a.Manifest && m.Name != a.PendingManifest
+		if earlier && omitted > 0 {
+			omitted++
+			continue
 		}
-		page.Token = next
-		if next == "" {
-			return rows, omitted, nil
+		row, err := tx.Manifest(ctx, d.ID, m.Name)
+		if err != nil {
+			return nil, 0, err
 		}
+		if earlier && history.add(row.Source, row.Expansion) != nil {
+			omitted++
+			continue
+		}
+		rows = append(rows, row)
 	}
+	return rows, omitted, nil
 }
 
 // encodeWith has only one of the manifests decoded at a time.

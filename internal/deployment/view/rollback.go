@@ -47,28 +47,22 @@ func (v *Views) appliedBefore(ctx context.Context, d *store.Deployment) (string,
 	if err != nil {
 		return "", err
 	}
-	for page := (store.Page{}); ; {
-		rows, next, err := v.store.Manifests(ctx, d.ID, page)
+	for row, err := range v.store.EachManifest(ctx, d.ID) {
 		if err != nil {
 			return "", err
 		}
-		for _, row := range rows {
-			if row.ID >= current.ID {
-				continue
-			}
-			m, err := v.opened(ctx, d, row.Name)
-			if err != nil {
-				return "", err
-			}
-			if m.Applied && (m.Config != current.Config || !slices.Equal(m.Imports, current.Imports)) {
-				return m.Name, nil
-			}
+		if row.ID >= current.ID {
+			continue
 		}
-		if next == "" {
-			return "", nil
+		m, err := v.opened(ctx, d, row.Name)
+		if err != nil {
+			return "", err
 		}
-		page.Token = next
+		if m.Applied && (m.Config != current.Config || !slices.Equal(m.Imports, current.Imports)) {
+			return m.Name, nil
+		}
 	}
+	return "", nil
 }
 
 func (v *Views) opened(ctx context.Context, d *store.Deployment, name string) (*model.Manifest, error) {
