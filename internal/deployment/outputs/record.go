@@ -57,7 +57,12 @@ func (l *Links) Settle(ctx context.Context, tx *store.Tx, d *store.Deployment, l
 		return err
 	}
 	shared := layout.Shared()
+	marked := map[string]bool{}
 	for _, use := range consumers {
+		if marked[use.Output] {
+			continue
+		}
+		marked[use.Output] = true
 		if err := tx.MarkUses(d.Project, d.Name, use.Output, digest(shared[use.Output])); err != nil {
 			return err
 		}
