@@ -17,13 +17,13 @@ func (v *Views) ManifestHistory(ctx context.Context, project, deployment string,
 	if err != nil {
 		return nil, "", err
 	}
-	manifests, next, err := v.Manifests(ctx, project, deployment, page)
+	rows, next, err := v.store.Manifests(ctx, d.ID, store.Page(page))
+	entries, next, err := state.ConvertPage(rows, next, err, func(row *store.Manifest) (*model.ManifestEntry, error) {
+		m, err := listedManifest(row)
+		return &model.ManifestEntry{Manifest: m}, err
+	})
 	if err != nil {
 		return nil, "", err
-	}
-	entries := make([]*model.ManifestEntry, len(manifests))
-	for i, m := range manifests {
-		entries[i] = &model.ManifestEntry{Manifest: m}
 	}
 	if err := v.addOutcomes(ctx, d, entries); err != nil {
 		return nil, "", err
