@@ -69,7 +69,7 @@ func (s *Service) discover(ctx context.Context, request Request) (*model.Discove
 
 	ctx = context.WithoutCancel(ctx) // what is left calls no API
 	report := &model.Discovery{Types: len(scope.collections), Unread: found.unread}
-	kept, err := sift(ctx, s.owners(request.Project), found, report)
+	kept, err := sift(ctx, s.owners(ctx, request.Project), found, report)
 	if err != nil {
 		return nil, err
 	}

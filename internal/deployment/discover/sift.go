@@ -73,17 +73,11 @@ func fromProject(link string) string {
 type owners struct {
 	store *store.Store
 	// listed has the keys of the resources that the project's deployments declare as members of lists.
-	listed func(context.Context) (map[string]bool, error)
+	listed func() (map[string]bool, error)
 }
 
-func (s *Service) owners(project string) *owners {
-	var once sync.Once
-	var listed map[string]bool
-	var err error
-	return &owners{store: s.Store, listed: func(ctx context.Context) (map[string]bool, error) {
-		once.Do(func() { listed, err = s.listMembers(ctx, project) })
-		return listed, err
-	}}
+func (s *Service) owners(ctx context.Context, project string) *owners {
+	return &owners{store: s.Store, listed: sync.OnceValues(func() (map[string]bool, error) { return s.listMembers(ctx, project) })}
 }
 
 func (o *owners) has(ctx context.Context, f *find) (bool, error) {
@@ -91,7 +85,7 @@ func (o *owners) has(ctx context.Context, f *find) (bool, error) {
 	if err != nil || owner != nil || f.collection.Traits().Each() == "" {
 		return owner != nil, err
 	}
-	listed, err := o.listed(ctx)
+	listed, err := o.listed()
 	return listed[f.Identity.Key()], err
 }
 
