@@ -16,6 +16,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/address"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/definition"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/sensitive"
 	"github.com/dm-gateway/gateway/internal/value"
 )
@@ -105,9 +106,7 @@ func (e *entry) all() map[string]any {
 	for key, part := range e.naming {
 		inner, isBlock := part.(map[string]any)
 		if others, hasOthers := all[key].(map[string]any); isBlock && hasOthers {
-			inner = maps.Clone(inner)
-			maps.Copy(inner, others)
-			part = inner
+			part = tree.Union(inner, others)
 		}
 		all[key] = part
 	}

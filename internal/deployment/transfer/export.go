@@ -182,7 +182,6 @@ func (a *archiveContent) addClaims(ctx context.Context, tx *store.Tx, d *store.D
 	for _, resource := range a.Resources {
 		a.Preexisting = append(a.Preexisting, slices.DeleteFunc(resource.Record.ClaimKeys(), func(key string) bool { return made[key] })...)
 	}
-	slices.Sort(a.Preexisting)
-	a.Preexisting = slices.Compact(a.Preexisting)
+	a.Preexisting = state.Union(a.Preexisting)
 	return err
 }
