@@ -160,6 +160,11 @@ func (ps *Projects) RequireHome(ctx context.Context, r crud.Resource, live *crud
 	if err != nil || field == "" {
 		return err
 	}
+	return ps.RequireIn(ctx, live, declared, field)
+}
+
+// RequireIn is RequireHome for a caller that has the results of HomeProject already.
+func (ps *Projects) RequireIn(ctx context.Context, live *crud.Object, declared, field string) error {
 	actual, _ := document.ScalarText(live.Body[field])
 	if value.IsPlaceholder(declared) || actual != "" && actual == declared {
 		return nil

@@ -103,7 +103,8 @@ func (v Verbs) RequireHome(ctx context.Context, r crud.Resource) error {
 		return nil
 	}
 	r.Identity = id
-	if _, field, err := r.HomeProject(ctx); field == "" {
+	home, field, err := r.HomeProject(ctx)
+	if field == "" {
 		return err
 	}
 	live, err := v.Reader.Get(ctx, r)
@@ -112,7 +113,7 @@ func (v Verbs) RequireHome(ctx context.Context, r crud.Resource) error {
 	} else if err != nil {
 		return err
 	}
-	return v.Projects.RequireHome(ctx, r, live)
+	return v.Projects.RequireIn(ctx, live, home, field)
 }
 
 // Remove deletes r.
