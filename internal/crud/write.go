@@ -2,12 +2,12 @@ package crud
 
 import (
 	"context"
-	"maps"
 
 	"github.com/dm-gateway/gateway/internal/crud/iam"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/declare"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/provider/updates"
 	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
@@ -68,8 +68,5 @@ func CallBody(properties, mapped map[string]any) map[string]any {
 	if patch := properties[declare.PolicyPatch]; patch != nil {
 		return map[string]any{declare.PolicyPatch: patch}
 	}
-	body := map[string]any{}
-	maps.Copy(body, properties)
-	maps.Copy(body, mapped)
-	return body
+	return tree.Union(properties, mapped)
 }

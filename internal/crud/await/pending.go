@@ -15,6 +15,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/provider/binding"
 	"github.com/dm-gateway/gateway/internal/provider/polling"
 	"github.com/dm-gateway/gateway/internal/provider/readiness"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/provider/updates"
 	"github.com/dm-gateway/gateway/internal/provider/wire"
 )
@@ -190,10 +191,6 @@ func (p *Pending) asWritten(t *provider.Type, read *crud.Object) *crud.Object {
 			}
 		}
 	}
-	body := map[string]any{}
-	for _, fields := range []map[string]any{p.extras, object.Body, p.patched} {
-		maps.Copy(body, fields)
-	}
-	object.Body = body
+	object.Body = tree.Union(tree.Union(p.extras, object.Body), p.patched)
 	return &object
 }

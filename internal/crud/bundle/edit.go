@@ -9,6 +9,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/crud"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/provider/binding"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 	"github.com/dm-gateway/gateway/internal/value"
 )
 
@@ -50,9 +51,7 @@ func (e edit) paths() (paths []document.Path) {
 		list, isList := field.([]any)
 		return field == nil || isList && len(list) == 0
 	}
-	fields := maps.Clone(e.live)
-	maps.Copy(fields, e.next)
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
+	for _, name := range slices.Sorted(maps.Keys(tree.Union(e.live, e.next))) {
 		same := value.Equal(e.live[name], e.next[name]) || isUnset(e.live[name]) && isUnset(e.next[name])
 		if field := e.Type.Field(); !same && field.Has(name) && !field.Child(name).OutputOnly() {
 			paths = append(paths, document.Path{}.Field(name))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dm-gateway/gateway/internal/document"
+	"github.com/dm-gateway/gateway/internal/provider/tree"
 )
 
 // Policy is an IAM policy. Whatever an edit does not touch goes back to the API as it came.
@@ -130,8 +131,7 @@ func (p *Policy) AuditExemptions() int { return len(exemptedMembers.Lookup(p.fie
 
 // JSON returns the policy in Google's form.
 func (p *Policy) JSON() map[string]any {
-	body := map[string]any{}
-	maps.Copy(body, p.fields)
+	body := tree.Union(p.fields, nil)
 	var bindings []any
 	for _, g := range p.groups {
 		if len(g.Members) == 0 {

@@ -176,8 +176,7 @@ func readPolicy(ctx context.Context, sender *transport.Sender, r crud.Resource, 
 }
 
 func (ed Editor) writePolicy(ctx context.Context, r crud.Resource, key string, policy map[string]any) (*iam.Policy, error) {
-	versioned := map[string]any{}
-	maps.Copy(versioned, policy)
+	versioned := tree.Union(policy, nil)
 	versioned["version"] = json.Number(strconv.Itoa(r.Type.Traits().PolicyVersion()))
 	request, err := r.Type.Requests().SetPolicy(ctx, r.Subject(), versioned)
 	if err != nil {
