@@ -1,10 +1,6 @@
 package provider
 
-import (
-	"strings"
-
-	"github.com/dm-gateway/gateway/internal/provider/directory"
-)
+import "strings"
 
 // Family says which resources a type can write, in the same way for every version of an API. An empty API or
 // Collection stands for any.
@@ -27,7 +23,7 @@ func (t *Type) Family() Family {
 	if t.provider.Builtin() || !t.OnGoogle() {
 		return family
 	}
-	if _, googles := directory.At(t.provider.descriptorURL); googles && t.bound.Address.API == t.edition.Name {
+	if t.provider.Published() && t.bound.Address.API == t.edition.Name {
 		return Family{API: t.bound.Address.API, Method: family.Method}
 	}
 	return Family{}

@@ -120,7 +120,7 @@ func (b *Binding) TakesResource() bool { return b.Action == nil || b.CreatesAsAc
 
 // BodySchema is the schema that the type's properties follow.
 func (b *Binding) BodySchema() *discovery.Field {
-	if b.Action != nil && !b.CreatesAsAction() {
+	if !b.TakesResource() {
 		return b.Action.RequestSchema
 	}
 	return b.Resource
@@ -141,7 +141,7 @@ func (b *Binding) IsWritable(name string) bool {
 
 // NameIsID reports whether a `name` property can mean the resource, and not a display name.
 func (b *Binding) NameIsID() bool {
-	if b.Action != nil && !b.CreatesAsAction() {
+	if !b.TakesResource() {
 		return !b.Action.RequestSchema.Has("name")
 	}
 	return b.Kind != Grant && (b.Naming.FullName || b.Naming.Field == "name" || !b.IsWritable("name"))

@@ -27,7 +27,7 @@ func (i inference) inferSources() {
 		}
 	}
 	methods := []*Method{i.Action}
-	if i.Action == nil || i.CreatesAsAction() {
+	if i.TakesResource() {
 		methods = []*Method{i.Verbs[Create], i.Verbs[Get], i.Verbs[Update], i.Verbs[Delete]}
 	}
 	for _, m := range methods {
@@ -75,7 +75,7 @@ func (i inference) sourcesOf(s *address.Slot) []string {
 	sources := tree.Filter(aliases, func(name string) bool {
 		return name != "" && name != "Id" && (name == "location" || !body.Has(name) || body.Child(name).OutputOnly())
 	})
-	if i.Action != nil && !i.CreatesAsAction() {
+	if !i.TakesResource() {
 		// An action's own parameters are filled from the identity, so they give it even where its body has them too.
 		own := slices.Concat(i.Action.parametersFor(s.Key), keysWith(i.Action.Queries, s.Key))
 		return append(sources, tree.Filter(own, func(name string) bool { return !slices.Contains(sources, name) })...)

@@ -59,7 +59,7 @@ func (l Locator) defaults(s address.Subject, purpose address.Purpose) address.Va
 		case address.IDKey:
 			if l.namedBySubject(s, purpose) {
 				v[slot.Key] = s.Name
-			} else if slot.Kind == address.ProjectsKind && l.bound.Action != nil && !l.bound.Action.Deletes() && !l.bound.CreatesAsAction() {
+			} else if slot.Kind == address.ProjectsKind && !l.bound.TakesResource() && !l.bound.Action.Deletes() {
 				v[slot.Key] = s.Project
 			}
 		}

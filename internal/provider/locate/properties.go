@@ -36,7 +36,7 @@ func (l Locator) readProperties(s address.Subject, v address.Values) error {
 
 // isNameALabel reports whether a short `name` is to be ignored, because the server chooses the id.
 func (l Locator) isNameALabel(name string) bool {
-	return l.bound.Naming.Server && (l.bound.Action == nil || l.bound.CreatesAsAction()) && !value.IsPlaceholder(name)
+	return l.bound.Naming.Server && l.bound.TakesResource() && !value.IsPlaceholder(name)
 }
 
 // assign sets one slot from a short value, or several from a name or link that ends with it.
