@@ -79,8 +79,9 @@ func (m *Method) GeneratedMappings() []mapping.Spec {
 			add(mapping.Query, name, ".resource.properties"+jqField(name)+" // .project")
 		}
 	}
-	for _, field := range slices.Sorted(maps.Keys(m.bodyIdentity())) {
-		add(mapping.Body, field, jqTemplate(m.bodyIdentity()[field]))
+	inBody := m.bodyIdentity()
+	for _, field := range slices.Sorted(maps.Keys(inBody)) {
+		add(mapping.Body, field, jqTemplate(inBody[field]))
 	}
 	if b.API.IsGoogle() && b.API.Definition.BasicAuth() == nil {
 		add(mapping.Header, "Authorization", `$.concat("Bearer ", $.googleOauth2AccessToken())`)
