@@ -73,7 +73,8 @@ func enable(c *api.Call, path string) (obj.Map, error) {
 	r := c.Lookup(path)
 	body := obj.With(r.Body, obj.Map{"state": "ENABLED"})
 	if r.Body["state"] != "ENABLED" {
-		c.Store.Put(path, &store.Record{Body: body, Notes: obj.Map{"created": fake.Timestamp(c.Now)}})
+		c.Store.Put(path, &store.Record{Body: body})
+		lag.StartFlapping(c.At(path), body)
 	}
 	return body, nil
 }
