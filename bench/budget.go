@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"regexp"
@@ -109,13 +108,7 @@ func (s *server) largestHeap() (largest bytesize) {
 }
 
 func (s *server) metric(name string) bytesize {
-	request, err := http.NewRequest(http.MethodGet, s.url+"/metrics", nil)
-	s.lab.check(err)
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	s.lab.check(err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
+	text, err := s.send(http.MethodGet, "/metrics", nil)
 	s.lab.check(err)
 	var size float64
 	_, rest, _ := strings.Cut(string(text), "\n"+name+" ")

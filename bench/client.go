@@ -20,31 +20,37 @@ const (
 
 // try sends a request, which must be answered with 200, and decodes the answer if into is given.
 func (s *server) try(method, path string, body, into any) error {
+	answer, err := s.send(method, path, body)
+	if err != nil || into == nil {
+		return err
+	}
+	return json.Unmarshal(answer, into)
+}
+
+// send is try for an answer that need not be JSON.
+func (s *server) send(method, path string, body any) ([]byte, error) {
 	var content bytes.Buffer
 	if body != nil {
 		if err := json.NewEncoder(&content).Encode(body); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	request, err := http.NewRequest(method, s.url+path, &content)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+cmp.Or(s.token, token))
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	switch {
-	case response.StatusCode != http.StatusOK:
-		return fmt.Errorf("%s %s: %s %.2000s", method, path, response.Status, answer)
-	case err != nil || into == nil:
-		return err
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s %s: %s %.2000s", method, path, response.Status, answer)
 	}
-	return json.Unmarshal(answer, into)
+	return answer, err
 }
 
 // get returns how long the answer took.
