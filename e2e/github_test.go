@@ -32,7 +32,7 @@ func TestTheGitHubWorkflowPlansCommentsAndApplies(t *testing.T) {
 	t.Parallel()
 	testenv.Require(t, "jq")
 	const planToken, applyToken, reviewerToken = "the-token-of-pull-requests", "the-token-of-merges", "the-token-of-a-reviewer"
-	page := string(readFile(t, filepath.Join(testenv.Root(t), "docs", "how-to", "github.md")))
+	page := checkoutFile(t, "docs/how-to/github.md")
 	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1)
 	scriptOf := func(workflow, job string) string {
 		root, problems := document.Parse(job, []byte(workflow))

@@ -27,14 +27,9 @@ const (
 	hostedDeployer = "gateway-deployer@my-project.iam.gserviceaccount.com"
 )
 
-func hostingFile(t *testing.T, name string) []byte {
-	t.Helper()
-	return readFile(t, filepath.Join(testenv.Root(t), name))
-}
-
 func hostingYAML(t *testing.T, name string) (content map[string]any) {
 	t.Helper()
-	mustSucceed(t, document.Unmarshal(name, hostingFile(t, name), &content))
+	mustSucceed(t, document.Unmarshal(name, []byte(checkoutFile(t, name)), &content))
 	return content
 }
 
@@ -176,7 +171,7 @@ func TestHostingWithCompose(t *testing.T) {
 
 // dockerfileLines returns the arguments of each use of an instruction.
 func dockerfileLines(t *testing.T, instruction string) (arguments []string) {
-	text := strings.ReplaceAll(string(hostingFile(t, "Dockerfile")), "\\\n", "")
+	text := strings.ReplaceAll(checkoutFile(t, "Dockerfile"), "\\\n", "")
 	for _, match := range regexp.MustCompile(`(?m)^`+instruction+` (.*)$`).FindAllStringSubmatch(text, -1) {
 		arguments = append(arguments, match[1])
 	}
@@ -189,8 +184,8 @@ func dockerfileLines(t *testing.T, instruction string) (arguments []string) {
 // The builder's image downloads no other Go, so it must be the one that go.mod asks for.
 func TestHostingImageIsBuiltWithTheModulesGo(t *testing.T) {
 	t.Parallel()
-	needed := regexp.MustCompile(`(?m)^go (\S+)$`).FindSubmatch(hostingFile(t, "go.mod"))[1]
-	if builder := dockerfileLines(t, "FROM")[0]; !strings.HasPrefix(builder, "golang:"+string(needed)+"-") {
+	needed := regexp.MustCompile(`(?m)^go (\S+)$`).FindStringSubmatch(checkoutFile(t, "go.mod"))[1]
+	if builder := dockerfileLines(t, "FROM")[0]; !strings.HasPrefix(builder, "golang:"+needed+"-") {
 		t.Errorf("go.mod needs Go %s, and the Dockerfile builds with %s", needed, builder)
 	}
 }
@@ -200,11 +195,11 @@ func TestHostingReleasesSetTheVersion(t *testing.T) {
 	t.Parallel()
 	stamp := regexp.MustCompile(`-X github.com/dm-gateway/gateway/(\S+)\.(\w+)=\$+VERSION`)
 	for _, recipe := range []string{"Makefile", "Dockerfile"} {
-		match := stamp.FindStringSubmatch(string(hostingFile(t, recipe)))
+		match := stamp.FindStringSubmatch(checkoutFile(t, recipe))
 		if match == nil {
 			t.Fatalf("the %s sets no version", recipe)
 		}
-		if !strings.Contains(string(hostingFile(t, match[1]+"/version.go")), "\nvar "+match[2]+" string\n") {
+		if !strings.Contains(checkoutFile(t, match[1]+"/version.go"), "\nvar "+match[2]+" string\n") {
 			t.Errorf("the %s sets %s.%s, which does not exist", recipe, match[1], match[2])
 		}
 	}
@@ -213,7 +208,7 @@ func TestHostingReleasesSetTheVersion(t *testing.T) {
 // dockerfileBuild runs the build command on just the files that are copied for it, and returns the program.
 // Compiling takes a minute, so without GATEWAY_TEST_IMAGE go only lists its steps, and the tests' own binary stands in.
 func dockerfileBuild(t *testing.T) string {
-	source, ignored := t.TempDir(), string(hostingFile(t, ".dockerignore"))
+	source, ignored := t.TempDir(), checkoutFile(t, ".dockerignore")
 	var built string
 	for _, line := range dockerfileLines(t, "COPY") {
 		words := strings.Fields(line)

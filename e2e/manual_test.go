@@ -26,7 +26,7 @@ const (
 func sectionsOf(t *testing.T, path string) map[string]string {
 	t.Helper()
 	sections := map[string]string{}
-	for _, section := range strings.Split(readPage(t, path), "\n## ")[1:] {
+	for _, section := range strings.Split(checkoutFile(t, path), "\n## ")[1:] {
 		heading, text, _ := strings.Cut(section, "\n")
 		sections[heading] = text
 	}
@@ -48,7 +48,7 @@ func (r *reader) followOnTheSandbox(page string) {
 
 func TestManualTutorialNeedsOnlyTheBinary(t *testing.T) {
 	t.Parallel()
-	steps := blocksOf(readPage(t, tutorialPage))
+	steps := blocksOf(checkoutFile(t, tutorialPage))
 	if len(steps) == 0 {
 		t.Fatal("the tutorial has no steps")
 	}
@@ -139,7 +139,7 @@ func TestManualWaysOutOfErrorsWork(t *testing.T) {
 
 // startFlagService serves the made-up API of the page on third-party APIs.
 func startFlagService(t *testing.T) *httptest.Server {
-	description := readPage(t, "e2e/testdata/flags_openapi.yaml")
+	description := checkoutFile(t, "e2e/testdata/flags_openapi.yaml")
 	var flags sync.Map
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, description) })

@@ -21,6 +21,7 @@ import (
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
 	"github.com/dm-gateway/gateway/internal/template"
+	"github.com/dm-gateway/gateway/internal/testenv"
 )
 
 const processToken = "a-token-for-the-test-alone"
@@ -169,6 +170,12 @@ func readFile(t *testing.T, path string) []byte {
 	data, err := os.ReadFile(path)
 	mustSucceed(t, err)
 	return data
+}
+
+// checkoutFile reads a file by its path from the checkout's top folder.
+func checkoutFile(t *testing.T, path string) string {
+	t.Helper()
+	return string(readFile(t, filepath.Join(testenv.Root(t), path)))
 }
 
 // waitUntil returns how long the condition took to hold.

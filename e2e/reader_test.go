@@ -37,11 +37,6 @@ func blocksOf(page string) (blocks []block) {
 	return blocks
 }
 
-func readPage(t *testing.T, path string) string {
-	t.Helper()
-	return string(readFile(t, filepath.Join(testenv.Root(t), path)))
-}
-
 // addressOnPages is where a gateway serves by default.
 const addressOnPages = "http://127.0.0.1:8080"
 

@@ -18,9 +18,9 @@ import (
 // codeBlocks returns the text of a page's fenced blocks of one language.
 func codeBlocks(t *testing.T, page, language string) string {
 	t.Helper()
-	text := readFile(t, filepath.Join(testenv.Root(t), page))
+	text := checkoutFile(t, page)
 	var blocks strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(text, -1) {
 		blocks.WriteString(block[1])
 	}
 	if blocks.Len() == 0 {
