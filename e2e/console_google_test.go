@@ -93,7 +93,7 @@ func TestConsoleSignsInWithGooglesTokens(t *testing.T) {
 		t.Fatal(err)
 	}
 	g := gatewaytest.Start(t, gatewaytest.Options{App: app.Options{
-		Console: console.Handler(), AccessFile: consoleFile(t, "access.yaml", consoleGoogleAccess),
+		Console: console.Handler(), AccessFile: tempFile(t, "access.yaml", consoleGoogleAccess),
 		Sandbox: signInStandIn(t, key),
 	}})
 	_, plan := savePlan(g.Client, planOf("resources:\n"+consoleTopic, ""))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -37,20 +36,10 @@ const (
 	consoleTopic  = "- {name: events, type: 'gcp-types/pubsub-v1:projects.topics'}\n"
 )
 
-// consoleFile writes a file in a folder of its own, and returns its path.
-func consoleFile(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 func teamGateway(t *testing.T, opts app.Options) *gatewaytest.Gateway {
 	t.Helper()
 	opts.Console = console.Handler()
-	opts.AccessFile = consoleFile(t, "access.yaml", consoleTeam)
+	opts.AccessFile = tempFile(t, "access.yaml", consoleTeam)
 	return gatewaytest.Start(t, gatewaytest.Options{App: opts})
 }
 
@@ -129,7 +118,7 @@ func TestConsoleApprovesAndAppliesAPlan(t *testing.T) {
 }
 
 func TestConsoleTellsWhyAPlanCannotBeActedOn(t *testing.T) {
-	g := teamGateway(t, app.Options{Policy: filepath.Dir(consoleFile(t, "rules.yaml", `
+	g := teamGateway(t, app.Options{Policy: filepath.Dir(tempFile(t, "rules.yaml", `
 rules:
 - {name: no-buckets, match: "storage-v1:buckets", require: "false", message: Use the shared bucket.}
 - {name: labelled, match: "pubsub-v1:projects.topics", require: "has(resource.labels)", message: Say who owns it., enforce: warn}

@@ -116,10 +116,7 @@ func TestExportOfEachReleasedFormatIsRead(t *testing.T) {
 			// The file was made against another sandbox, so this one's service has another UID and must first be taken over.
 			w.OK("GET", "deployments/shop:drift", nil).Has("changes[*].resource", "web")
 			w.Sandbox.ResetCalls()
-			file := filepath.Join(t.TempDir(), "shop.yaml")
-			if err := os.WriteFile(file, []byte(exportConfig), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			file := tempFile(t, "shop.yaml", exportConfig)
 			w.run(0, "apply", file, "-d", "shop", "--yes", "--create-policy=ACQUIRE", "--target=web")
 			w.wrote()
 			w.carriesOn()

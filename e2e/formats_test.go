@@ -50,8 +50,7 @@ func TestEachReleasedFormatOpensWhole(t *testing.T) {
 			runSQL(t, state, string(read(formatState)))
 			runSQL(t, state, "DELETE FROM settings WHERE name = 'cloud'") // it was written through --upstream
 			mustSucceed(t, os.WriteFile(cloud, read(formatCloud), 0o600))
-			access := filepath.Join(t.TempDir(), "access.yaml")
-			mustSucceed(t, os.WriteFile(access, []byte(formatAccess), 0o600))
+			access := tempFile(t, "access.yaml", formatAccess)
 			g := gatewaytest.Start(t, gatewaytest.Options{Sandbox: sandbox.Options{StateFile: cloud}, App: app.Options{State: state, AccessFile: access}})
 			const web, secret = "providers/run-v2/services/web?location=us-central1", "properties.template.containers[0].env[0].value"
 			g.OK(http.MethodGet, web, nil).Has(secret, "example")

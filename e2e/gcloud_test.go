@@ -234,12 +234,8 @@ func TestGcloudUpdatesTheCloudRunTemplatesThatPeopleWrote(t *testing.T) {
 
 func TestGcloudIsHeldToApprovals(t *testing.T) {
 	const author = "the-token-of-the-author"
-	accessFile := filepath.Join(t.TempDir(), "access.yaml")
-	err := os.WriteFile(accessFile, []byte(`{tokens: [{name: author, token: `+author+`}], projects: {test-project: {approvals: 1}},
-  grants: [{role: editor, projects: [test-project], members: ["token:author"]}]}`), 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
+	accessFile := tempFile(t, "access.yaml", `{tokens: [{name: author, token: `+author+`}], projects: {test-project: {approvals: 1}},
+  grants: [{role: editor, projects: [test-project], members: ["token:author"]}]}`)
 	s := gcloudStartWith(t, sandbox.Options{}, app.Options{AccessFile: accessFile})
 	s.env = append(s.env, "CLOUDSDK_AUTH_ACCESS_TOKEN="+author)
 	s.write("config.yaml", `resources: [{name: orders, type: "gcp-types/pubsub-v1:projects.topics"}]`)

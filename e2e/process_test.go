@@ -172,6 +172,14 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
+// tempFile writes a file in a folder of its own, and returns its path.
+func tempFile(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	mustSucceed(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
 // checkoutFile reads a file by its path from the checkout's top folder.
 func checkoutFile(t *testing.T, path string) string {
 	t.Helper()
