@@ -121,10 +121,8 @@ func corpusTakeOver(g *gatewaytest.Gateway) error {
 	if acquired := g.Apply("found", request); len(acquired.Errors) > 0 {
 		return fmt.Errorf("acquire: %w", acquired.Errors)
 	}
-	for _, call := range g.Sandbox.Calls() {
-		if call.Write {
-			return fmt.Errorf("wrote: %s", call.MethodID)
-		}
+	if writes := g.Writes(); len(writes) > 0 {
+		return fmt.Errorf("wrote: %s", writes[0])
 	}
 	return corpusSettlesAndGoes(g, "found", model.Request{Source: request.Source})
 }

@@ -129,9 +129,7 @@ func carryOnFromFormat(t *testing.T, g *gatewaytest.Gateway, format int) {
 const formatConsumer = `resources: [{name: reader, type: "gcp-types/pubsub-v1:projects.subscriptions", properties: {topic: $(out.producer.feed)}}]`
 
 func formatProducer(t *testing.T) string {
-	config, err := os.ReadFile(filepath.Join("testdata", "formats", "producer.yaml"))
-	mustSucceed(t, err)
-	return string(config)
+	return string(readFile(t, filepath.Join("testdata", "formats", "producer.yaml")))
 }
 
 // carryOnWithEstate uses what format 2 added: saved plans, outputs in use, protection and generated secrets.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -15,11 +14,9 @@ import (
 	"github.com/itchyny/gojq"
 
 	"github.com/dm-gateway/gateway/internal/app"
-	"github.com/dm-gateway/gateway/internal/deployment/model"
 	"github.com/dm-gateway/gateway/internal/document"
 	"github.com/dm-gateway/gateway/internal/gatewaytest"
 	"github.com/dm-gateway/gateway/internal/sandbox"
-	"github.com/dm-gateway/gateway/internal/template"
 )
 
 // A reportedUpdate is an edit that went wrong for a user of another tool.
@@ -55,20 +52,14 @@ var notInPlace = regexp.MustCompile(`allowReplace|cannot be changed in place`)
 func TestReportedUpdates(t *testing.T) {
 	const file = "testdata/reported_updates.yaml"
 	var rows []reportedUpdate
-	text, err := os.ReadFile(file)
-	if err == nil {
-		err = document.Unmarshal(file, text, &rows)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	mustSucceed(t, document.Unmarshal(file, readFile(t, file), &rows))
 	for _, row := range rows {
 		t.Run(row.Edit, func(t *testing.T) {
 			t.Parallel()
 			t.Log(row.Report)
 			g := row.deploy(t)
 			edited := row.config(t, mergePatched(t, jsonOf(t, row.Before), row.Change))
-			op := g.Apply("app", model.Request{Source: &template.Source{Config: edited}})
+			op := g.Apply("app", requestOf(edited))
 			if row.Sent == "" {
 				if !notInPlace.MatchString(op.Errors.Error()) || len(g.Writes()) > 0 {
 					t.Fatalf("want a refusal to make it in place; got %v, with the writes %v", op.Errors, g.Writes())
