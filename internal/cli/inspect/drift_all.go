@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dm-gateway/gateway/internal/cli/client"
 	"github.com/dm-gateway/gateway/internal/cli/render"
@@ -24,7 +23,7 @@ func driftOfAll(ctx context.Context, p *session.Session, api *client.Client) err
 	var drifted, unread int
 	for _, report := range reports {
 		for _, warning := range report.Warnings {
-			p.Warn(report.Name + ": " + strings.TrimPrefix(warning.Resource+": "+warning.Message, ": "))
+			p.Warn(report.Name + ": " + render.WarningText(warning))
 		}
 		if len(report.Changes)+len(report.Errors) > 0 {
 			lines = append(lines, tty.Line{tty.Faint.Text("Deployment "), tty.Bold.Text(report.Name)})

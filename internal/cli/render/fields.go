@@ -37,8 +37,7 @@ func TypeLines(d *provider.Description, depth int) []tty.Line {
 	for _, warning := range d.Warnings {
 		facts = append(facts, tty.Line{tty.Yellow.Text("Warning"), tty.Plain.Text(warning)})
 	}
-	facts = slices.DeleteFunc(facts, func(fact tty.Line) bool { return fact[1].Text == "" })
-	lines := slices.Concat(tty.Table("", facts), tty.Section("Fields", schemas{d.Schema.Index()}.rows(d.Schema, "", depth, nil)))
+	lines := slices.Concat(tty.Table("", WithValues(facts)), tty.Section("Fields", schemas{d.Schema.Index()}.rows(d.Schema, "", depth, nil)))
 	if d.Snippet == "" {
 		return lines
 	}
