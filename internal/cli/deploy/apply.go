@@ -79,7 +79,7 @@ func (u *update) addFlags(cmd *cobra.Command) {
 func (u *update) apply(ctx context.Context, api *client.Client, config *configfile.Config) error {
 	u.request = config.Request(u.request)
 	u.request.Note = note.Annotate(ctx, u.request.Note, config.Path)
-	if _, err := awaitIdle(ctx, u.Session, api); err != nil && !client.IsNotFound(err) {
+	if err := awaitIdleOrAbsent(ctx, u.Session, api); err != nil {
 		return err
 	}
 	return u.run(ctx, api)
@@ -133,7 +133,7 @@ func applySaved(ctx context.Context, p *session.Session, api *client.Client, id 
 	case !d.Operation.Done() && d.Operation.Provenance.Plan == id && d.Operation.Type != model.OpPreview:
 		return seeThrough(ctx, p, api, d.Operation, nil) // a job that is run again takes up its operation
 	}
-	if _, err := awaitIdle(ctx, p, api); err != nil && !client.IsNotFound(err) {
+	if err := awaitIdleOrAbsent(ctx, p, api); err != nil {
 		return err
 	}
 	return carryOut(ctx, p, api, model.Request{Plan: id, Note: note.Annotate(ctx, given, "")}, nil)

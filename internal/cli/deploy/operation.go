@@ -83,6 +83,14 @@ func awaitIdle(ctx context.Context, p *session.Session, api *client.Client) (*mo
 	}
 }
 
+// awaitIdleOrAbsent is awaitIdle for a deployment that need not exist.
+func awaitIdleOrAbsent(ctx context.Context, p *session.Session, api *client.Client) error {
+	if _, err := awaitIdle(ctx, p, api); !client.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
 func awaitEarlier(ctx context.Context, p *session.Session, api *client.Client, op *model.Operation) (*client.Operation, error) {
 	p.Narration().Printf("Waiting for the unfinished %s that %s began at %s.", op.Noun(), op.User, render.ClockTime(op.Created))
 	ended, err := watch(ctx, api, op, render.NewProgress(p.Narration(), false))

@@ -59,7 +59,7 @@ func showPlan(ctx context.Context, p *session.Session, api *client.Client, reque
 	var saved *model.SavedPlan
 	switch path := client.DeploymentPath(p.Deployment); {
 	case f.save:
-		if _, err := awaitIdle(ctx, p, api); err != nil && !client.IsNotFound(err) {
+		if err := awaitIdleOrAbsent(ctx, p, api); err != nil {
 			return nil, err
 		}
 		request.ExpiresIn = f.expiresIn

@@ -51,7 +51,7 @@ func awaitAll(ctx context.Context, p *session.Session, api *client.Client, membe
 	for _, m := range members {
 		own := *p
 		own.Deployment = m.Name
-		if _, err := awaitIdle(ctx, &own, api.In(m.Project)); err != nil && !client.IsNotFound(err) {
+		if err := awaitIdleOrAbsent(ctx, &own, api.In(m.Project)); err != nil {
 			return err
 		}
 	}
