@@ -97,7 +97,7 @@ export function table(columns, items = []) {
  * A table with a filter over each item's text, and something to say when there are no items. It draws a batch
  * of rows at a time. Where show is told that there are more items and wantsMore holds, onMore asks for them.
  */
-export function filteredTable({ label, columns, text, none, onMore, key }) {
+export function filteredTable({ label, columns, text, none, onMore }) {
   let state = { items: [], more: false, matches: null, limit: BATCH };
   const rows = table(columns);
   const summary = h("span.muted", { role: "status" });
@@ -109,7 +109,7 @@ export function filteredTable({ label, columns, text, none, onMore, key }) {
     if (state.more && wantsMore(state.items)) onMore();
   };
   const button = h("button.more", { type: "button", onclick: () => choose({ limit: state.limit + BATCH }) }, "Show more");
-  const filled = h("div", h("div.toolbar", filterBox(label, (matches) => choose({ matches }), key), summary), rows.element, nothing, button);
+  const filled = h("div", h("div.toolbar", filterBox(label, (matches) => choose({ matches })), summary), rows.element, nothing, button);
   const element = h("div");
 
   function update(change) {

@@ -127,5 +127,5 @@ function provenanceFacts({ user, provenance: { author, message, commit, approval
   return [
     ["Author", author !== user && author], ["Message", message], ["Commit", commit],
     ["Approved by", approvals?.map(({ by }) => by).join(", ")],
-  ].filter(([, value]) => value);
+  ];
 }
