@@ -2,7 +2,6 @@ package deployment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -37,7 +36,7 @@ func lockQueue(ctx context.Context, tx *store.Tx, t model.Target, fingerprint st
 // withPlan completes a command from the saved plan that it names.
 func (q *queue) withPlan(c command) (command, error) {
 	saved, err := plans.Lock(q.tx, q.target, c.planID)
-	if refusal, ok := errors.AsType[*model.RequestError](err); ok && refusal.Kind == model.NotFound && c.verb == applyPreview {
+	if model.IsNotFound(err) && c.verb == applyPreview {
 		err = model.Invalidf("the preview of deployment %s failed, so there is nothing to apply; send the config again", q.target.Name)
 	}
 	if err != nil {

@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // RequestError is a request that is refused before any operation starts.
 type RequestError struct {
@@ -11,6 +14,12 @@ type RequestError struct {
 }
 
 func (e *RequestError) Error() string { return e.Message }
+
+// IsNotFound reports whether err refuses a request for something that does not exist.
+func IsNotFound(err error) bool {
+	refusal, ok := errors.AsType[*RequestError](err)
+	return ok && refusal.Kind == NotFound
+}
 
 // ErrorKind classes a RequestError.
 type ErrorKind int

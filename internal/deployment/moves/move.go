@@ -93,7 +93,7 @@ func (m *move) prepare(ctx context.Context) error {
 func (m *move) lock(ctx context.Context) error {
 	for _, name := range slices.Sorted(slices.Values([]string{m.target.Name, m.request.To})) {
 		d, err := state.LockIdle(ctx, m.tx, model.Target{Project: m.target.Project, Name: name}, "")
-		if refusal, ok := errors.AsType[*model.RequestError](err); ok && refusal.Kind == model.NotFound {
+		if model.IsNotFound(err) {
 			if name == m.request.To {
 				continue
 			}

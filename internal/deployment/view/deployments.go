@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/dm-gateway/gateway/internal/budget"
 	"github.com/dm-gateway/gateway/internal/deployment/model"
@@ -65,7 +64,7 @@ func (v *Views) deploymentOf(ctx context.Context, row *store.Deployment) (*model
 	previewFailure := cmp.Or(data.Preview, &model.Preview{}).Failure
 	if name := cmp.Or(previewFailure, data.Failure); name != "" && name != row.Operation {
 		failure, err = v.Operation(ctx, row.Project, name)
-		if refusal, ok := errors.AsType[*model.RequestError](err); ok && refusal.Kind == model.NotFound {
+		if model.IsNotFound(err) {
 			err = nil // it is old, and has been pruned
 		}
 	}
