@@ -26,9 +26,9 @@ func (r reader) Records(ctx context.Context, deploymentID int64) ([]Record, erro
 	return all(ctx, r, (*Record).columns, selectRecords+`ORDER BY name, id`, deploymentID)
 }
 
-// RecordsBetween returns, in no order, those whose names run from first to last.
-func (r reader) RecordsBetween(ctx context.Context, deploymentID int64, first, last string) ([]Record, error) {
-	return all(ctx, r, (*Record).columns, selectRecords+`AND name BETWEEN $2 AND $3`, deploymentID, first, last)
+// RecordsNamed returns, in no order, those of one name.
+func (r reader) RecordsNamed(ctx context.Context, deploymentID int64, name string) ([]Record, error) {
+	return all(ctx, r, (*Record).columns, selectRecords+`AND name = $2`, deploymentID, name)
 }
 
 // idsAtOnce is fixed, so that one statement is prepared for any number of ids.

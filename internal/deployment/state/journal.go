@@ -174,13 +174,13 @@ func (j *Journal) Steps() []model.Step {
 
 // Stored returns the deployment's records of a name.
 func (j *Journal) Stored(ctx context.Context, name string) ([]*Record, error) {
-	return OpenRows(j.store.RecordsBetween(ctx, j.op.DeploymentID, name, name))
+	return OpenRows(j.store.RecordsNamed(ctx, j.op.DeploymentID, name))
 }
 
 // Amend returns the edit that changes the records of a name, whatever they are by the time of the commit.
 func (j *Journal) Amend(name string, amend func(*Record)) Edit {
 	return func(tx *store.Tx) error {
-		records, err := OpenRows(tx.RecordsBetween(j.commits, j.op.DeploymentID, name, name))
+		records, err := OpenRows(tx.RecordsNamed(j.commits, j.op.DeploymentID, name))
 		if err != nil {
 			return err
 		}
