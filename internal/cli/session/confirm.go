@@ -28,7 +28,7 @@ func (p *Session) CanAsk(yes bool) error {
 	return client.WithHint(errors.New("there is no terminal to ask on"), "Add --yes to go ahead without a question.")
 }
 
-// Confirm asks a question, and returns errDeclined for anything but yes.
+// Confirm asks a question, and returns ErrDeclined for anything but yes.
 func (p *Session) Confirm(ctx context.Context, question string) error {
 	p.Stderr.Write(p.Stderr.Render(tty.Line{tty.Bold.Text(question), tty.Plain.Text(" [y/N] ")}))
 	typed := make(chan string, 1)
