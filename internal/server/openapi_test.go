@@ -276,7 +276,7 @@ outputs: [{name: url, value: $(ref.web.uri)}]`, image))
 	d.call("cancelPreview", "", "{}")
 
 	d.values["name"] = "slow"
-	op := d.call("apply", "", applying("resources: [{name: t, type: pubsub.v1.topic, metadata: {waitUntil: .resource.self.labels}}]"))
+	op := d.call("apply", "", applying("resources: [{name: events, type: pubsub.v1.topic, metadata: {waitUntil: .resource.self.labels}}]"))
 	d.call("stop", "", "{}")
 	d.Wait(op.Text("name"))
 	d.values["name"] = "shop"
